@@ -1,0 +1,116 @@
+//! What can be asked of an element or sent to a window, and what became of it.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Chord, NodeId, Point};
+
+/// A request through the system's accessibility interface.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Whatever one plain click does. Declined where the native default action means something else.
+    Activate,
+    /// Whatever Enter does in a field.
+    Submit,
+    /// Open or close a disclosure. The engine has checked the present state.
+    Expand(bool),
+    /// Scroll the element into view.
+    Reveal,
+    /// Move a number one step up or down.
+    Step {
+        /// Towards the maximum.
+        up: bool,
+    },
+    /// Replace all of the text.
+    SetText(String),
+    /// Insert text before a character.
+    InsertText {
+        /// The offset, in characters.
+        at: usize,
+        /// What to insert.
+        text: String,
+    },
+    /// Select these characters. An empty range places the caret.
+    SelectText(Range<usize>),
+    /// Set a number.
+    SetNumber(f64),
+    /// Make this child or row the container's only selected one.
+    SelectChild(usize),
+    /// Commit this option of a combo box as a person's choice would.
+    Choose(NodeId),
+    /// A native action, by the name that the element lists.
+    Named(String),
+}
+
+/// A mouse button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Button {
+    Left,
+    Middle,
+    Right,
+}
+
+/// One step of keyboard or pointer input. The steps of one call arrive in order.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    /// Give this element its window's keyboard focus. Later steps are sent only once it has it.
+    Focus(NodeId),
+    /// Select these characters of the focused element. An empty range places the caret.
+    Select(NodeId, Range<usize>),
+    /// Press and release a key.
+    Key(Chord),
+    /// Type text.
+    Text(String),
+    /// Click at a point of the desktop, which must lie in the window.
+    Click {
+        /// Where.
+        at: Point,
+        /// With which button.
+        button: Button,
+        /// How many times.
+        count: u8,
+    },
+}
+
+/// How an action reached the app. Routes are tried in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Route {
+    /// Through the accessibility interface.
+    Semantic,
+    /// As events sent to that one window.
+    Addressed,
+    /// With a second keyboard or pointer.
+    Seat,
+    /// With the person's own keyboard focus or pointer.
+    Foreground,
+}
+
+/// What became of an action. Once it is sent, the engine tries no other way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Delivery {
+    /// It reached the app.
+    Sent {
+        /// How long the toolkit is known to sit on it, as for a button's press animation.
+        lag: Duration,
+    },
+    /// Nothing reached the app, for this reason.
+    Declined(String),
+    /// Nothing reached the app, because its toolkit never takes this route.
+    Unsuited,
+}
+
+impl Delivery {
+    /// Sent, with no known lag.
+    pub const SENT: Self = Self::Sent { lag: Duration::ZERO };
+
+    /// Nothing was sent.
+    pub fn declined(reason: impl Into<String>) -> Self {
+        Self::Declined(reason.into())
+    }
+}

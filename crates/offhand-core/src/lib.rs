@@ -1,0 +1,29 @@
+//! The data model of offhand and the trait that each system implements. No I/O, no unsafe.
+//!
+//! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
+
+#![forbid(unsafe_code)]
+
+mod action;
+mod deadline;
+mod error;
+mod geometry;
+mod keys;
+mod node;
+mod platform;
+mod pulse;
+mod role;
+mod text;
+mod window;
+
+pub use action::{Action, Button, Delivery, Input, Route};
+pub use deadline::Deadline;
+pub use error::{Code, Error, Result, Retry};
+pub use geometry::{Point, Rect};
+pub use keys::{Chord, Key, Modifiers};
+pub use node::{Grid, Limits, Node, NodeId, Pin, States, Traits};
+pub use platform::{Capability, Frame, LaunchSpec, Platform, Text, UserState};
+pub use pulse::Pulse;
+pub use role::Role;
+pub use text::{escape, quote};
+pub use window::{Window, WindowId, WindowKind, WindowOp};

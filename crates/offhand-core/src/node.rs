@@ -1,0 +1,199 @@
+//! An app's tree as plain data, and the limits within which it is fetched.
+
+#![allow(missing_docs, reason = "the flags are named as users know them")]
+
+use std::sync::Arc;
+
+use crate::{Deadline, Rect, Role};
+
+/// Names a native object to the back end that issued it. It stays the same for as long as the object lives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct NodeId(pub Arc<str>);
+
+bitflags::bitflags! {
+    /// The states that users see. Their names in output are these in lower case.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct States: u16 {
+        const DISABLED = 1;
+        const FOCUSED = 1 << 1;
+        const CHECKED = 1 << 2;
+        const MIXED = 1 << 3;
+        const SELECTED = 1 << 4;
+        const EXPANDED = 1 << 5;
+        const COLLAPSED = 1 << 6;
+        const READONLY = 1 << 7;
+        const REQUIRED = 1 << 8;
+        const INVALID = 1 << 9;
+        const BUSY = 1 << 10;
+        const MODAL = 1 << 11;
+        const OFFSCREEN = 1 << 12;
+        const SECRET = 1 << 13;
+    }
+
+    /// What the engine needs to know of a node and users do not.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// Can take the keyboard focus.
+        const FOCUSABLE = 1;
+        /// Has text that [`crate::Platform::text`] reads.
+        const TEXT = 1 << 1;
+        /// Takes line breaks.
+        const MULTILINE = 1 << 2;
+        /// Its text can be changed.
+        const EDITABLE = 1 << 3;
+        /// Not shown now, as the items of a closed menu are not.
+        const FOLDED = 1 << 4;
+        /// Shows only the part of its children that lies within its bounds.
+        const SCROLLS = 1 << 5;
+        /// Its children come in reading order already, as in a web page.
+        const ORDERED = 1 << 6;
+        /// Opens a menu.
+        const POPUP = 1 << 7;
+        /// A button that stays down.
+        const TOGGLE = 1 << 8;
+        /// A run of text that continues the one before it.
+        const INLINE = 1 << 9;
+        /// Reacts to a click, although its role does not say so.
+        const CLICKABLE = 1 << 10;
+        /// A spreadsheet, whose size says nothing of its content.
+        const SHEET = 1 << 11;
+        /// Only its text was read: its states and bounds are unknown.
+        const SKETCH = 1 << 12;
+        /// A list whose toolkit exposes only the rows near those on screen.
+        const PARTIAL = 1 << 13;
+    }
+}
+
+impl States {
+    /// The names of the states that are set.
+    pub fn names(self) -> Vec<String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+    }
+}
+
+/// The size and header of a table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid {
+    /// How many rows it has, without the header.
+    pub rows: usize,
+    /// How many columns it has.
+    pub columns: usize,
+    /// The titles of the columns; empty if it has none.
+    pub header: Vec<String>,
+}
+
+/// A child, by its container and its index there.
+pub type Pin = (NodeId, usize);
+
+/// One native object and what was fetched below it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    /// The native object.
+    pub id: NodeId,
+    /// Its role in the shared model.
+    pub role: Role,
+    /// Its role as the system has it.
+    pub native_role: &'static str,
+    /// Its name.
+    pub name: String,
+    /// Its description or tooltip.
+    pub description: String,
+    /// What an empty field shows.
+    pub placeholder: String,
+    /// The id that the app's author gave it.
+    pub automation_id: String,
+    /// Its value, or the start of a long text. Back ends never fill this in for a secret.
+    pub value: Option<String>,
+    /// The length of its whole text, in characters.
+    pub length: usize,
+    /// Its value as a number.
+    pub number: Option<f64>,
+    /// Its states.
+    pub states: States,
+    /// Its traits.
+    pub traits: Traits,
+    /// The names of its native actions.
+    pub actions: Vec<String>,
+    /// Where it is on the desktop, if that is known.
+    pub bounds: Option<Rect>,
+    /// The nodes that the app says are its label.
+    pub labelled_by: Vec<NodeId>,
+    /// Set on a table or list that the back end reads by rows.
+    pub grid: Option<Grid>,
+    /// Its index among its native siblings; for a row of a [`Grid`], the row's.
+    pub index: usize,
+    /// Its native parent; for a row of a [`Grid`], the table.
+    pub parent: NodeId,
+    /// The children that were fetched.
+    pub children: Vec<Node>,
+    /// How many children or rows were not.
+    pub unread: usize,
+    /// Set where the app exposes nothing here: why, and what to do.
+    pub blank: Option<String>,
+    /// The inner node that takes this one's clicks or text. Set by the engine when it merges the two.
+    pub inner: Option<NodeId>,
+}
+
+impl Node {
+    /// The node and all below it, in order.
+    pub fn walk(&self) -> impl Iterator<Item = &Node> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || {
+            let node = stack.pop()?;
+            stack.extend(node.children.iter().rev());
+            Some(node)
+        })
+    }
+
+    /// Whether it has any of these states.
+    pub fn is(&self, states: States) -> bool {
+        self.states.intersects(states)
+    }
+
+    /// Whether it has any of these traits.
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.intersects(traits)
+    }
+
+    /// The native object to which clicks and text go.
+    pub fn receiver(&self) -> &NodeId {
+        self.inner.as_ref().unwrap_or(&self.id)
+    }
+
+    /// What it says: its value, else its name.
+    pub fn text(&self) -> &str {
+        self.value.as_deref().unwrap_or(&self.name)
+    }
+}
+
+/// How much of a tree to fetch. What is left out is counted in [`Node::unread`].
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// The most rows of one table or list.
+    pub rows: usize,
+    /// Rows from this one on may be [`Traits::SKETCH`]es.
+    pub exact_rows: usize,
+    /// The most nodes in all.
+    pub nodes: usize,
+    /// Also fetch the items of closed menus and combo boxes, as [`Traits::FOLDED`].
+    pub folded: bool,
+    /// Also fetch the controls in rows that were left out, where the toolkit can list them cheaply.
+    pub probe: bool,
+    /// Children to fetch in full wherever they are.
+    pub pins: Vec<Pin>,
+    /// Start on no further rows after this.
+    pub until: Option<Deadline>,
+}
+
+impl Limits {
+    /// Deeper nodes are left out, so that no walk can overflow a stack.
+    pub const DEPTH: usize = 100;
+    /// The most characters of a text that a node carries.
+    pub const TEXT: usize = 2000;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { rows: 25, exact_rows: 25, nodes: 5000, folded: false, probe: false, pins: Vec::new(), until: None }
+    }
+}

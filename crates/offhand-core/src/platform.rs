@@ -1,0 +1,133 @@
+//! The one trait between the engine and a system.
+//!
+//! A back end reports and delivers. Selectors, waits, diffs and the order of routes are the engine's.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Action, Deadline, Delivery, Input, Limits, Node, NodeId, Point, Pulse, Rect, Result, Route, Window, WindowId,
+    WindowOp,
+};
+
+/// One thing that works or does not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Capability {
+    /// What was checked.
+    pub name: String,
+    /// Whether it works.
+    pub ok: bool,
+    /// What was found.
+    pub detail: String,
+    /// What to do if it does not work.
+    pub fix: Option<String>,
+}
+
+impl Capability {
+    /// The outcome of a check.
+    pub fn checked(name: &str, outcome: Result<String>) -> Self {
+        match outcome {
+            Ok(detail) => Self { name: name.into(), ok: true, detail, fix: None },
+            Err(error) => Self { name: name.into(), ok: false, detail: error.message, fix: Some(error.hint) },
+        }
+    }
+}
+
+/// An app to start.
+#[derive(Clone, Debug)]
+pub struct LaunchSpec {
+    /// Its name or path.
+    pub program: String,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// The client's folder.
+    pub folder: PathBuf,
+    /// The client's environment. The back end overrides what names the desktop.
+    pub env: Vec<(String, String)>,
+}
+
+/// Part of an element's text. Offsets count characters.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Text {
+    /// The characters that were asked for.
+    pub content: String,
+    /// The length of the whole text.
+    pub length: usize,
+    /// What is selected; an empty range is the caret.
+    pub selection: Range<usize>,
+}
+
+/// A picture of part of the desktop.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The area that it shows, one pixel for one.
+    pub area: Rect,
+    /// Red, green and blue, row by row.
+    pub rgb: Vec<u8>,
+}
+
+/// What belongs to the person, compared around each action.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UserState {
+    /// Where their pointer is.
+    pub pointer: Point,
+    /// The window that gets their keys.
+    pub focus: Option<WindowId>,
+}
+
+/// A desktop. Calls block, may come from any thread, and return by their deadline whatever an app does.
+///
+/// An object that has gone is `STALE_REF`, a window that has gone `WINDOW_NOT_FOUND`, and an app that does not
+/// answer `APP_UNRESPONSIVE`. An error after something was sent is marked with [`crate::Error::after_sending`].
+pub trait Platform: Send + Sync {
+    /// What works here, and the fix for what does not. With `repair`, applies the fixes that it can first.
+    fn capabilities(&self, repair: bool, deadline: Deadline) -> Vec<Capability>;
+
+    /// Every window, dialog and popup, back to front. Asks no app, so a hung one cannot hold it up.
+    fn windows(&self) -> Result<Vec<Window>>;
+
+    /// Starts an app with accessibility on, and waits for its window.
+    fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId>;
+
+    /// Asks for a change to a window, without waiting for it.
+    fn manage(&self, window: &Window, op: WindowOp) -> Result<()>;
+
+    /// A window's tree without what is hidden, marked where it was cut.
+    fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node>;
+
+    /// Part of an element's text. A secret gives its length and no content.
+    fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text>;
+
+    /// Rows of a table as nodes, in which only the text need be exact. `columns` applies to a [`crate::Grid`].
+    fn cells(&self, table: &NodeId, rows: Range<usize>, columns: Range<usize>, deadline: Deadline)
+    -> Result<Vec<Node>>;
+
+    /// The node that would take a click at this point, then its ancestors. Empty if the toolkit cannot tell.
+    fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>>;
+
+    /// Acts on an element through the accessibility interface. Returns even if that opens a modal dialog.
+    fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery>;
+
+    /// Sends input to a window by one route, or declines if the window would not get all of it that way.
+    ///
+    /// On the foreground route this focuses the window and puts the pointer back; the engine returns the focus.
+    fn input(&self, window: &Window, steps: &[Input], route: Route, deadline: Deadline) -> Result<Delivery>;
+
+    /// The window's own pixels, also while it is covered.
+    fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame>;
+
+    /// The person's pointer and focus.
+    fn user_state(&self) -> Result<UserState>;
+
+    /// Beats whenever an app or the list of windows may have changed.
+    fn pulse(&self) -> &Pulse;
+
+    /// Blocks until the desktop ends.
+    fn wait_for_end(&self);
+
+    /// Takes back whatever the back end added to the desktop. Called once, as the service stops.
+    fn release(&self);
+}

@@ -1,0 +1,75 @@
+//! Tells waiting threads that an app may have changed.
+//!
+//! Events carry no content, because toolkits drop and reorder them. They only say when to look again.
+
+use std::collections::HashMap;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::Deadline;
+
+/// Counts events by process.
+#[derive(Default)]
+pub struct Pulse {
+    counts: Mutex<Counts>,
+    beat: Condvar,
+}
+
+#[derive(Default)]
+struct Counts {
+    all: u64,
+    desktop: u64,
+    /// The value of `all` at each app's last event.
+    apps: HashMap<u32, u64>,
+}
+
+impl Counts {
+    fn last(&self, pid: u32) -> u64 {
+        self.desktop.max(self.apps.get(&pid).copied().unwrap_or(0))
+    }
+}
+
+impl Pulse {
+    /// Notes an event of this app, or of the desktop as a whole.
+    pub fn beat(&self, pid: Option<u32>) {
+        let mut counts = self.counts.lock();
+        counts.all += 1;
+        let now = counts.all;
+        match pid {
+            Some(pid) => drop(counts.apps.insert(pid, now)),
+            // This outdates every app's entry, so those of ended apps do not pile up.
+            None => *counts = Counts { all: now, desktop: now, apps: HashMap::new() },
+        }
+        self.beat.notify_all();
+    }
+
+    /// The present moment, to pass to [`Self::wait`]. Take it before looking.
+    pub fn mark(&self) -> u64 {
+        self.counts.lock().all
+    }
+
+    /// Waits for an event of this app or of the desktop since `mark`. False if none came in time.
+    pub fn wait(&self, pid: u32, mark: u64, deadline: Deadline) -> bool {
+        let mut counts = self.counts.lock();
+        self.beat.wait_while_until(&mut counts, |counts| counts.last(pid) <= mark, deadline.instant());
+        counts.last(pid) > mark
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn an_app_hears_its_own_events_and_the_desktops_only() {
+        let (pulse, now) = (Pulse::default(), Deadline::after(Duration::ZERO));
+        let mark = pulse.mark();
+        pulse.beat(Some(1));
+        assert!(pulse.wait(1, mark, now) && !pulse.wait(2, mark, now));
+        pulse.beat(None);
+        assert!(pulse.wait(1, mark, now) && pulse.wait(2, mark, now));
+        assert!(!pulse.wait(1, pulse.mark(), now));
+    }
+}

@@ -1,0 +1,54 @@
+//! Top-level windows as the system lists them, without asking their apps.
+
+use crate::Rect;
+
+/// Names a window to the back end that issued it. It is not reused while the service runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WindowId(pub u64);
+
+/// What a window is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowKind {
+    /// A window of its own.
+    Normal,
+    /// A dialog.
+    Dialog,
+    /// An open menu or drop-down list.
+    Popup,
+}
+
+/// A top-level window.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    /// Its id.
+    pub id: WindowId,
+    /// What it is for.
+    pub kind: WindowKind,
+    /// The window that it belongs to.
+    pub owner: Option<WindowId>,
+    /// Its title.
+    pub title: String,
+    /// The name of its app's executable, or of the script where that is an interpreter.
+    pub app: String,
+    /// Its process, or 0 if that is unknown or on another machine.
+    pub pid: u32,
+    /// Where its content is on the desktop, without shadows. This is the area of its shot.
+    pub bounds: Rect,
+    /// Whether it blocks its owner.
+    pub modal: bool,
+    /// Whether it is minimized.
+    pub minimized: bool,
+    /// Whether it has the person's keyboard focus.
+    pub active: bool,
+}
+
+/// Something to do to a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WindowOp {
+    /// Raise it and give it the person's keyboard focus.
+    Focus,
+    /// Ask it to close, as its close button does.
+    Close,
+    /// End its process at once.
+    Kill,
+}

@@ -1,0 +1,201 @@
+//! Actions through AT-SPI. Toolkits answer true whether or not anything happened, so the engine reads back.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use offhand_core::{Action, Deadline, Delivery, NodeId, Result, Role};
+use serde::Serialize;
+use zbus::zvariant::{DynamicType, Value};
+
+use super::object::{
+    ACTION, COMPONENT, EDITABLE_TEXT, Gone, Object, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, count, wire,
+};
+use super::roles::{self, RawStates};
+use super::text::Units;
+use super::{Atspi, Fault, stale};
+use crate::toolkit::Toolkit;
+
+/// The names under which toolkits offer a plain click, best first.
+const CLICKS: &[&str] =
+    &["click", "press", "toggle", "check", "uncheck", "jump", "select", "open", "showmenu", "activate"];
+
+/// An element about to be acted on.
+struct Target<'a> {
+    object: Object,
+    role: Role,
+    states: RawStates,
+    interfaces: Vec<String>,
+    /// Set as a call that changes something leaves.
+    sent: &'a Cell<bool>,
+}
+
+impl Atspi {
+    pub fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        let sent = Cell::new(false);
+        let outcome = self.on(node, deadline, async |object| Target::new(object, &sent).await?.act(action).await);
+        outcome.map_err(|error| if sent.get() { error.after_sending() } else { error })
+    }
+}
+
+impl<'a> Target<'a> {
+    async fn new(object: Object, sent: &'a Cell<bool>) -> Result<Self, Fault> {
+        let (role, states, interfaces) = tokio::try_join!(object.role(), object.states(), object.interfaces())?;
+        let (Some(role), Some(states)) = (role, states) else { return Err(stale().into()) };
+        Ok(Self { object, role: roles::role(role).1, states, interfaces, sent })
+    }
+
+    fn offers(&self, interface: &str) -> bool {
+        self.interfaces.iter().any(|offered| offered == interface)
+    }
+
+    async fn act(&self, action: &Action) -> Result<Delivery, Fault> {
+        let (object, toolkit) = (&self.object, self.object.toolkit());
+        Ok(match action {
+            Action::Activate => self.click().await?,
+            Action::Submit if matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) => self.named(&["activate"]).await?,
+            Action::Submit => Delivery::declined("it has no action for Enter"),
+            Action::Expand(_) if self.role == Role::Cell => self.named(&["expand or contract"]).await?,
+            Action::Expand(_) if self.role.is_item() => Delivery::declined("it has no action to expand or collapse"),
+            Action::Expand(_) => self.named(CLICKS).await?,
+            Action::Reveal if toolkit == Toolkit::Chromium => {
+                const ANYWHERE: u32 = 6;
+                self.send(COMPONENT, "ScrollTo", &ANYWHERE).await?
+            }
+            Action::Reveal => Delivery::declined("its toolkit cannot scroll to an element"),
+            Action::Step { up } => self.step(*up).await?,
+            Action::SetText(text) => self.send(EDITABLE_TEXT, "SetTextContents", text).await?,
+            Action::InsertText { at, text } => {
+                let length = if toolkit == Toolkit::Qt { text.encode_utf16().count() } else { text.len() };
+                self.send(EDITABLE_TEXT, "InsertText", &(Units::of(object).await?.native(*at), text, wire(length)))
+                    .await?
+            }
+            Action::SelectText(range) => {
+                let units = Units::of(object).await?;
+                let (start, end) = (units.native(range.start), units.native(range.end));
+                if range.is_empty() {
+                    self.send(TEXT, "SetCaretOffset", &start).await?
+                } else if count(object.call(TEXT, "GetNSelections", &()).await?) > 0 {
+                    self.send(TEXT, "SetSelection", &(0_i32, start, end)).await?
+                } else {
+                    self.send(TEXT, "AddSelection", &(start, end)).await?
+                }
+            }
+            Action::SetNumber(number) => self.set_number(*number).await?,
+            Action::SelectChild(index) => self.select(wire(*index)).await?,
+            Action::Choose(option) => match toolkit {
+                // Qt's option answers true and does nothing. GTK 4's is only highlighted.
+                Toolkit::Qt | Toolkit::Gtk4 => Delivery::declined("its options commit only through keys"),
+                _ => Target::new(Object::new(&object.app, option.clone()), self.sent).await?.named(CLICKS).await?,
+            },
+            Action::Named(name) => self.named(&[name]).await?,
+        })
+    }
+
+    async fn click(&self) -> Result<Delivery, Gone> {
+        let toolkit = self.object.toolkit();
+        match self.role {
+            // There `activate` means Enter, or a double click.
+            Role::TextBox | Role::SpinButton | Role::Slider => Ok(Delivery::declined("a field has no click action")),
+            _ if toolkit == Toolkit::Chromium => self.named(&[CLICKS, &["clickancestor", "dodefault"]].concat()).await,
+            // A cell's `toggle` ticks it in GTK 3, and in Qt selects it or does nothing.
+            Role::Cell | Role::ListItem | Role::TreeItem if toolkit == Toolkit::Qt => self.named(&["press"]).await,
+            Role::Cell => self.named(&["toggle"]).await,
+            _ => self.named(CLICKS).await,
+        }
+    }
+
+    /// Does the first of these actions that the element has.
+    async fn named(&self, wanted: &[&str]) -> Result<Delivery, Gone> {
+        let names = if self.offers(ACTION) { self.object.actions().await? } else { Vec::new() };
+        let find = |wanted: &&str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+        let Some(index) = wanted.iter().find_map(find) else {
+            return Ok(Delivery::declined("its toolkit offers no action for that"));
+        };
+        // These show the button pressed for a while, and click only then.
+        let lag = match (self.object.toolkit(), self.role) {
+            (Toolkit::Gtk4, role) if role.is_pressable() => Duration::from_millis(270),
+            (Toolkit::Qt, Role::Button) => Duration::from_millis(110),
+            _ => Duration::ZERO,
+        };
+        Ok(match self.send(ACTION, "DoAction", &wire(index)).await? {
+            Delivery::Sent { .. } => Delivery::Sent { lag },
+            declined => declined,
+        })
+    }
+
+    async fn step(&self, up: bool) -> Result<Delivery, Gone> {
+        let names: &[&str] = if up { &["increase", "increment"] } else { &["decrease", "decrement"] };
+        if let sent @ Delivery::Sent { .. } = self.named(names).await? {
+            return Ok(sent);
+        }
+        let get = |property| self.object.get::<f64>(VALUE, property);
+        let (Some(now), step) = tokio::try_join!(get("CurrentValue"), get("MinimumIncrement"))? else {
+            return Ok(Delivery::declined("it holds no number"));
+        };
+        match step.filter(|step| *step > 0.0) {
+            Some(step) => self.set_number(if up { now + step } else { now - step }).await,
+            None => Ok(Delivery::declined("it does not tell the size of its steps")),
+        }
+    }
+
+    async fn set_number(&self, number: f64) -> Result<Delivery, Gone> {
+        if !self.offers(VALUE) {
+            return Ok(Delivery::declined("it takes no number"));
+        }
+        self.deliver(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::from(number))).await
+    }
+
+    async fn select(&self, index: i32) -> Result<Delivery, Gone> {
+        if !self.offers(TABLE) || self.object.toolkit() == Toolkit::Chromium {
+            if self.states.contains(RawStates::MULTISELECTABLE) {
+                let _ = self.send(SELECTION, "ClearSelection", &()).await?;
+            }
+            return self.send(SELECTION, "SelectChild", &index).await;
+        }
+        let before: Vec<i32> = self.object.call(TABLE, "GetSelectedRows", &()).await?.unwrap_or_default();
+        let delivery = self.send(TABLE, "AddRowSelection", &index).await?;
+        if !before.is_empty() && matches!(delivery, Delivery::Sent { .. }) {
+            let after: Vec<i32> = self.object.call(TABLE, "GetSelectedRows", &()).await?.unwrap_or_default();
+            for other in after.into_iter().filter(|other| *other != index).take(1000) {
+                let _ = self.send(TABLE, "RemoveRowSelection", &other).await?;
+            }
+        }
+        Ok(delivery)
+    }
+
+    async fn send<B: Serialize + DynamicType>(
+        &self,
+        interface: &str,
+        method: &str,
+        body: &B,
+    ) -> Result<Delivery, Gone> {
+        if !self.offers(interface) {
+            return Ok(Delivery::declined("its toolkit offers no action for that"));
+        }
+        self.deliver(interface, method, body).await
+    }
+
+    /// Makes the call, and returns once it is answered or the app is seen to run on inside it, as in a modal dialog.
+    async fn deliver<B: Serialize + DynamicType>(
+        &self,
+        interface: &str,
+        method: &str,
+        body: &B,
+    ) -> Result<Delivery, Gone> {
+        let app = &self.object.app;
+        let object = app.private_link().await.map_or_else(|| self.object.clone(), |link| self.object.over(link));
+        let was_sent = self.sent.replace(true);
+        let runs_on = async {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            app.root().role().await
+        };
+        let refused = tokio::select! {
+            biased;
+            answer = object.call::<_, bool>(interface, method, body) => matches!(answer, Ok(Some(false))),
+            _ = runs_on => false,
+        };
+        // An app that ends without answering has been reached too: that is what Quit does.
+        self.sent.set(was_sent || !refused);
+        Ok(if refused { Delivery::declined("the app refused it") } else { Delivery::SENT })
+    }
+}

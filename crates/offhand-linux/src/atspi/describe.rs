@@ -1,0 +1,298 @@
+//! Reads one object into a node, asking only for what its role needs. Most toolkit quirks of reading are here.
+
+use offhand_core::{Limits, Node, Rect, Role, States, Traits};
+
+use super::app::Item;
+use super::object::{ACTION, Basics, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
+use super::roles::{self, RawStates};
+use super::text;
+use super::walk::{Place, Walk, is_leaf};
+use crate::toolkit::Toolkit;
+
+/// A node, and what its walk needs to go on.
+pub(super) struct Found {
+    pub node: Node,
+    pub children: usize,
+    /// Its content is read through the Table interface, which lists no headers or corners among the cells.
+    pub by_rows: bool,
+    /// The place of its children.
+    pub inside: Place,
+}
+
+#[derive(PartialEq)]
+enum Presence {
+    Shown,
+    Offscreen,
+    /// In a closed menu or combo box.
+    Folded,
+    Hidden,
+}
+
+/// GTK 3 parks what is not on screen at the least coordinate.
+fn is_parked(extents: Rect) -> bool {
+    extents.x < -1_000_000
+}
+
+/// GTK 4 names a nameless widget after its class, and joins a button's label to itself: `_No No`.
+fn gtk4_name(name: String, number: u32, role: Role) -> String {
+    let is_class = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '+')
+        && name.starts_with(|c: char| c.is_ascii_uppercase())
+        && name.chars().filter(char::is_ascii_uppercase).count() > 1
+        && name.contains(|c: char| c.is_ascii_lowercase())
+        && (name.starts_with("Gtk") || name.starts_with("Adw") || !role.is_pressable() && role != Role::Text);
+    if is_class || number == roles::FILLER {
+        return String::new();
+    }
+    let doubled = name.match_indices(' ').map(|(at, _)| name.split_at(at)).find_map(|(first, second)| {
+        (role != Role::Text && first.replacen('_', "", 1) == second[1..]).then(|| second[1..].to_owned())
+    });
+    doubled.unwrap_or(name)
+}
+
+impl Walk<'_> {
+    fn presence(&self, toolkit: Toolkit, role: Role, raw: RawStates, place: Place) -> Presence {
+        let (visible, showing) = (raw.contains(RawStates::VISIBLE), raw.contains(RawStates::SHOWING));
+        let listed = role.is_menu_item() || role == Role::Menu || place.in_combo && role.is_collection();
+        match toolkit {
+            // A minimized window is not showing, and is still to be read.
+            _ if place.depth == 0 => Presence::Shown,
+            // GTK 3 keeps VISIBLE on the items that a menu will show. The others clear it on all.
+            Toolkit::Gtk3 if place.folded && role.is_menu_item() && !visible => Presence::Hidden,
+            _ if place.folded => Presence::Folded,
+            // Qt 5 calls a combo's list showing at all times.
+            Toolkit::Qt if place.in_combo && role == Role::List && !self.popup_open => Presence::Folded,
+            // Qt calls a cell invisible once it is scrolled out.
+            _ if place.in_grid && !showing => Presence::Offscreen,
+            Toolkit::Gtk4 if visible => Presence::Shown,
+            _ if showing => Presence::Shown,
+            Toolkit::Chromium | Toolkit::Qt if visible => Presence::Offscreen,
+            _ if listed && place.parent != Role::MenuBar => Presence::Folded,
+            _ if visible && place.in_scroller && place.parent != Role::Tab => Presence::Offscreen,
+            _ => Presence::Hidden,
+        }
+    }
+
+    /// None if the object is hidden or has gone.
+    pub(super) async fn describe(&self, object: &Object, place: Place) -> Result<Option<Found>, Gone> {
+        let toolkit = object.toolkit();
+        if place.sketch && place.in_grid && !place.in_sheet && !place.in_combo {
+            let name = object.name().await?;
+            if !name.is_empty() {
+                let node =
+                    Node { id: object.id.clone(), role: Role::Cell, name, traits: Traits::SKETCH, ..Node::default() };
+                return Ok(Some(Found { node, children: 0, by_rows: false, inside: place }));
+            }
+        }
+        let cached = self.items.get(&object.id);
+        let (number, raw) = match cached {
+            Some(item) => (Some(item.role), Some(item.states)),
+            None => tokio::try_join!(object.role(), object.states())?,
+        };
+        let (Some(number), Some(raw)) = (number, raw) else { return Ok(None) };
+        let (native_role, role) = roles::role(number);
+        let presence = self.presence(toolkit, role, raw, place);
+        let folded = presence == Presence::Folded;
+        if presence == Presence::Hidden || folded && !self.limits.folded || role == Role::ScrollBar {
+            return Ok(None);
+        }
+
+        let (mut states, mut traits) = roles::translate(number, raw);
+        states.set(States::OFFSCREEN, presence == Presence::Offscreen);
+        traits.set(Traits::FOLDED, folded);
+        traits.set(Traits::ORDERED, place.in_page || number == roles::DOCUMENT_WEB);
+        traits.set(Traits::INLINE, place.in_page && number == roles::STATIC);
+        let plain = matches!(role, Role::Generic | Role::Group | Role::Separator | Role::Image)
+            || role == Role::Text && toolkit != Toolkit::Other;
+        let (basics, interfaces, extents) = tokio::try_join!(
+            async { Ok(if let Some(Item { basics, .. }) = cached { basics.clone() } else { object.basics().await? }) },
+            async {
+                match cached {
+                    Some(item) => Ok(item.interfaces.clone()),
+                    None if plain && !raw.contains(RawStates::EDITABLE) => Ok(Vec::new()),
+                    None => object.interfaces().await,
+                }
+            },
+            async { if folded || place.sketch { Ok(None) } else { object.extents().await } },
+        )?;
+        let offers = |interface: &str| interfaces.iter().any(|offered| offered == interface);
+        let never_laid_out = match (toolkit, extents) {
+            (Toolkit::Gtk4, Some(extents)) => extents.width == 0 && extents.height == 0,
+            (Toolkit::Gtk3, Some(extents)) => is_parked(extents) && extents.width <= 1 && !place.in_grid,
+            _ => false,
+        };
+        if never_laid_out && place.depth > 0 {
+            return Ok(None);
+        }
+
+        let Basics { name, description, id: automation_id, children } = basics;
+        let popover =
+            toolkit == Toolkit::Gtk4 && (name.contains("Popover") && role != Role::MenuBar || role == Role::Menu);
+        let unplaced = place.unplaced || popover;
+        let mut node = Node {
+            id: object.id.clone(),
+            role,
+            native_role,
+            name: if toolkit == Toolkit::Gtk4 && place.depth > 0 { gtk4_name(name, number, role) } else { name },
+            description,
+            automation_id,
+            states,
+            traits,
+            bounds: extents.filter(|at| !is_parked(*at) && !unplaced).map(|at| self.projection.apply(at)),
+            ..Node::default()
+        };
+        node.name = text::head(&node.name, Limits::TEXT).to_owned();
+        node.description = text::head(&node.description, Limits::TEXT).to_owned();
+        // GTK 3 calls the item that opens a menu a menu. Elsewhere it is an item with the menu inside.
+        let opens_menu = number == roles::MENU && raw.contains(RawStates::SELECTABLE) && !place.in_page
+            || role == Role::MenuItem && toolkit == Toolkit::Qt && children > 0
+            || role == Role::MenuItem && toolkit == Toolkit::Gtk4 && place.parent == Role::MenuBar;
+        if opens_menu {
+            (node.role, node.traits) = (Role::MenuItem, node.traits | Traits::POPUP);
+        }
+        if toolkit == Toolkit::Gtk4 && number == roles::FILLER && place.parent == Role::Row {
+            node.role = Role::ColumnHeader;
+        }
+        if place.in_page && role == Role::ListItem && !raw.contains(RawStates::SELECTABLE) {
+            node.role = Role::Generic;
+        }
+        let unmarked_field =
+            place.in_page && raw.contains(RawStates::EDITABLE | RawStates::FOCUSABLE) && !role.is_field();
+        if unmarked_field && role != Role::Document {
+            (node.role, node.traits) = (Role::TextBox, node.traits | Traits::MULTILINE);
+        }
+        self.details(object, &mut node, &offers, place).await?;
+
+        let inside = Place {
+            depth: place.depth + 1,
+            parent: node.role,
+            folded,
+            in_scroller: place.in_scroller || node.has(Traits::SCROLLS),
+            in_page: node.has(Traits::ORDERED),
+            in_combo: place.in_combo || role == Role::ComboBox,
+            in_grid: place.in_grid,
+            unplaced,
+            ..place
+        };
+        let by_rows = offers(TABLE) && !place.in_page;
+        let leaf = is_leaf(&node) || place.in_page && node.role == Role::TextBox;
+        Ok(Some(Found { children: if leaf { 0 } else { children }, by_rows, inside, node }))
+    }
+
+    /// Labels, actions, attributes and the value.
+    async fn details(
+        &self,
+        object: &Object,
+        node: &mut Node,
+        offers: &impl Fn(&str) -> bool,
+        place: Place,
+    ) -> Result<(), Gone> {
+        let (role, toolkit) = (node.role, object.toolkit());
+        let brief = place.sketch || node.has(Traits::FOLDED);
+        let measures = matches!(role, Role::Slider | Role::SpinButton | Role::ProgressBar | Role::Meter);
+        let labelled =
+            role.is_field() || role.is_collection() || measures || role.is_pressable() && node.name.is_empty();
+        let may_tick = toolkit == Toolkit::Gtk3 && role == Role::Cell && node.name.is_empty() && !place.in_sheet;
+        let acts = role.is_control();
+        let may_be_scripted = place.in_page && matches!(role, Role::Generic | Role::Group | Role::Image);
+        let writes = matches!(role, Role::TextBox | Role::SpinButton)
+            || role == Role::ComboBox && node.has(Traits::EDITABLE)
+            || !place.in_page && (role == Role::Paragraph || role == Role::Heading || place.in_sheet)
+            || !place.in_page
+                && node.name.is_empty()
+                && matches!(role, Role::Cell | Role::Text)
+                && toolkit != Toolkit::Gtk4;
+        let (labels, actions, mut attributes, text, number) = tokio::try_join!(
+            when(labelled && !brief, object.labels()),
+            async {
+                match (brief && !may_tick, (acts || may_tick) && offers(ACTION), may_be_scripted) {
+                    (false, true, _) => object.actions().await,
+                    (false, _, true) => Ok(vec![object.action_name(0).await?]),
+                    _ => Ok(Vec::new()),
+                }
+            },
+            when(!brief && (role == Role::TextBox || place.in_page && acts), object.attributes()),
+            when(writes && offers(TEXT), text::start(object, node.is(States::SECRET), node.has(Traits::MULTILINE))),
+            when(measures && offers(VALUE), object.get::<f64>(VALUE, "CurrentValue")),
+        )?;
+        node.labelled_by = labels;
+        node.traits.set(Traits::CLICKABLE, may_be_scripted && actions.first().is_some_and(|name| name == "click"));
+        // GTK 4 lists the app's internal commands, with dots in their names. Chromium puts two on everything.
+        let is_noise = |name: &str| {
+            name.is_empty() || name.contains('.') || matches!(name, "doDefault" | "showContextMenu" | "clickAncestor")
+        };
+        node.actions = actions.into_iter().filter(|name| !is_noise(name)).collect();
+        if may_tick && node.actions.iter().any(|name| name == "toggle") {
+            node.role = Role::CheckBox;
+        }
+        let mut attribute = |key: &str| attributes.remove(key);
+        node.placeholder = attribute("placeholder-text").or_else(|| attribute("placeholder")).unwrap_or_default();
+        if place.in_page {
+            node.automation_id = attribute("id").unwrap_or_default();
+        }
+        if let Some(text) = text {
+            node.traits |= Traits::TEXT;
+            node.states.set(States::SECRET, text.content.is_none());
+            (node.value, node.length) = (text.content, text.length);
+        }
+        node.number = number.filter(|number| number.is_finite());
+        if let Some(number) = node.number.filter(|_| node.value.is_none()) {
+            node.value = Some(match role {
+                Role::ProgressBar | Role::Meter => share(object, number).await?,
+                _ => format!("{}", (number * 1e6).round() / 1e6),
+            });
+        }
+        if role == Role::ComboBox && node.value.is_none() {
+            node.value = chosen(object, node, offers(SELECTION)).await?;
+        }
+        Ok(())
+    }
+}
+
+async fn when<T: Default>(wanted: bool, call: impl Future<Output = Result<T, Gone>>) -> Result<T, Gone> {
+    if wanted { call.await } else { Ok(T::default()) }
+}
+
+/// How far along its range a number is, in per cent.
+async fn share(object: &Object, number: f64) -> Result<String, Gone> {
+    let (least, most) =
+        tokio::try_join!(object.get::<f64>(VALUE, "MinimumValue"), object.get::<f64>(VALUE, "MaximumValue"))?;
+    Ok(match (least, most) {
+        (Some(least), Some(most)) if most > least => format!("{:.0}%", (number - least) / (most - least) * 100.0),
+        _ => number.to_string(),
+    })
+}
+
+/// The option that a combo box shows.
+async fn chosen(object: &Object, node: &Node, selects: bool) -> Result<Option<String>, Gone> {
+    let list = match object.toolkit() {
+        Toolkit::Qt => return Ok(Some(node.name.clone())),
+        Toolkit::Gtk4 => None,
+        _ if selects => Some(object.clone()),
+        _ => object.child(0).await?,
+    };
+    let Some(list) = list else { return Ok(None) };
+    match list.ask(SELECTION, "GetSelectedChild", &0_i32).await? {
+        Some(option) => Ok(Some(option.name().await?)),
+        None => Ok(None),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gtk4_class_names_and_doubled_labels_are_undone() {
+        for (name, role, wanted) in [
+            ("GtkMenuButton", Role::Button, ""),
+            ("HistoryView", Role::List, ""),
+            ("_Save As Save As", Role::Button, "Save As"),
+            ("4 4", Role::Button, "4"),
+            ("4 4", Role::Text, "4 4"),
+            ("YouTube", Role::Button, "YouTube"),
+            ("PIN", Role::TextBox, "PIN"),
+        ] {
+            assert_eq!(gtk4_name(name.into(), 0, role), wanted);
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! The accessibility bus: joining it, finding an app on it, and running calls to a deadline.
+
+mod act;
+mod app;
+mod describe;
+mod focus;
+mod object;
+mod roles;
+mod table;
+mod text;
+mod toplevel;
+mod walk;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use offhand_core::{Code, Deadline, Error, NodeId, Pulse, Result};
+use parking_lot::Mutex;
+use tokio::runtime::Runtime;
+use zbus::connection::Builder;
+use zbus::zvariant::{OwnedValue, Value};
+use zbus::{Connection, MessageStream};
+
+use self::app::App;
+use self::object::{ACCESSIBLE, Gone, Object, PROPERTIES, ROOT, Reference, call};
+use crate::process;
+use crate::toolkit::Toolkit;
+use crate::x11::X11;
+
+const REGISTRY: &str = "org.a11y.atspi.Registry";
+const LAUNCHER: (&str, &str) = ("org.a11y.Bus", "/org/a11y/bus");
+const STATUS: &str = "org.a11y.Status";
+const DBUS: &str = "org.freedesktop.DBus";
+
+/// Bounds and caret events are left out: they flood, and change nothing that a snapshot shows.
+const EVENTS: &[&str] = &[
+    "object:state-changed",
+    "object:children-changed",
+    "object:property-change",
+    "object:text-changed",
+    "object:selection-changed",
+    "object:model-changed",
+    "window:",
+];
+
+pub(crate) struct Atspi {
+    runtime: Runtime,
+    x11: Arc<X11>,
+    pulse: Arc<Pulse>,
+    bus: tokio::sync::Mutex<Option<Arc<Bus>>>,
+}
+
+struct Bus {
+    address: String,
+    link: Connection,
+    peers: Arc<Mutex<HashMap<String, Peer>>>,
+}
+
+/// A name on the bus. It is opened only when one of its windows is wanted, so that a hung app costs others nothing.
+struct Peer {
+    pid: u32,
+    app: Option<Arc<App>>,
+}
+
+/// Why a call into an app failed.
+enum Fault {
+    Gone,
+    Error(Error),
+}
+
+impl From<Gone> for Fault {
+    fn from(_: Gone) -> Self {
+        Self::Gone
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+fn no_bus(cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::NotRunning,
+        format!("cannot reach the accessibility bus: {cause}"),
+        "install at-spi2-core and log in again, or use `offhand desktop start NAME`; apps that started without the \
+         bus must be restarted",
+    )
+}
+
+fn stale() -> Error {
+    Error::new(Code::StaleRef, "the element has gone", "take a new snapshot")
+}
+
+impl Bus {
+    async fn join(address: String, pulse: Arc<Pulse>) -> zbus::Result<Self> {
+        let link = Builder::address(address.as_str())?.build().await?;
+        let peers = Arc::new(Mutex::new(HashMap::new()));
+        tokio::spawn(listen(MessageStream::from(&link), peers.clone(), pulse));
+        for rule in [
+            "type='signal',interface='org.a11y.atspi.Event.Object'",
+            "type='signal',interface='org.a11y.atspi.Event.Window'",
+            "type='signal',member='NameOwnerChanged'",
+        ] {
+            link.call_method(Some(DBUS), "/", Some(DBUS), "AddMatch", &rule).await?;
+        }
+        // ATK apps build their cache and send events only once somebody has registered.
+        for event in EVENTS {
+            let body = (event, Vec::<&str>::new(), "");
+            link.call_method(Some(REGISTRY), "/org/a11y/atspi/registry", Some(REGISTRY), "RegisterEvent", &body)
+                .await?;
+        }
+        Ok(Self { address, link, peers })
+    }
+
+    async fn pid_of(&self, name: &str) -> Option<u32> {
+        if let Some(peer) = self.peers.lock().get(name) {
+            return Some(peer.pid);
+        }
+        let pid = call(&self.link, (DBUS, "/"), (DBUS, "GetConnectionUnixProcessID"), &name).await.ok()??;
+        self.peers.lock().insert(name.to_owned(), Peer { pid, app: None });
+        Some(pid)
+    }
+
+    /// The bus name and process of every registered app.
+    async fn registered(&self) -> Result<Vec<(String, u32)>> {
+        let roots: Option<Vec<Reference>> = call(&self.link, (REGISTRY, ROOT), (ACCESSIBLE, "GetChildren"), &())
+            .await
+            .map_err(|_| no_bus("its registry does not run"))?;
+        let mut apps = Vec::new();
+        for (name, _) in roots.unwrap_or_default() {
+            apps.extend(self.pid_of(&name).await.map(|pid| (name, pid)));
+        }
+        Ok(apps)
+    }
+
+    async fn app(&self, name: &str) -> Result<Arc<App>, Gone> {
+        self.pid_of(name).await.ok_or(Gone)?;
+        let known = self.peers.lock().get(name).and_then(|peer| peer.app.clone());
+        if let Some(app) = known.filter(|app| !app.link.is_closed()) {
+            return Ok(app);
+        }
+        let app = App::open(&self.link, name).await?;
+        if let Some(peer) = self.peers.lock().get_mut(name) {
+            peer.app = Some(app.clone());
+        }
+        Ok(app)
+    }
+
+    /// The entries of a process; Qt may have two. A Flatpak app is on the bus under its proxy's process.
+    async fn apps_of(&self, pid: u32) -> Result<Vec<Arc<App>>> {
+        let registered = self.registered().await?;
+        let own = registered.iter().any(|(_, owner)| *owner == pid);
+        let is_proxy = |owner| process::app_name(owner).is_some_and(|name| name == "xdg-dbus-proxy");
+        let sandboxed = !own && process::variable(pid, "FLATPAK_ID").is_some();
+        let mut apps = Vec::new();
+        for (name, _) in registered.iter().filter(|(_, owner)| *owner == pid || sandboxed && is_proxy(*owner)) {
+            apps.extend(self.app(name).await.ok());
+        }
+        Ok(apps)
+    }
+}
+
+/// Turns signals into beats, without reading what they carry: that may be a password being typed.
+async fn listen(mut messages: MessageStream, peers: Arc<Mutex<HashMap<String, Peer>>>, pulse: Arc<Pulse>) {
+    while let Some(Ok(message)) = messages.next().await {
+        if message.message_type() != zbus::message::Type::Signal {
+            continue;
+        }
+        let header = message.header();
+        let Some(sender) = header.sender() else { continue };
+        if sender.as_str() == DBUS {
+            if let Ok((name, _, owner)) = message.body().deserialize::<(String, String, String)>()
+                && owner.is_empty()
+            {
+                peers.lock().remove(&name);
+            }
+            pulse.beat(None);
+        } else if let Some(peer) = peers.lock().get(sender.as_str()) {
+            pulse.beat(Some(peer.pid));
+        }
+    }
+}
+
+impl Atspi {
+    pub fn new(x11: Arc<X11>, pulse: Arc<Pulse>) -> Result<Self> {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        let runtime = builder.worker_threads(1).thread_name("atspi").enable_all().build().map_err(Error::internal)?;
+        Ok(Self { runtime, x11, pulse, bus: tokio::sync::Mutex::new(None) })
+    }
+
+    async fn bus(&self) -> Result<Arc<Bus>> {
+        let mut slot = self.bus.lock().await;
+        if let Some(bus) = slot.as_ref().filter(|bus| !bus.link.is_closed()) {
+            return Ok(bus.clone());
+        }
+        // The order in which apps look. An address that leads nowhere is left over from an earlier session.
+        for address in [std::env::var("AT_SPI_BUS_ADDRESS").ok(), self.x11.accessibility_bus()].into_iter().flatten() {
+            if address.starts_with("unix:")
+                && let Ok(bus) = Bus::join(address, self.pulse.clone()).await
+            {
+                return Ok(slot.insert(Arc::new(bus)).clone());
+            }
+        }
+        let session = Connection::session().await.map_err(no_bus)?;
+        let address = call(&session, LAUNCHER, (LAUNCHER.0, "GetAddress"), &()).await.ok().flatten();
+        let address = address.ok_or_else(|| no_bus("the session has no org.a11y.Bus"))?;
+        let bus = Bus::join(address, self.pulse.clone()).await.map_err(no_bus)?;
+        Ok(slot.insert(Arc::new(bus)).clone())
+    }
+
+    /// Runs calls until the deadline. `gone` is the error for an app that has ended.
+    fn run<T>(
+        &self,
+        deadline: Deadline,
+        gone: impl FnOnce() -> Error,
+        work: impl AsyncFnOnce(&Bus) -> Result<T, Fault>,
+    ) -> Result<T> {
+        let work = async { work(&*self.bus().await?).await };
+        match self.runtime.block_on(async { tokio::time::timeout_at(deadline.instant().into(), work).await }) {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(Fault::Error(error))) => Err(error),
+            Ok(Err(Fault::Gone)) => Err(gone()),
+            Err(_) => Err(crate::unresponsive()),
+        }
+    }
+
+    /// Runs calls on one element.
+    fn on<T>(
+        &self,
+        node: &NodeId,
+        deadline: Deadline,
+        work: impl AsyncFnOnce(Object) -> Result<T, Fault>,
+    ) -> Result<T> {
+        self.run(deadline, stale, async |bus| {
+            work(Object::new(&bus.app(object::split(node).0).await?, node.clone())).await
+        })
+    }
+
+    /// The bus's address, for an app about to start. Joining starts the bus, which an app looks for only once.
+    pub fn address(&self, deadline: Deadline) -> Result<String> {
+        self.run(deadline, stale, async |bus| Ok(bus.address.clone())).map_err(|error| match error.code {
+            Code::AppUnresponsive => no_bus("it does not answer"),
+            _ => error,
+        })
+    }
+
+    /// The processes that are on the bus.
+    pub fn processes(&self, deadline: Deadline) -> Result<Vec<u32>> {
+        self.run(deadline, stale, async |bus| Ok(bus.registered().await?.into_iter().map(|(_, pid)| pid).collect()))
+    }
+
+    /// The toolkit of a process, whether or not it is on the bus.
+    pub fn toolkit(&self, pid: u32, deadline: Deadline) -> Toolkit {
+        let named = self.run(deadline, stale, async |bus| Ok(bus.apps_of(pid).await?.first().map(|app| app.toolkit)));
+        named.ok().flatten().unwrap_or_else(|| Toolkit::of_process(pid))
+    }
+
+    /// Reads the desktop's accessibility switch, after setting it if asked. The screen reader's is never touched.
+    pub fn switch(&self, turn_on: bool, deadline: Deadline) -> Result<bool> {
+        self.run(
+            deadline.at_most(Duration::from_secs(2)),
+            || no_bus("the session has no org.a11y.Bus"),
+            async |_| {
+                let session = Connection::session().await.map_err(no_bus)?;
+                if turn_on {
+                    let body = (STATUS, "IsEnabled", Value::from(true));
+                    call::<_, ()>(&session, LAUNCHER, (PROPERTIES, "Set"), &body).await?;
+                }
+                let on: Option<OwnedValue> =
+                    call(&session, LAUNCHER, (PROPERTIES, "Get"), &(STATUS, "IsEnabled")).await?;
+                Ok(on.is_some_and(|on| bool::try_from(on).unwrap_or(false)))
+            },
+        )
+    }
+}

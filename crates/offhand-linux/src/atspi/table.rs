@@ -1,0 +1,120 @@
+//! Tables and long lists, read by row so that their size costs nothing.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use futures_util::future::try_join_all;
+use offhand_core::{Deadline, Grid, Limits, Node, NodeId, Result, Role};
+
+use super::object::{ACCESSIBLE, Answer, COLLECTION, Gone, Object, ROW_SUFFIX, Reference, TABLE, count, wire};
+use super::roles::{self, RawStates};
+use super::toplevel::Projection;
+use super::walk::{Job, Place, Task, Walk};
+use super::{Atspi, stale};
+use crate::toolkit::Toolkit;
+
+/// The most columns that are read at once.
+const COLUMNS: usize = 256;
+
+/// No other table is this wide and this long.
+pub(super) fn is_sheet(grid: &Grid) -> bool {
+    grid.columns >= 256 && grid.rows >= 65_536
+}
+
+/// How many rows and columns to fetch with a tree. Most of a spreadsheet is empty, so only its corner is.
+pub(super) fn window(grid: &Grid, rows: usize) -> (usize, usize) {
+    match is_sheet(grid) {
+        true if rows <= Limits::default().rows => (12, 10),
+        true => (100, 26),
+        false => (rows, grid.columns.min(COLUMNS)),
+    }
+}
+
+async fn size(table: &Object) -> Result<Grid, Gone> {
+    let (rows, columns) = tokio::try_join!(table.get(TABLE, "NRows"), table.get(TABLE, "NColumns"))?;
+    Ok(Grid { rows: count(rows), columns: count(columns), header: Vec::new() })
+}
+
+pub(super) async fn grid(table: &Object, role: Role) -> Result<Grid, Gone> {
+    let mut grid = size(table).await?;
+    if is_sheet(&grid) || matches!(role, Role::List | Role::ListBox) {
+        return Ok(grid);
+    }
+    let title = async |column: usize| match table.ask(TABLE, "GetColumnHeader", &wire(column)).await? {
+        Some(header) => header.name().await,
+        None => Ok(String::new()),
+    };
+    grid.header = try_join_all((0..grid.columns.min(COLUMNS)).map(title)).await?;
+    if grid.header.iter().all(String::is_empty) {
+        grid.header.clear();
+    }
+    Ok(grid)
+}
+
+/// Makes a row of the cells, since the Table interface has no object for one.
+pub(super) async fn row(table: &Object, index: usize, columns: Range<usize>, place: Place) -> Answer<(Node, Vec<Job>)> {
+    let cell = async |column: usize| table.ask(TABLE, "GetAccessibleAt", &(wire(index), wire(column))).await;
+    let cells = try_join_all(columns.clone().map(cell)).await?;
+    let Some(first) = cells.iter().flatten().next() else { return Ok(None) };
+    let id = NodeId(format!("{}{ROW_SUFFIX}", first.id.0).into());
+    let node = Node { id, role: Role::Row, native_role: "table row", index, ..Node::default() };
+    let place = Place { depth: place.depth + 1, parent: Role::Row, in_grid: true, ..place };
+    let jobs = columns.zip(cells).filter_map(|(index, cell)| Some(Job { task: Task::Object(cell?), index, place }));
+    Ok(Some((node, jobs.collect())))
+}
+
+/// The focusable things in a container, found by the app itself in one call.
+pub(super) async fn controls(container: &Object) -> Result<Vec<Object>, Gone> {
+    const ALL: i32 = 1;
+    const IN_ORDER: u32 = 1;
+    const MOST: i32 = 200;
+    let states = vec![RawStates::FOCUSABLE.bits() as i32, 0];
+    let (attributes, roles, interfaces) = (HashMap::<&str, &str>::new(), Vec::<i32>::new(), Vec::<&str>::new());
+    let rule = (states, ALL, attributes, ALL, roles, ALL, interfaces, ALL, false);
+    let found: Option<Vec<Reference>> = container.call(COLLECTION, "GetMatches", &(rule, IN_ORDER, MOST, true)).await?;
+    Ok(found.iter().flatten().take(MOST as usize).filter_map(|reference| container.follow(reference)).collect())
+}
+
+/// The child of `container` that holds `inner`, with its index.
+pub(super) async fn row_of(inner: &Object, container: &Object) -> Answer<(usize, Object)> {
+    let mut row = inner.clone();
+    for _ in 0..Limits::DEPTH {
+        match row.parent().await? {
+            Some(parent) if parent.id == container.id => {
+                return Ok(Some((count(row.call(ACCESSIBLE, "GetIndexInParent", &()).await?), row)));
+            }
+            Some(parent) => row = parent,
+            None => break,
+        }
+    }
+    Ok(None)
+}
+
+impl Atspi {
+    pub fn cells(
+        &self,
+        table: &NodeId,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        deadline: Deadline,
+    ) -> Result<Vec<Node>> {
+        self.on(table, deadline, async |table| {
+            let (role, interfaces) = tokio::try_join!(table.role(), table.interfaces())?;
+            let parent = roles::role(role.ok_or_else(stale)?).1;
+            let in_page = table.toolkit() == Toolkit::Chromium;
+            let mut place = Place { depth: 1, parent, in_scroller: true, in_page, sketch: true, ..Place::default() };
+            let jobs: Vec<Job> = if !in_page && interfaces.iter().any(|offered| offered == TABLE) {
+                let grid = size(&table).await?;
+                place.in_sheet = is_sheet(&grid);
+                let columns = columns.start..columns.end.min(grid.columns).min(columns.start + COLUMNS);
+                let job = |index| Job { task: Task::Row(table.clone(), columns.clone()), index, place };
+                (rows.start..rows.end.min(grid.rows)).map(job).collect()
+            } else {
+                let job = |index| Job { task: Task::Child(table.clone()), index, place };
+                (rows.start..rows.end.min(table.child_count().await?)).map(job).collect()
+            };
+            let limits = Limits { nodes: 200_000, ..Limits::default() };
+            Ok(Walk::new(&limits, Projection::NONE, false).run(jobs).await?)
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading text. Every read goes through here, so that a password cannot.
+
+use std::ops::Range;
+
+use offhand_core::{Deadline, Limits, NodeId, Result, Text};
+
+use super::object::{Answer, Gone, Object, TEXT, count, wire};
+use super::roles::{PASSWORD_TEXT, RawStates};
+use super::{Atspi, stale};
+use crate::toolkit::Toolkit;
+
+/// The start of a text.
+pub(super) struct Start {
+    /// None for a secret.
+    pub content: Option<String>,
+    pub length: usize,
+}
+
+/// The first `most` characters.
+pub(super) fn head(text: &str, most: usize) -> &str {
+    text.char_indices().nth(most).map_or(text, |(at, _)| &text[..at])
+}
+
+async fn length(object: &Object) -> Answer<usize> {
+    Ok(object.get(TEXT, "CharacterCount").await?.map(|length| count(Some(length))))
+}
+
+/// GTK 4.8 answers nothing if the end is given as -1 or lies past the text.
+async fn slice(object: &Object, range: Range<usize>) -> Result<String, Gone> {
+    if range.is_empty() {
+        return Ok(String::new());
+    }
+    Ok(object.call(TEXT, "GetText", &(wire(range.start), wire(range.end))).await?.unwrap_or_default())
+}
+
+/// GTK 4 gives a masked entry the role of any other, and hands out its real text. What it draws gives it away.
+async fn is_masked(object: &Object, length: usize) -> Result<bool, Gone> {
+    const BY_LINE: u32 = 3;
+    if object.toolkit() != Toolkit::Gtk4 || length == 0 {
+        return Ok(false);
+    }
+    let drawn: Option<(String, i32, i32)> = object.call(TEXT, "GetStringAtOffset", &(0_i32, BY_LINE)).await?;
+    let Some((drawn, ..)) = drawn else { return Ok(false) };
+    let uniform = drawn.chars().all(|c| drawn.starts_with(c));
+    Ok(uniform && drawn != slice(object, 0..length).await?)
+}
+
+pub(super) async fn start(object: &Object, password: bool, multiline: bool) -> Answer<Start> {
+    let Some(length) = length(object).await? else { return Ok(None) };
+    if password || !multiline && is_masked(object, length).await? {
+        return Ok(Some(Start { content: None, length }));
+    }
+    let content = slice(object, 0..length.min(Limits::TEXT)).await?;
+    let content = head(&content, Limits::TEXT).to_owned();
+    let length = if length <= Limits::TEXT { content.chars().count() } else { length };
+    Ok(Some(Start { content: Some(content), length }))
+}
+
+/// Qt counts UTF-16 units where the protocol says characters.
+pub(super) struct Units(Option<String>);
+
+impl Units {
+    pub async fn of(object: &Object) -> Result<Self, Gone> {
+        if object.toolkit() != Toolkit::Qt {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(slice(object, 0..length(object).await?.unwrap_or(0)).await?)))
+    }
+
+    pub fn native(&self, offset: usize) -> i32 {
+        wire(self.0.as_ref().map_or(offset, |text| head(text, offset).encode_utf16().count()))
+    }
+
+    fn characters(&self, native: Option<i32>) -> usize {
+        let Some(text) = &self.0 else { return count(native) };
+        char::decode_utf16(text.encode_utf16().take(count(native))).count()
+    }
+}
+
+impl Atspi {
+    pub fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
+        self.on(node, deadline, async |object| {
+            let (role, states, length) = tokio::try_join!(object.role(), object.states(), length(&object))?;
+            let (Some(role), Some(states), Some(length)) = (role, states, length) else { return Err(stale().into()) };
+            if role == PASSWORD_TEXT || !states.contains(RawStates::MULTI_LINE) && is_masked(&object, length).await? {
+                return Ok(Text { length, ..Text::default() });
+            }
+            let units = Units::of(&object).await?;
+            let selections: Option<i32> = object.call(TEXT, "GetNSelections", &()).await?;
+            let selected: Option<(i32, i32)> =
+                if count(selections) > 0 { object.call(TEXT, "GetSelection", &0_i32).await? } else { None };
+            let (from, to) = match selected {
+                Some((from, to)) => (Some(from.min(to)), Some(from.max(to))),
+                None => object.get(TEXT, "CaretOffset").await.map(|caret| (caret, caret))?,
+            };
+            let selection = units.characters(from)..units.characters(to);
+            Ok(match units.0 {
+                Some(whole) => Text {
+                    content: whole.chars().take(range.end).skip(range.start).collect(),
+                    length: whole.chars().count(),
+                    selection,
+                },
+                None => Text { content: slice(&object, range.start..range.end.min(length)).await?, length, selection },
+            })
+        })
+    }
+}

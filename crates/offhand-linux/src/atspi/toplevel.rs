@@ -1,0 +1,176 @@
+//! From an X11 window to its accessible object and tree. AT-SPI has no window ids, so the two are matched by
+//! process, title and geometry.
+
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Point, Rect, Result, Role, Window, WindowKind};
+
+use super::object::{COMPONENT, Gone, Object};
+use super::roles::RawStates;
+use super::walk::Walk;
+use super::{Atspi, Bus, Fault};
+use crate::toolkit::{self, Toolkit};
+use crate::{process, window_gone};
+
+/// How long after its start an app may take to show a tree.
+const START_UP: Duration = Duration::from_secs(4);
+
+/// Turns a toolkit's coordinates into pixels of the desktop.
+#[derive(Clone, Copy)]
+pub(super) struct Projection {
+    origin: Point,
+    scale: f64,
+}
+
+impl Projection {
+    pub const NONE: Self = Self { origin: Point { x: 0, y: 0 }, scale: 1.0 };
+
+    fn new(toolkit: Toolkit, extents: Rect, window: Rect) -> Self {
+        // Extents may include the frame or the shadow, so only a clear difference is a scale.
+        let ratio = f64::from(window.width) / f64::from(extents.width.max(1));
+        let scale = match toolkit {
+            Toolkit::Gtk3 | Toolkit::Gtk4 => (ratio + 0.2).round(),
+            _ => (ratio * 20.0).round() / 20.0,
+        };
+        let origin = if toolkit == Toolkit::Gtk4 { Point { x: window.x, y: window.y } } else { Point::default() };
+        Self { origin, scale: scale.clamp(1.0, 4.0) }
+    }
+
+    pub fn apply(self, rect: Rect) -> Rect {
+        let scaled = |value: i32| (f64::from(value) * self.scale).round() as i32;
+        let (x, y) = (self.origin.x.saturating_add(scaled(rect.x)), self.origin.y.saturating_add(scaled(rect.y)));
+        Rect::new(x, y, scaled(rect.width), scaled(rect.height))
+    }
+}
+
+struct Toplevel {
+    object: Object,
+    name: String,
+    extents: Rect,
+    visible: bool,
+}
+
+impl Toplevel {
+    fn projection(&self, window: &Window) -> Projection {
+        Projection::new(self.object.toolkit(), self.extents, window.bounds)
+    }
+
+    /// How well it fits the window, or None if it cannot be that window. Higher is better.
+    fn fit(&self, window: &Window) -> Option<(bool, bool, i64)> {
+        let (own, theirs) = (self.projection(window).apply(self.extents), window.bounds);
+        let gap = |a: i32, b: i32| (i64::from(a) - i64::from(b)).abs();
+        let distance = gap(own.x, theirs.x)
+            + gap(own.y, theirs.y)
+            + gap(own.right(), theirs.right())
+            + gap(own.bottom(), theirs.bottom());
+        let titled = !window.title.is_empty() && self.name == window.title;
+        let placed = match (self.object.toolkit(), window.kind) {
+            // Its popups are no top levels, and only sizes are known.
+            (Toolkit::Gtk4, WindowKind::Popup) => false,
+            (Toolkit::Gtk4, _) => distance <= 8,
+            (_, WindowKind::Popup) => self.visible && distance <= 60,
+            // Frames and shadows.
+            _ => distance <= 260,
+        };
+        (placed || titled && window.kind != WindowKind::Popup).then_some((self.visible, titled, -distance))
+    }
+}
+
+async fn toplevels(bus: &Bus, pid: u32) -> Result<Vec<Toplevel>, Fault> {
+    const MOST: usize = 500;
+    let describe = async |(_, object): (usize, Object)| {
+        let (name, extents, states) = tokio::try_join!(object.name(), object.extents(), object.states())?;
+        let visible = states.is_some_and(|states| states.contains(RawStates::VISIBLE));
+        Ok::<_, Gone>(Toplevel { object, name, extents: extents.unwrap_or_default(), visible })
+    };
+    let mut all = Vec::new();
+    for app in bus.apps_of(pid).await? {
+        let root = app.root();
+        if root.child_count().await? <= MOST {
+            all.extend(try_join_all(root.children().await?.into_iter().take(MOST).map(describe)).await?);
+        }
+    }
+    Ok(all)
+}
+
+/// The top level that is this window. `siblings` are all windows of its process.
+fn pick<'a>(all: &'a [Toplevel], window: &Window, siblings: &[Window]) -> Option<&'a Toplevel> {
+    // One that fits another window better is that window's, and this one's has not appeared yet.
+    let fit = |top: &Toplevel| top.fit(window).filter(|own| siblings.iter().all(|other| top.fit(other) <= Some(*own)));
+    let best = all.iter().filter_map(fit).max()?;
+    let equals: Vec<&Toplevel> = all.iter().filter(|top| fit(top) == Some(best)).collect();
+    // Twins are told apart by age: toolkits list top levels, and number their X windows, as they make them.
+    let older = siblings.iter().filter(|other| other.id.0 < window.id.0 && equals[0].fit(other) == Some(best));
+    equals.get(older.count()).copied()
+}
+
+impl Atspi {
+    fn siblings(&self, window: &Window) -> Result<Vec<Window>> {
+        let mut siblings = self.x11.windows()?;
+        siblings.retain(|other| other.pid == window.pid);
+        if siblings.iter().any(|other| other.id == window.id) { Ok(siblings) } else { Err(window_gone()) }
+    }
+
+    pub fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+        loop {
+            let mark = self.pulse.mark();
+            let tree = self.fetch_once(window, limits, deadline)?;
+            let starting = || process::age(window.pid).is_some_and(|age| age < START_UP);
+            // Leave time to answer that there is no tree.
+            if tree.blank.is_none() || deadline.left() < Duration::from_millis(500) || !starting() {
+                return Ok(tree);
+            }
+            self.pulse.wait(window.pid, mark, deadline.at_most(Duration::from_millis(100)));
+        }
+    }
+
+    fn fetch_once(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+        let siblings = self.siblings(window)?;
+        let mut reading = None;
+        let tree = self.run(deadline, window_gone, async |bus| {
+            let all = toplevels(bus, window.pid).await?;
+            let Some(top) = pick(&all, window, &siblings) else { return Ok(None) };
+            reading = Some(top.object.app.clone());
+            if top.object.toolkit() == Toolkit::Chromium {
+                // Chromium takes this call as the sign of a screen reader, and then builds its pages' trees.
+                top.object.attributes().await?;
+            }
+            let popup_open = siblings.iter().any(|other| other.kind == WindowKind::Popup);
+            Ok(Walk::new(limits, top.projection(window), popup_open).tree(&top.object).await?)
+        });
+        let mut tree = match tree {
+            Err(error) if error.code == Code::AppUnresponsive && reading.is_some_and(|app| app.is_answering()) => {
+                let message = "the window has too much in it to read in this time";
+                return Err(Error::new(Code::Timeout, message, "try again with a longer --timeout"));
+            }
+            tree => tree?,
+        }
+        .unwrap_or_else(|| Node { id: NodeId(format!("x11:{}", window.id.0).into()), ..Node::default() });
+        let empty_page = |node: &Node| {
+            node.native_role == "document web" && node.children.is_empty() && node.unread == 0 && node.name.is_empty()
+        };
+        let bare = tree.walk().skip(1).all(|node| matches!(node.role, Role::Generic | Role::Group));
+        if window.kind != WindowKind::Popup && (bare || tree.walk().any(empty_page)) {
+            tree.blank = Some(toolkit::remedy(window.pid));
+        }
+        Ok(tree)
+    }
+
+    /// Only Chromium is asked: elsewhere nothing lies over a control without being a window.
+    pub fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
+        let siblings = self.siblings(window)?;
+        self.run(deadline, window_gone, async |bus| {
+            let all = toplevels(bus, window.pid).await?;
+            let top = pick(&all, window, &siblings).filter(|top| top.object.toolkit() == Toolkit::Chromium);
+            let Some(top) = top else { return Ok(Vec::new()) };
+            let mut next = top.object.ask(COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, 0_u32)).await?;
+            let mut chain = Vec::new();
+            while let Some(object) = next.filter(|_| chain.len() < Limits::DEPTH) {
+                next = object.parent().await?;
+                chain.push(object.id);
+            }
+            Ok(chain)
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! Walks a tree with many calls in flight, within limits, in an order that does not depend on timing.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use futures_util::StreamExt;
+use futures_util::future::try_join_all;
+use futures_util::stream::FuturesOrdered;
+use offhand_core::{Limits, Node, NodeId, Role, States, Traits};
+
+use super::app::Item;
+use super::object::{Gone, Object};
+use super::table;
+use super::toplevel::Projection;
+use crate::toolkit::Toolkit;
+
+/// Nodes being read at once. Each has several calls in flight.
+const IN_FLIGHT: usize = 24;
+/// A container that is no list gets this many times the rows of one that is.
+const CHILDREN_PER_ROW: usize = 20;
+/// GTK 4 realises this many rows of a longer list.
+const REALISED_ROWS: usize = 200;
+
+/// What a node inherits from those above it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    pub depth: usize,
+    pub parent: Role,
+    pub folded: bool,
+    pub in_scroller: bool,
+    pub in_page: bool,
+    pub in_combo: bool,
+    pub in_grid: bool,
+    pub in_sheet: bool,
+    /// Inside a GTK 4 popover, whose positions are wrong.
+    pub unplaced: bool,
+    /// Only the text is wanted.
+    pub sketch: bool,
+}
+
+pub(super) enum Task {
+    Object(Object),
+    /// A child that has yet to be asked for.
+    Child(Object),
+    /// These columns of a row of a table.
+    Row(Object, Range<usize>),
+}
+
+pub(super) struct Job {
+    pub task: Task,
+    pub index: usize,
+    pub place: Place,
+}
+
+/// A node, and what is to be read below it.
+type Visit = Option<(Node, Vec<Job>)>;
+
+pub(super) struct Walk<'a> {
+    pub limits: &'a Limits,
+    pub projection: Projection,
+    /// Whether the app has a menu or list open.
+    pub popup_open: bool,
+    pub items: HashMap<NodeId, Item>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(limits: &'a Limits, projection: Projection, popup_open: bool) -> Self {
+        Self { limits, projection, popup_open, items: HashMap::new() }
+    }
+
+    pub async fn tree(mut self, root: &Object) -> Result<Option<Node>, Gone> {
+        self.items = root.app.items_if_they_pay().await?;
+        let job = Job { task: Task::Object(root.clone()), index: 0, place: Place::default() };
+        let tree = self.run(vec![job]).await?.pop();
+        root.app.judge_cache(self.items.len(), tree.iter().flat_map(Node::walk).count());
+        Ok(tree)
+    }
+
+    /// Reads these subtrees.
+    pub async fn run(&self, jobs: Vec<Job>) -> Result<Vec<Node>, Gone> {
+        // Slot 0 holds the results. Every other node comes after its parent.
+        let mut nodes = vec![(0, Node::default())];
+        let mut pending: Vec<(usize, Job)> = jobs.into_iter().rev().map(|job| (0, job)).collect();
+        let mut running = FuturesOrdered::new();
+        let mut seen = HashSet::new();
+        loop {
+            while running.len() < IN_FLIGHT
+                && let Some((parent, job)) = pending.pop()
+            {
+                let late = job.place.sketch
+                    && !matches!(job.task, Task::Object(_))
+                    && self.limits.until.is_some_and(|until| until.passed());
+                if late || nodes.len() > self.limits.nodes || job.place.depth > Limits::DEPTH {
+                    nodes[parent].1.unread += 1;
+                } else {
+                    running.push_back(async move { (parent, Box::pin(self.visit(job)).await) });
+                }
+            }
+            let Some((parent, visit)) = running.next().await else { break };
+            // An app may list an object twice, or inside itself.
+            if let Some((mut node, jobs)) = visit?.filter(|(node, _)| seen.insert(node.id.clone())) {
+                node.parent = nodes[parent].1.id.clone();
+                pending.extend(jobs.into_iter().rev().map(|job| (nodes.len(), job)));
+                nodes.push((parent, node));
+            }
+        }
+        while let Some((parent, mut node)) = nodes.pop() {
+            node.children.sort_by_key(|child| child.index);
+            match nodes.get_mut(parent) {
+                Some((_, parent)) => parent.children.push(node),
+                None => return Ok(node.children),
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    async fn visit(&self, Job { task, index, place }: Job) -> Result<Visit, Gone> {
+        let object = match task {
+            Task::Object(object) => Some(object),
+            Task::Child(parent) => parent.child(index).await?,
+            Task::Row(table, columns) => return table::row(&table, index, columns, place).await,
+        };
+        let Some(object) = object else { return Ok(None) };
+        let Some(mut found) = self.describe(&object, place).await? else { return Ok(None) };
+        found.node.index = index;
+        let (node, place) = (&mut found.node, found.inside);
+        let jobs = if found.by_rows {
+            self.rows(&object, node, place).await?
+        } else {
+            self.children(&object, node, found.children, place).await?
+        };
+        Ok(Some((found.node, jobs)))
+    }
+
+    /// The first `most` of `total` children and the pinned ones, each with its place.
+    fn wanted(&self, node: &mut Node, total: usize, most: usize, place: Place) -> Vec<(usize, Place)> {
+        let pins = self.limits.pins.iter().filter(|(parent, index)| *parent == node.id && *index < total);
+        let pinned: HashSet<usize> = pins.map(|(_, index)| *index).collect();
+        let indices = (0..total.min(most)).chain(pinned.iter().copied().filter(|index| *index >= most));
+        let far = |index| node.grid.is_some() && index >= self.limits.exact_rows && !pinned.contains(&index);
+        let wanted: Vec<_> =
+            indices.map(|index| (index, Place { sketch: place.sketch || far(index), ..place })).collect();
+        node.unread = total - wanted.len();
+        wanted
+    }
+
+    async fn rows(&self, object: &Object, node: &mut Node, mut place: Place) -> Result<Vec<Job>, Gone> {
+        let grid = table::grid(object, node.role).await?;
+        place.in_sheet = table::is_sheet(&grid);
+        node.traits.set(Traits::SHEET, place.in_sheet);
+        let (rows, columns) = table::window(&grid, self.limits.rows);
+        let total = grid.rows;
+        node.grid = Some(grid);
+        let job = |(index, place)| Job { task: Task::Row(object.clone(), 0..columns), index, place };
+        Ok(self.wanted(node, total, rows, place).into_iter().map(job).collect())
+    }
+
+    async fn children(&self, object: &Object, node: &mut Node, total: usize, place: Place) -> Result<Vec<Job>, Gone> {
+        let listed = node.role.is_collection();
+        // One more, for a header that is a row like any other.
+        let most = if listed { self.limits.rows + 1 } else { self.limits.rows * CHILDREN_PER_ROW };
+        let virtual_list = listed && object.toolkit() == Toolkit::Gtk4 && total >= REALISED_ROWS;
+        node.traits.set(Traits::PARTIAL, virtual_list);
+        if total == 0 {
+            return Ok(Vec::new());
+        }
+        if total <= most.min(1000) {
+            let job = |(index, child)| Job { task: Task::Object(child), index, place };
+            return Ok(object.children().await?.into_iter().take(most).map(job).collect());
+        }
+        let job = |(index, place)| Job { task: Task::Child(object.clone()), index, place };
+        let mut jobs: Vec<Job> = self.wanted(node, total, most, place).into_iter().map(job).collect();
+        // Only a page is searched: the search lists every child, which a spreadsheet does not survive.
+        if self.limits.probe && node.unread > 0 && place.in_page {
+            let controls = table::controls(object).await?;
+            let rows = try_join_all(controls.iter().map(|control| table::row_of(control, object))).await?;
+            let mut known: HashSet<usize> = jobs.iter().map(|job| job.index).collect();
+            for (index, row) in rows.into_iter().flatten().filter(|(index, _)| known.insert(*index)) {
+                node.unread = node.unread.saturating_sub(1);
+                jobs.push(Job { task: Task::Object(row), index, place });
+            }
+        }
+        Ok(jobs)
+    }
+}
+
+/// Whether nothing below this node can matter.
+pub(super) fn is_leaf(node: &Node) -> bool {
+    node.is(States::SECRET) || matches!(node.role, Role::ScrollBar | Role::Separator | Role::Slider | Role::SpinButton)
+}

@@ -1,0 +1,177 @@
+//! Which routes reach which toolkit, and carrying out input steps on one.
+
+use std::time::Duration;
+
+use offhand_core::{
+    Action, Chord, Code, Deadline, Delivery, Error, Input, Key, Modifiers, NodeId, Result, Route, Window, WindowKind,
+};
+
+use crate::Linux;
+use crate::toolkit::Toolkit;
+use crate::x11::{Hand, xid};
+
+/// How long an element gets to report the focus that it was given.
+const FOCUS_TIME: Duration = Duration::from_secs(1);
+
+/// Qt takes addressed events, which the others drop. It misreads a second keyboard, because it takes Shift and Ctrl
+/// from the person's.
+fn suits(toolkit: Toolkit, route: Route) -> bool {
+    route == Route::Foreground || route == if toolkit == Toolkit::Qt { Route::Addressed } else { Route::Seat }
+}
+
+struct Sending<'a> {
+    linux: &'a Linux,
+    hand: Hand<'a>,
+    window: &'a Window,
+    toolkit: Toolkit,
+    route: Route,
+    deadline: Deadline,
+}
+
+pub(crate) fn send(
+    linux: &Linux,
+    window: &Window,
+    steps: &[Input],
+    route: Route,
+    deadline: Deadline,
+) -> Result<Delivery> {
+    let toolkit = linux.atspi.toolkit(window.pid, deadline);
+    if !suits(toolkit, route) {
+        return Ok(Delivery::Unsuited);
+    }
+    // Before the lock, so that a hung app does not hold up input to others.
+    linux.x11.sync(xid(window.id), deadline)?;
+    let busy = || Error::new(Code::Timeout, "another client's input has not ended", "try again");
+    let mut devices = linux.devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
+    let hand = match devices.reach(&linux.x11, xid(window.id), route) {
+        Ok(hand) => hand,
+        Err(reason) => return Ok(Delivery::Declined(reason)),
+    };
+    let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
+    let outcome = sending.run(steps);
+    let outcome = sending.end().and(outcome);
+    outcome.map_err(|error| if sending.hand.sent { error.after_sending() } else { error })
+}
+
+impl Sending<'_> {
+    fn popup_is_open(&self) -> Result<bool> {
+        Ok(self
+            .linux
+            .x11
+            .windows()?
+            .iter()
+            .any(|other| other.pid == self.window.pid && other.kind == WindowKind::Popup))
+    }
+
+    fn run(&mut self, steps: &[Input]) -> Result<Delivery> {
+        let only_clicks = steps.iter().all(|step| matches!(step, Input::Click { .. }));
+        let needs_keyboard = match self.route {
+            _ if self.window.kind == WindowKind::Popup => false,
+            Route::Seat => !only_clicks,
+            // Qt asks for the focus when it is clicked, unless it believes that it has it.
+            Route::Addressed => !self.popup_is_open()?,
+            _ => true,
+        };
+        if needs_keyboard && !self.hand.enter(self.deadline)? {
+            return Ok(Delivery::declined(match self.route {
+                Route::Seat => "a second keyboard cannot reach a window that is minimized or on another workspace",
+                _ => "the window manager did not give the window the focus",
+            }));
+        }
+        let mut delivered = false;
+        for step in steps {
+            match self.step(step)? {
+                None => delivered |= !matches!(step, Input::Focus(_)),
+                Some(obstacle) if delivered => {
+                    return Err(Error::new(Code::NotActionable, obstacle, "take a new snapshot"));
+                }
+                Some(obstacle) => return Ok(Delivery::declined(obstacle)),
+            }
+        }
+        Ok(Delivery::SENT)
+    }
+
+    fn end(&mut self) -> Result<()> {
+        // Qt closes its menus when it loses the focus.
+        if self.route != Route::Addressed || !self.popup_is_open()? {
+            self.hand.leave()?;
+        }
+        if self.route == Route::Foreground && self.window.minimized {
+            self.linux.x11.minimize(xid(self.window.id))?;
+        }
+        Ok(())
+    }
+
+    /// Does a step, or names what keeps it from being done.
+    fn step(&mut self, step: &Input) -> Result<Option<&'static str>> {
+        match step {
+            Input::Focus(node) => return self.focus(node),
+            Input::Select(node, range) => {
+                let (atspi, deadline) = (&self.linux.atspi, self.deadline);
+                let _ = atspi.act(node, &Action::SelectText(range.clone()), deadline)?;
+                // Keys would overtake the request on their way to a web page.
+                let placed = || atspi.text(node, 0..0, deadline).is_ok_and(|text| text.selection == *range);
+                if !self.linux.x11.until(deadline.at_most(FOCUS_TIME), placed) {
+                    return Ok(Some("the caret cannot be placed there"));
+                }
+            }
+            Input::Key(chord) => self.hand.keys(&[*chord], self.deadline)?,
+            Input::Text(text) => {
+                let chords: Vec<Chord> = text.chars().map(|c| Key::Char(c).into()).collect();
+                self.hand.keys(&chords, self.deadline)?;
+                self.deadline = self.deadline.at_least(FOCUS_TIME);
+            }
+            Input::Click { at, .. }
+                if self.route != Route::Addressed && !self.linux.x11.is_under(xid(self.window.id), *at) =>
+            {
+                return Ok(Some("that spot of the window is covered or off the screen"));
+            }
+            Input::Click { at, button, count } => self.hand.click(*at, *button, *count, self.deadline)?,
+        }
+        Ok(None)
+    }
+
+    fn focus(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
+        let (atspi, deadline) = (&self.linux.atspi, self.deadline);
+        let has_focus = || atspi.has_focus(std::slice::from_ref(node), deadline);
+        if has_focus()? {
+            return Ok(None);
+        }
+        match self.toolkit {
+            Toolkit::Gtk4 => return self.tab_to(node),
+            Toolkit::Qt | Toolkit::Chromium => {}
+            _ if self.route == Route::Foreground || self.window.active => {}
+            _ => return Ok(Some("its toolkit takes the person's focus when it is told to focus an element")),
+        }
+        let patience = deadline.at_most(FOCUS_TIME);
+        let mut mark = self.linux.pulse.mark();
+        let asked = atspi.grab_focus(node, deadline)?;
+        while asked && !patience.passed() {
+            if has_focus()? {
+                return Ok(None);
+            }
+            self.linux.pulse.wait(self.window.pid, mark, patience.at_most(Duration::from_millis(20)));
+            mark = self.linux.pulse.mark();
+        }
+        Ok(Some("the element does not take the keyboard focus"))
+    }
+
+    /// GTK 4 cannot be told to focus an element, so the focus is walked there as a person would.
+    fn tab_to(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
+        let (atspi, deadline) = (&self.linux.atspi, self.deadline);
+        let (plan, sent) = (atspi.plan_tabs(node, deadline)?, self.hand.sent);
+        let patience = deadline.at_most(deadline.left() / 2);
+        for _ in (0..plan.stops).take_while(|_| !patience.passed()) {
+            let mut modifiers = Modifiers::empty();
+            modifiers.set(Modifiers::SHIFT, plan.backwards);
+            modifiers.set(Modifiers::CTRL, atspi.has_focus(&plan.editors, deadline)?);
+            self.hand.keys(&[Chord { modifiers, key: Key::Tab }], deadline)?;
+            // Moving the focus is no part of the action, which may still go another way.
+            self.hand.sent = sent;
+            if atspi.has_focus(std::slice::from_ref(node), deadline)? {
+                return Ok(None);
+            }
+        }
+        Ok(Some("the Tab key does not lead to the element"))
+    }
+}

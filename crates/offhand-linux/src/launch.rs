@@ -1,0 +1,121 @@
+//! Starting an app with accessibility on, and finding the window that it opens.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Window, WindowId, WindowKind, quote};
+
+use crate::toolkit::{BLOCKERS, SWITCHES};
+use crate::{Linux, desktop, host, process};
+
+/// Finds a program as a shell would, but by the client's folder and path.
+pub(crate) fn locate(program: &str, folder: &Path, path: &str) -> Option<PathBuf> {
+    let runs =
+        |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0);
+    if program.contains('/') {
+        return Some(folder.join(program)).filter(runs);
+    }
+    std::env::split_paths(path).map(|directory| folder.join(directory).join(program)).find(runs)
+}
+
+/// Chromium and Electron keep their resources beside the executable. Browsers on the path are wrapper scripts.
+fn is_chromium(program: &Path) -> bool {
+    let real = program.canonicalize().unwrap_or_default();
+    let mut script = String::new();
+    real.with_file_name("resources.pak").exists()
+        || File::open(&real).and_then(|file| file.take(16_384).read_to_string(&mut script)).is_ok()
+            && script.starts_with("#!")
+            && ["CHROME_WRAPPER", "CHROMIUM_FLAGS", "ELECTRON_RUN_AS_NODE"].iter().any(|sign| script.contains(sign))
+}
+
+fn spawn(spec: &LaunchSpec, bus: Option<String>) -> Result<Child> {
+    let path =
+        spec.env.iter().find(|(name, _)| name == "PATH").map_or("/usr/local/bin:/usr/bin:/bin", |(_, path)| path);
+    let program = locate(&spec.program, &spec.folder, path).ok_or_else(|| {
+        Error::new(
+            Code::NotFound,
+            format!("there is no program {}", quote(&spec.program)),
+            "give the name of an executable on PATH, or its path; its arguments go after --",
+        )
+    })?;
+    let mut command = Command::new(&program);
+    if is_chromium(&program) {
+        command.arg("--force-renderer-accessibility");
+    }
+    command.args(&spec.args).current_dir(&spec.folder).env_clear().envs(spec.env.iter().cloned());
+    // The app belongs on the service's desktop, whichever one the client is on.
+    for name in desktop::VARIABLES {
+        match std::env::var_os(name) {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    for name in BLOCKERS {
+        command.env_remove(name);
+    }
+    command.envs(SWITCHES.iter().copied()).envs(bus.map(|bus| ("AT_SPI_BUS_ADDRESS", bus)));
+    // Only X11 windows can be listed.
+    command.env_remove("WAYLAND_DISPLAY").envs([("GDK_BACKEND", "x11"), ("QT_QPA_PLATFORM", "xcb")]);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    host::detach(&mut command).spawn().map_err(|cause| {
+        let message = format!("cannot start {}: {cause}", quote(&spec.program));
+        Error::new(Code::PermissionDenied, message, "check that it runs from a shell")
+    })
+}
+
+fn await_window(
+    linux: &Linux,
+    spec: &LaunchSpec,
+    child: &mut Child,
+    old: &[Window],
+    deadline: Deadline,
+) -> Result<WindowId> {
+    let (pid, name) = (child.id(), quote(&spec.program));
+    let is_own = |window: &Window| {
+        process::stat(window.pid).is_some_and(|stat| stat.session == pid)
+            || process::lineage(window.pid).any(|up| up == pid)
+    };
+    // A second start of a single-instance app hands its work to the first, and ends.
+    let is_namesake =
+        |window: &Window| window.app.split('.').next() == process::file_name(&spec.program).split('.').next();
+    let mut ended: Option<Deadline> = None;
+    loop {
+        let mark = linux.pulse.mark();
+        let status = child.try_wait().map_err(Error::internal)?;
+        let windows: Vec<Window> =
+            linux.x11.windows()?.into_iter().filter(|one| one.kind != WindowKind::Popup).collect();
+        let mut new = windows.iter().filter(|window| old.iter().all(|known| known.id != window.id));
+        if let Some(window) = new.find(|window| is_own(window) || status.is_some() && is_namesake(window)) {
+            return Ok(window.id);
+        }
+        if let Some(status) = status.filter(|status| !status.success()) {
+            let message = format!("{name} ended without a window ({status})");
+            return Err(Error::new(Code::AppError, message, "run it from a shell to see what it says"));
+        }
+        // It may have opened a tab in the one window that the first has.
+        if status.is_some() && ended.get_or_insert_with(|| Deadline::after(Duration::from_secs(2))).passed() {
+            let namesakes: Vec<&Window> =
+                windows.iter().filter(|one| one.owner.is_none() && is_namesake(one)).collect();
+            if let [only] = namesakes[..] {
+                return Ok(only.id);
+            }
+        }
+        if deadline.passed() {
+            let message = format!("{name} was started, and has shown no window yet");
+            return Err(Error::new(Code::Timeout, message, "run `windows` before you launch it again"));
+        }
+        linux.pulse.wait(0, mark, deadline.at_most(Duration::from_millis(100)));
+    }
+}
+
+pub(crate) fn launch(linux: &Linux, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
+    let old = linux.x11.windows()?;
+    let mut child = spawn(spec, linux.atspi.address(deadline).ok())?;
+    let window = await_window(linux, spec, &mut child, &old, deadline);
+    host::reap(child);
+    window.map_err(Error::after_sending)
+}

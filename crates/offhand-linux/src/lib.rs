@@ -1,0 +1,131 @@
+//! The Linux back end of offhand: trees and actions through AT-SPI; windows, input and pixels through X11.
+//!
+//! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
+
+#![cfg(target_os = "linux")]
+
+mod atspi;
+pub mod desktop;
+mod doctor;
+pub mod host;
+mod input;
+mod launch;
+mod process;
+mod sys;
+mod toolkit;
+mod x11;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use offhand_core::{
+    Action, Capability, Code, Deadline, Delivery, Error, Frame, Input, LaunchSpec, Limits, Node, NodeId, Platform,
+    Point, Pulse, Result, Route, Text, UserState, Window, WindowId, WindowOp,
+};
+use parking_lot::Mutex;
+
+use crate::atspi::Atspi;
+use crate::x11::{Devices, X11};
+
+/// The desktop that this process's environment names.
+pub struct Linux {
+    x11: Arc<X11>,
+    atspi: Atspi,
+    /// Its lock is the one lock for real input.
+    devices: Mutex<Devices>,
+    pulse: Arc<Pulse>,
+}
+
+impl Linux {
+    /// Connects to the display. The accessibility bus is joined when it is first needed.
+    pub fn connect() -> Result<Self> {
+        let pulse = Arc::new(Pulse::default());
+        let x11 = X11::connect(pulse.clone())?;
+        let devices = Mutex::new(Devices::connect()?);
+        Ok(Self { atspi: Atspi::new(x11.clone(), pulse.clone())?, x11, devices, pulse })
+    }
+}
+
+impl Platform for Linux {
+    fn capabilities(&self, repair: bool, deadline: Deadline) -> Vec<Capability> {
+        doctor::examine(self, repair, deadline)
+    }
+
+    fn windows(&self) -> Result<Vec<Window>> {
+        self.x11.windows()
+    }
+
+    fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
+        launch::launch(self, spec, deadline)
+    }
+
+    fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {
+        match op {
+            WindowOp::Focus => self.x11.activate(x11::xid(window.id)),
+            WindowOp::Close => self.x11.close(x11::xid(window.id)),
+            WindowOp::Kill => process::kill(window.pid),
+        }
+    }
+
+    fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+        self.atspi.fetch(window, limits, deadline)
+    }
+
+    fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
+        self.atspi.text(node, range, deadline)
+    }
+
+    fn cells(
+        &self,
+        table: &NodeId,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        deadline: Deadline,
+    ) -> Result<Vec<Node>> {
+        self.atspi.cells(table, rows, columns, deadline)
+    }
+
+    fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
+        self.atspi.node_at(window, point, deadline)
+    }
+
+    fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        self.atspi.act(node, action, deadline)
+    }
+
+    fn input(&self, window: &Window, steps: &[Input], route: Route, deadline: Deadline) -> Result<Delivery> {
+        input::send(self, window, steps, route, deadline)
+    }
+
+    fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
+        self.x11.capture(window, deadline)
+    }
+
+    fn user_state(&self) -> Result<UserState> {
+        self.x11.user_state()
+    }
+
+    fn pulse(&self) -> &Pulse {
+        &self.pulse
+    }
+
+    fn wait_for_end(&self) {
+        self.x11.wait_for_end();
+    }
+
+    fn release(&self) {
+        self.devices.lock().remove_seat();
+    }
+}
+
+fn unresponsive() -> Error {
+    Error::new(
+        Code::AppUnresponsive,
+        "the app did not answer in time",
+        "it is busy or hung: wait and try again with a longer --timeout, or end it with `quit APP --force`",
+    )
+}
+
+fn window_gone() -> Error {
+    Error::new(Code::WindowNotFound, "the window has closed", "run `windows` to see what is open")
+}

@@ -1,0 +1,353 @@
+//! Keys and clicks on the three routes that are input: addressed, a second seat, and the person's own devices.
+//!
+//! The seat is an XInput 2 master pair, driven by XTEST from a connection whose client pointer it is. It is made on
+//! first use and kept until the service stops, because every app has to follow each change of devices.
+
+use std::time::Duration;
+
+use offhand_core::{Button, Chord, Code, Deadline, Error, Modifiers, Point, Result, Route};
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xinput::{
+    ChangeMode, ConnectionExt as _, DeviceType, HierarchyChange, HierarchyChangeData, HierarchyChangeDataAddMaster,
+    HierarchyChangeDataRemoveMaster,
+};
+use x11rb::protocol::xkb::{self, ConnectionExt as _};
+use x11rb::protocol::xproto::{
+    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, KeyButMask, ModMask,
+    NotifyDetail, NotifyMode, PropMode, WindowClass,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
+use x11rb::{CURRENT_TIME, NONE};
+
+use super::keymap::{Batch, Keymap, Stroke};
+use super::{Failure, X11, Xid, open, requests};
+
+const SEAT_NAME: &str = "offhand";
+/// How long the window manager gets to follow.
+const MANAGER_TIME: Duration = Duration::from_millis(500);
+/// How long an app gets for one batch of keys, however long the whole text takes.
+const BATCH_TIME: Duration = Duration::from_secs(2);
+
+struct Seat {
+    link: RustConnection,
+    keyboard: u16,
+}
+
+pub(crate) struct Devices {
+    /// Drives the person's devices.
+    link: RustConnection,
+    root: Xid,
+    seat: Option<Seat>,
+}
+
+fn keymap(link: &RustConnection) -> Result<Keymap, Failure> {
+    let (first, last) = (link.setup().min_keycode, link.setup().max_keycode);
+    let reply = link.get_keyboard_mapping(first, last - first + 1)?.reply()?;
+    Ok(Keymap { first, width: reply.keysyms_per_keycode.into(), symbols: reply.keysyms })
+}
+
+/// Waits until the server has done all that was asked, and drops the events that every client is sent.
+fn finish(link: &RustConnection) -> Result<(), Failure> {
+    link.sync()?;
+    while link.poll_for_event()?.is_some() {}
+    Ok(())
+}
+
+impl Devices {
+    pub fn connect() -> Result<Self> {
+        let (link, root) = open()?;
+        let mut devices = Self { link, root, seat: None };
+        // A service that was killed has left its seat behind, perhaps with a key down.
+        devices.remove_seat();
+        Ok(devices)
+    }
+
+    fn masters(&self, kind: DeviceType) -> Result<Vec<u16>, Failure> {
+        const ALL_MASTERS: u16 = 1;
+        self.link.xinput_xi_query_version(2, 2)?.reply()?;
+        let devices = self.link.xinput_xi_query_device(ALL_MASTERS)?.reply()?.infos;
+        let ours =
+            devices.iter().filter(|device| device.type_ == kind && device.name.starts_with(SEAT_NAME.as_bytes()));
+        Ok(ours.map(|device| device.deviceid).collect())
+    }
+
+    pub fn remove_seat(&mut self) {
+        self.seat = None;
+        for deviceid in self.masters(DeviceType::MASTER_POINTER).unwrap_or_default() {
+            let data = HierarchyChangeData::RemoveMaster(HierarchyChangeDataRemoveMaster {
+                deviceid,
+                return_mode: ChangeMode::FLOAT,
+                return_pointer: 0,
+                return_keyboard: 0,
+            });
+            // The server may have gone, and the seat with it.
+            let _ = self.link.xinput_xi_change_hierarchy(&[HierarchyChange { len: 3, data }]).map(|sent| sent.check());
+        }
+    }
+
+    fn add_seat(&self) -> Result<Seat, Failure> {
+        let name = SEAT_NAME.as_bytes().to_vec();
+        let len = 2 + name.len().div_ceil(4) as u16;
+        let data = HierarchyChangeData::AddMaster(HierarchyChangeDataAddMaster { send_core: true, enable: true, name });
+        self.link.xinput_xi_change_hierarchy(&[HierarchyChange { len, data }])?.check()?;
+        let made = |kind| Ok::<_, Failure>(self.masters(kind)?.pop().ok_or_else(|| Error::internal("no second seat"))?);
+        let (pointer, keyboard) = (made(DeviceType::MASTER_POINTER)?, made(DeviceType::MASTER_KEYBOARD)?);
+        let (link, _) = open()?;
+        link.xinput_xi_query_version(2, 2)?.reply()?;
+        link.xinput_xi_set_client_pointer(NONE, pointer)?.check()?;
+        link.xinput_xi_set_focus(NONE, CURRENT_TIME, keyboard)?;
+        let seat = Seat { link, keyboard };
+        seat.park(self.root)?;
+        Ok(seat)
+    }
+
+    /// Readies a route to a window, or says why it cannot be used.
+    pub fn reach<'a>(&'a mut self, x11: &'a X11, window: Xid, route: Route) -> Result<Hand<'a>, String> {
+        if route != Route::Addressed && !x11.has_extension("XTEST") {
+            return Err("the X server lacks XTEST".into());
+        }
+        if route == Route::Seat && self.seat.is_none() {
+            self.seat = Some(self.add_seat().map_err(|_| "the X server allows no second keyboard")?);
+        }
+        let seat = self.seat.as_ref().filter(|_| route == Route::Seat);
+        Ok(Hand { x11, own: &self.link, seat, window, route, entered: false, sent: false })
+    }
+}
+
+impl Seat {
+    /// Puts the second pointer in the far corner, where its arrow is off the screen.
+    fn park(&self, root: Xid) -> Result<(), Failure> {
+        self.link.warp_pointer(NONE, root, 0, 0, 0, 0, i16::MAX, i16::MAX)?;
+        finish(&self.link)
+    }
+}
+
+/// One route to one window.
+pub(crate) struct Hand<'a> {
+    x11: &'a X11,
+    own: &'a RustConnection,
+    seat: Option<&'a Seat>,
+    window: Xid,
+    route: Route,
+    entered: bool,
+    /// Whether a key or click has left.
+    pub sent: bool,
+}
+
+impl Hand<'_> {
+    fn link(&self) -> &RustConnection {
+        self.seat.map_or(self.own, |seat| &seat.link)
+    }
+
+    fn focus_event(&self, kind: u8, window: Xid, mask: EventMask) -> Result<(), Failure> {
+        let (detail, mode) = (NotifyDetail::NONLINEAR, NotifyMode::NORMAL);
+        let event = FocusInEvent { response_type: kind, detail, sequence: 0, event: window, mode };
+        self.link().send_event(false, window, mask, event)?;
+        Ok(())
+    }
+
+    /// Moves the second keyboard. A window manager that knows of only one believes that the person's has moved, so
+    /// it is told at once, by an event on its own frame, where that one still is.
+    fn aim_seat(&self, seat: &Seat, window: Xid) -> Result<(), Failure> {
+        let persons = self.x11.focused();
+        let frame = persons.and_then(|window| self.x11.frame(window));
+        seat.link.xinput_xi_set_focus(window, CURRENT_TIME, seat.keyboard)?;
+        if let Some(frame) = frame {
+            self.focus_event(xproto::FOCUS_IN_EVENT, frame, EventMask::FOCUS_CHANGE)?;
+        }
+        finish(&seat.link)
+    }
+
+    /// Makes the window believe that it has the keyboard. False if it cannot be given it.
+    pub fn enter(&mut self, deadline: Deadline) -> Result<bool> {
+        let focused = || self.x11.focused() == Some(self.window);
+        match self.seat {
+            Some(_) if !self.x11.is_viewable(self.window) => return Ok(false),
+            Some(seat) => self.aim_seat(seat, self.window)?,
+            None if focused() => return Ok(true),
+            None if self.route == Route::Addressed => {
+                self.focus_event(xproto::FOCUS_IN_EVENT, self.window, EventMask::NO_EVENT)?;
+                finish(self.own)?;
+            }
+            None => {
+                self.x11.activate(self.window)?;
+                if !self.x11.until(deadline.at_most(4 * MANAGER_TIME), focused) {
+                    return Ok(false);
+                }
+            }
+        }
+        self.entered = true;
+        self.x11.sync(self.window, deadline).map(|()| true)
+    }
+
+    /// Undoes `enter`, except on the foreground route.
+    pub fn leave(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.entered) {
+            return Ok(());
+        }
+        if let Some(seat) = self.seat {
+            self.aim_seat(seat, NONE)?;
+            self.x11.until(Deadline::after(MANAGER_TIME), || self.x11.active() == self.x11.focused());
+        } else if self.route == Route::Addressed && self.x11.focused() != Some(self.window) {
+            self.focus_event(xproto::FOCUS_OUT_EVENT, self.window, EventMask::NO_EVENT)?;
+            // If the person is in another window of this app, the app has to be told so again.
+            let mask = self.own.setup().resource_id_mask;
+            if let Some(persons) = self.x11.focused().filter(|other| other & !mask == self.window & !mask) {
+                self.focus_event(xproto::FOCUS_IN_EVENT, persons, EventMask::NO_EVENT)?;
+            }
+            finish(self.own)?;
+        }
+        Ok(())
+    }
+
+    /// Sends one press, release or motion. Key, button and motion events have one layout.
+    fn event(&self, kind: u8, detail: u8, state: KeyButMask, at: (Point, Point), time: u32) -> Result<(), Failure> {
+        let (root, (on_root, in_window)) = (self.x11.root, at);
+        if self.route != Route::Addressed {
+            self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
+            return Ok(());
+        }
+        let event = ButtonPressEvent {
+            response_type: kind,
+            detail,
+            sequence: 0,
+            time,
+            root,
+            event: self.window,
+            child: NONE,
+            root_x: on_root.x as i16,
+            root_y: on_root.y as i16,
+            event_x: in_window.x as i16,
+            event_y: in_window.y as i16,
+            state,
+            same_screen: true,
+        };
+        self.own.send_event(false, self.window, EventMask::NO_EVENT, event)?;
+        Ok(())
+    }
+
+    fn stroke(&self, stroke: Stroke, keymap: &Keymap) -> Result<(), Failure> {
+        let masks = [KeyButMask::CONTROL, KeyButMask::MOD1, KeyButMask::SHIFT, KeyButMask::MOD4];
+        let held = Modifiers::all().iter().zip(masks).filter(|(modifier, _)| stroke.modifiers.contains(*modifier));
+        let state = held.fold(KeyButMask::default(), |state, (_, mask)| state | mask);
+        let mut codes = match self.route {
+            Route::Addressed => Vec::new(),
+            _ => keymap.modifier_codes(stroke.modifiers).ok_or_else(|| {
+                Error::unsupported("the keyboard layout lacks one of these modifiers", "use the app's menu instead")
+            })?,
+        };
+        codes.push(stroke.code);
+        let presses = codes.iter().map(|code| (xproto::KEY_PRESS_EVENT, *code));
+        let releases = codes.iter().rev().map(|code| (xproto::KEY_RELEASE_EVENT, *code));
+        presses
+            .chain(releases)
+            .try_for_each(|(kind, code)| self.event(kind, code, state, Default::default(), CURRENT_TIME))
+    }
+
+    /// Puts symbols on spare keycodes, or with `lend` false takes them off again.
+    fn remap(&self, batch: &Batch, lend: bool) -> Result<(), Failure> {
+        for link in std::iter::once(self.own).chain(self.seat.map(|seat| &seat.link)) {
+            for (code, symbol) in &batch.borrowed {
+                // On both levels, or X would make a lower and an upper case of it.
+                link.change_keyboard_mapping(1, *code, 2, &[if lend { *symbol } else { 0 }; 2])?;
+            }
+            finish(link)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `work` with the person's Caps Lock off and their first layout active, where their keyboard is used.
+    fn unlocked(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Failure>) -> Result<(), Failure> {
+        if self.route != Route::Foreground {
+            return work(self);
+        }
+        let (own, keyboard) = (self.own, u16::from(xkb::ID::USE_CORE_KBD));
+        own.xkb_use_extension(1, 0)?.reply()?;
+        let before = own.xkb_get_state(keyboard)?.reply()?;
+        let lock = |modifiers: ModMask, group| {
+            own.xkb_latch_lock_state(keyboard, ModMask::LOCK, modifiers, true, group, 0_u16.into(), false, 0)?;
+            finish(own)
+        };
+        lock(0_u16.into(), xkb::Group::M1)?;
+        work(self).and(lock(before.locked_mods & ModMask::LOCK, before.locked_group))
+    }
+
+    pub fn keys(&mut self, chords: &[Chord], deadline: Deadline) -> Result<()> {
+        requests(|| {
+            // Apps decode every keyboard with the person's layout, but the server derives modifiers from each one's own.
+            let (layout, device) = (keymap(self.own)?, keymap(self.link())?);
+            let batches = layout.plan(chords).ok_or_else(|| {
+                Error::unsupported("the layout lacks a character and has no spare key", "run `setxkbmap` to reset it")
+            })?;
+            self.unlocked(|hand| {
+                for (number, batch) in batches.iter().enumerate() {
+                    let lost = hand.route == Route::Foreground && hand.x11.focused() != Some(hand.window);
+                    if lost || number > 0 && hand.x11.frame(hand.window).is_none() {
+                        let message = "the window lost the keyboard before all keys were sent";
+                        return Err(Error::new(Code::NotActionable, message, "take a new snapshot").into());
+                    }
+                    hand.remap(batch, true)?;
+                    hand.sent = true;
+                    let sent = batch.strokes.iter().try_for_each(|stroke| hand.stroke(*stroke, &device));
+                    // The app reads the keymap as it decodes, so that has to stand until the app has caught up.
+                    let deadline = if number == 0 { deadline } else { deadline.at_least(BATCH_TIME) };
+                    let read = sent.and(finish(hand.link())).and_then(|()| Ok(hand.x11.sync(hand.window, deadline)?));
+                    read.and(hand.remap(batch, false))?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// The server's clock, by which an app tells a double click from two clicks.
+    fn server_time(&self) -> Result<u32, Failure> {
+        let (own, clock) = (self.own, self.own.generate_id()?);
+        let watched = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
+        own.create_window(0, clock, self.x11.root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &watched)?;
+        own.change_property8(PropMode::APPEND, clock, AtomEnum::WM_NAME, AtomEnum::STRING, &[])?;
+        own.destroy_window(clock)?.check()?;
+        while let Some(event) = own.poll_for_event()? {
+            if let Event::PropertyNotify(change) = event {
+                return Ok(change.time);
+            }
+        }
+        Ok(CURRENT_TIME)
+    }
+
+    pub fn click(&mut self, at: Point, button: Button, count: u8, deadline: Deadline) -> Result<()> {
+        requests(|| {
+            let (button, held) = match button {
+                Button::Left => (1, KeyButMask::BUTTON1),
+                Button::Middle => (2, KeyButMask::BUTTON2),
+                Button::Right => (3, KeyButMask::BUTTON3),
+            };
+            let area = self.x11.area(self.window)?;
+            let place = (at, Point { x: at.x - area.x, y: at.y - area.y });
+            let (home, time, none) = (self.x11.user_state()?.pointer, self.server_time()?, KeyButMask::default());
+            self.sent = true;
+            self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, place, time)?;
+            for _ in 0..count {
+                self.event(xproto::BUTTON_PRESS_EVENT, button, none, place, time)?;
+                self.event(xproto::BUTTON_RELEASE_EVENT, button, held, place, time)?;
+            }
+            finish(self.link())?;
+            // The window manager holds a click on an inactive window for a moment, and the pointer must wait for it.
+            if self.seat.is_some() {
+                self.x11.until(deadline.at_most(MANAGER_TIME / 10), || self.x11.focused() == Some(self.window));
+            }
+            let read = self.x11.sync(self.window, deadline);
+            match self.seat {
+                Some(seat) => seat.park(self.x11.root)?,
+                None if self.route == Route::Foreground => {
+                    self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, (home, home), time)?;
+                    finish(self.own)?;
+                }
+                None => {}
+            }
+            Ok(read?)
+        })
+    }
+}

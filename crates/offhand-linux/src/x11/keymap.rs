@@ -1,0 +1,141 @@
+//! From keys and text to keycodes, under any layout. What the layout lacks borrows a keycode that has no symbol.
+
+use offhand_core::{Chord, Key, Modifiers};
+use xkeysym::{Keysym, key};
+
+/// The symbols on each keycode, as the core protocol lists them: the first two are those of the first layout.
+pub(super) struct Keymap {
+    pub first: u8,
+    pub width: usize,
+    pub symbols: Vec<u32>,
+}
+
+/// One press and release.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stroke {
+    pub code: u8,
+    pub modifiers: Modifiers,
+}
+
+/// Strokes that can be sent under one keymap.
+#[derive(Debug, Default)]
+pub(super) struct Batch {
+    /// Spare keycodes, and the symbols to put on them meanwhile.
+    pub borrowed: Vec<(u8, u32)>,
+    pub strokes: Vec<Stroke>,
+}
+
+/// An app is asked after this many whether it keeps up.
+const BATCH: usize = 64;
+
+fn keysym(key: Key) -> u32 {
+    match key {
+        Key::Char('\n') | Key::Enter => key::Return,
+        // The Unicode form is understood everywhere, and apps disagree on some of the older ones.
+        Key::Char(c) if c.is_control() || u32::from(c) > 0xff => 0x0100_0000 | u32::from(c),
+        Key::Char(c) => c.into(),
+        Key::Function(number) => key::F1 + u32::from(number) - 1,
+        Key::Tab => key::Tab,
+        Key::Escape => key::Escape,
+        Key::Backspace => key::BackSpace,
+        Key::Delete => key::Delete,
+        Key::Insert => key::Insert,
+        Key::Home => key::Home,
+        Key::End => key::End,
+        Key::PageUp => key::Page_Up,
+        Key::PageDown => key::Page_Down,
+        Key::Up => key::Up,
+        Key::Down => key::Down,
+        Key::Left => key::Left,
+        Key::Right => key::Right,
+        Key::Menu => key::Menu,
+    }
+}
+
+impl Keymap {
+    fn keys(&self) -> impl Iterator<Item = (u8, &[u32])> {
+        (self.first..=u8::MAX).zip(self.symbols.chunks(self.width.max(1)))
+    }
+
+    fn find(&self, symbol: u32) -> Option<Stroke> {
+        let on_level = |level: usize, modifiers| {
+            // Num Lock, not Shift, chooses a keypad key's level.
+            let fits = |row: &[u32]| row.get(level) == Some(&symbol) && !Keysym::new(row[0]).is_keypad_key();
+            self.keys().find(|(_, row)| fits(row)).map(|(code, _)| Stroke { code, modifiers })
+        };
+        on_level(0, Modifiers::empty()).or_else(|| on_level(1, Modifiers::SHIFT))
+    }
+
+    /// The keycodes to hold for these modifiers, or None if the keyboard lacks one.
+    pub fn modifier_codes(&self, modifiers: Modifiers) -> Option<Vec<u8>> {
+        let keys = [
+            (Modifiers::CTRL, [key::Control_L, key::Control_R]),
+            (Modifiers::ALT, [key::Alt_L, key::Alt_R]),
+            (Modifiers::SHIFT, [key::Shift_L, key::Shift_R]),
+            (Modifiers::SUPER, [key::Super_L, key::Super_R]),
+        ];
+        let code = |symbols: [u32; 2]| symbols.into_iter().find_map(|symbol| Some(self.find(symbol)?.code));
+        keys.into_iter()
+            .filter(|(modifier, _)| modifiers.contains(*modifier))
+            .map(|(_, symbols)| code(symbols))
+            .collect()
+    }
+
+    /// None if a symbol is missing and no keycode is spare.
+    pub fn plan(&self, chords: &[Chord]) -> Option<Vec<Batch>> {
+        // Keycode 8 stands for no key at all.
+        let is_spare = |(code, row): &(u8, &[u32])| *code > 8 && row.iter().all(|symbol| *symbol == 0);
+        let spare: Vec<u8> = self.keys().filter(is_spare).map(|(code, _)| code).collect();
+        let (mut batches, mut batch) = (Vec::new(), Batch::default());
+        for chord in chords {
+            let symbol = keysym(chord.key);
+            let own = self.find(symbol);
+            let lent = |batch: &Batch| batch.borrowed.iter().find(|(_, lent)| *lent == symbol).map(|(code, _)| *code);
+            let out_of_spares = own.is_none() && lent(&batch).is_none() && batch.borrowed.len() == spare.len();
+            if out_of_spares || batch.strokes.len() == BATCH {
+                batches.push(std::mem::take(&mut batch));
+            }
+            let stroke = match (own, lent(&batch)) {
+                (Some(stroke), _) => stroke,
+                (None, Some(code)) => Stroke { code, modifiers: Modifiers::empty() },
+                (None, None) => {
+                    let code = *spare.get(batch.borrowed.len())?;
+                    batch.borrowed.push((code, symbol));
+                    Stroke { code, modifiers: Modifiers::empty() }
+                }
+            };
+            batch.strokes.push(Stroke { modifiers: stroke.modifiers | chord.modifiers, ..stroke });
+        }
+        batches.push(batch);
+        Some(batches)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_plan_decodes_to_its_text(text in "[aAz1!é山田🙂Ж]{0,200}", spares in 1_usize..4) {
+            let mut symbols = vec![0, 0, 'a'.into(), 'A'.into(), '1'.into(), '!'.into()];
+            symbols.resize(symbols.len() + 2 * spares, 0);
+            let keymap = Keymap { first: 8, width: 2, symbols };
+            let chords: Vec<Chord> = text.chars().map(|c| Key::Char(c).into()).collect();
+            let mut typed = String::new();
+            for batch in keymap.plan(&chords).unwrap() {
+                for stroke in &batch.strokes {
+                    let lent = batch.borrowed.iter().find(|(code, _)| *code == stroke.code).map(|(_, symbol)| *symbol);
+                    let level = usize::from(stroke.modifiers.contains(Modifiers::SHIFT));
+                    typed.extend(Keysym::new(lent.unwrap_or(keymap.symbols[2 * usize::from(stroke.code - 8) + level])).key_char());
+                }
+            }
+            prop_assert_eq!(typed, text);
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! `select`: an option, row or tab by its text, or text in a field.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use offhand_core::{Action, Code, Error, Input, Key, Limits, Result, Role, States, Traits, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::click::{click_ways, keys_on, pointer_on, press};
+use super::{Class, Run};
+use crate::Acted;
+use crate::engine::selector::prefer;
+use crate::engine::view::{At, View};
+use crate::engine::{Acting, Check, Context, Effect, Search, Way, names};
+
+/// How long a list gets to open, and its highlight to move.
+const OPEN_TIME: Duration = Duration::from_secs(2);
+
+/// Which end of a text the caret goes to.
+#[derive(ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Caret {
+    Before,
+    After,
+}
+
+/// Pick an option, row or tab by its text, or select text in a field
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Select {
+    /// The combo box, list, table, tab list or field; or the row or tab itself
+    pub target: String,
+    /// The text of the option or tab, or of any cell of the row
+    #[arg(allow_negative_numbers = true)]
+    pub option: Option<String>,
+    /// Select this text in a field or document
+    #[arg(long, conflicts_with = "option", allow_hyphen_values = true)]
+    pub text: Option<String>,
+    /// Which occurrence of the text, from 1
+    #[arg(long, value_name = "N", requires = "text")]
+    pub nth: Option<usize>,
+    /// Put the caret there instead of selecting the text
+    #[arg(long, value_enum, requires = "text")]
+    pub caret: Option<Caret>,
+}
+
+impl Select {
+    /// Picks this option of this target.
+    pub fn new(target: impl Into<String>, option: impl Into<String>) -> Self {
+        Self { target: target.into(), option: Some(option.into()), ..Self::default() }
+    }
+}
+
+/// The one of `items` that has this text, as its name or in a cell.
+pub(super) fn one_of(cx: &Context, items: &[At], text: &str, within: &str) -> Result<At> {
+    let says = |item: &At, fits: &dyn Fn(&str) -> bool| {
+        fits(&item.name) || item.role == Role::Row && item.parts().any(|cell| fits(cell.text()))
+    };
+    let mnemonics = |item: &At| item.role.is_menu_item() || matches!(item.role, Role::Menu | Role::Tab | Role::Button);
+    let fits = |item: &&At| {
+        says(item, &|name| names::normal(name) == names::normal(text) || mnemonics(item) && names::same(name, text))
+    };
+    let mut found: Vec<At> = items.iter().filter(fits).cloned().collect();
+    prefer(&mut found, |item| says(item, &|name| name == text));
+    match &found[..] {
+        [only] => Ok(only.clone()),
+        [] => {
+            let name = |item: &At| {
+                item.parts().find(|_| item.role == Role::Row).map_or(item.name.clone(), |cell| cell.text().to_owned())
+            };
+            let near =
+                if items.len() <= 12 { items.to_vec() } else { names::nearest(text, items.iter().cloned(), name) };
+            let list = near.iter().map(|item| quote(&name(item))).collect::<Vec<_>>().join(", ");
+            let hint = match (near.len(), items.len()) {
+                (_, 0) => "it shows nothing to choose from".into(),
+                (0, all) => format!("none of its {all} entries is like that"),
+                (some, all) if some == all => format!("it has {list}"),
+                _ => format!("did you mean {list}?"),
+            };
+            let near: Vec<_> = near.iter().map(|item| cx.element(item)).collect();
+            Err(Error::new(Code::NotFound, format!("{within} has no {}", quote(text)), hint).with_candidates(&near))
+        }
+        several => Err(cx.ambiguous(&quote(text), several)),
+    }
+}
+
+/// Limits under which a combo box shows all its options.
+fn with_options(cx: &Context, combo: &At) -> Result<At> {
+    let limits = Limits { folded: true, ..combo.view.limits.clone() };
+    let read = |limits| cx.read(&combo.view.root, limits).map(|view| view.get(&combo.id).unwrap_or(combo.clone()));
+    match read(limits)? {
+        combo if combo.unread == 0 => Ok(combo),
+        _ => read(Limits { folded: true, ..cx.deep_limits() }),
+    }
+}
+
+/// Chooses from the open list with the arrow keys, and presses Enter only once the right option is seen highlighted.
+fn pick_by_keys(cx: &Context, acting: &mut Acting, combo: &At, text: &str) -> Result<String> {
+    let (title, limits) = (cx.element(combo).title(), acting.limits.clone());
+    let options = |view: &Arc<View>| -> Vec<At> {
+        view.get(&combo.id).iter().flat_map(At::parts).filter(|option| !option.has(Traits::FOLDED)).collect()
+    };
+    if !combo.is(States::EXPANDED) {
+        acting.send(&format!("open {title}"), &click_ways(combo))?;
+    }
+    let mut view = acting.observe(OPEN_TIME, |view| Ok(!options(view).is_empty()))?;
+    if view.get(&combo.id).is_some_and(|combo| combo.unread > 0) {
+        view = cx.read(&view.root, cx.deep_limits())?;
+    }
+    let keys = |steps| [Way::Input(combo.window().clone(), steps)];
+    let chosen = one_of(cx, &options(&view), text, &title).and_then(|option| {
+        let before = options(&view)
+            .iter()
+            .take_while(|other| **other != option)
+            .filter(|other| !other.is(States::DISABLED))
+            .count();
+        acting.limits.pins.extend(option.pins());
+        let steps = std::iter::once(press(Key::Home)).chain(std::iter::repeat_n(press(Key::Down), before));
+        acting.send(&format!("move through {title}"), &keys(steps.collect()))?;
+        let is_lit = |view: &Arc<View>| {
+            view.get(&option.id).is_some_and(|now| now.name == option.name && now.is(States::SELECTED))
+        };
+        match is_lit(&acting.observe(OPEN_TIME, |view| Ok(is_lit(view)))?) {
+            true => Ok(option.name.clone()),
+            false => Err(Error::new(
+                Code::NoEffect,
+                format!("the keys did not reach {} in {title}", quote(text)),
+                "open it with `click`, and look",
+            )),
+        }
+    });
+    acting.limits = limits;
+    // A list left open would hold the person's keyboard.
+    let closed = acting
+        .send(&format!("close {title}"), &keys(vec![press(if chosen.is_ok() { Key::Enter } else { Key::Escape })]));
+    chosen.map_err(|error| acting.blame(error)).and_then(|name| closed.map(|()| name))
+}
+
+/// Commits an option of a combo box, and reads the box back.
+pub(super) fn pick_option(cx: &Context, acting: &mut Acting, combo: &At, text: &str) -> Result<(Effect, Arc<View>)> {
+    let title = cx.element(combo).title();
+    let options: Vec<At> = with_options(cx, combo)?.parts().collect();
+    // Some toolkits make their options only as the list opens.
+    let option = if options.is_empty() { None } else { Some(one_of(cx, &options, text, &title)?) };
+    if let Some(obstacle) =
+        option.as_ref().filter(|option| option.is(States::DISABLED)).and_then(|option| cx.obstacle(option))
+    {
+        return Err(obstacle);
+    }
+    if combo.value.as_deref() == Some(option.as_ref().map_or(text, |option| &option.name))
+        && !combo.is(States::EXPANDED)
+    {
+        return Ok((Effect::Verified, combo.view.clone()));
+    }
+    let name = match option {
+        Some(option) if acting.offer(&combo.id, &Action::Choose(option.id.clone()))? => option.name.clone(),
+        _ => pick_by_keys(cx, acting, combo, text)?,
+    };
+    acting.verify(combo, |now| {
+        Ok(match now.value.as_deref().unwrap_or_default() {
+            value if value.trim() == name => Check::Holds,
+            value if now.value == combo.value => Check::Unchanged(quote(value)),
+            value => Check::Other(quote(value)),
+        })
+    })
+}
+
+/// Finds a row by its text, however far down it is.
+fn item_in(cx: &Context, acting: &mut Acting, list: &At, text: &str) -> Result<At> {
+    let title = cx.element(list).title();
+    let items =
+        |list: &At| list.descendants().filter(|at| at.role.is_item() && !at.has(Traits::FOLDED)).collect::<Vec<_>>();
+    if list.unread == 0 {
+        return one_of(cx, &items(list), text, &title);
+    }
+    let whole = cx.read(&list.view.root, cx.deep_limits())?.get(&list.id).unwrap_or(list.clone());
+    if whole.unread > 0 && !whole.has(Traits::SHEET) {
+        let message = format!("there was no time to search the last {} rows of {title}", whole.unread);
+        return Err(Error::new(Code::Timeout, message, "give a longer --timeout"));
+    }
+    let item = one_of(cx, &items(&whole), text, &title)?;
+    let again = acting.include(&item)?.filter(|again| again.name == item.name);
+    again.ok_or_else(|| {
+        Error::new(Code::StaleRef, format!("the rows of {title} changed during the search"), "try again")
+    })
+}
+
+fn pick_item(cx: &Context, mut acting: Acting, item: &At) -> Result<Acted> {
+    if let Some(obstacle) = cx.obstacle(item) {
+        return Err(obstacle);
+    }
+    if item.is(States::SELECTED) {
+        return Ok(acting.report("selected", item, (Effect::Verified, item.view.clone())));
+    }
+    let mut ways = vec![Way::Semantic(item.parent.clone(), Action::SelectChild(item.index))];
+    // A page's own script keeps its selection, and listens for clicks.
+    ways.insert(usize::from(!item.has(Traits::ORDERED)), Way::Semantic(item.id.clone(), Action::Activate));
+    ways.extend(pointer_on(item));
+    acting.send(&format!("select {}", cx.element(item).title()), &ways)?;
+    let seen = acting.verify(item, |now| {
+        Ok(match now.is(States::SELECTED) {
+            true if now.name == item.name => Check::Holds,
+            true => Check::Other(quote(&now.name)),
+            false => Check::Unchanged("not selected".into()),
+        })
+    })?;
+    Ok(acting.report("selected", item, seen))
+}
+
+impl Select {
+    fn text(&self, cx: &Context, text: &str) -> Result<Acted> {
+        let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &|at| at.has(Traits::TEXT))?)?;
+        let (title, node) = (cx.element(&at).title(), at.receiver());
+        if !at.has(Traits::TEXT) || at.is(States::SECRET) {
+            return Err(Error::unsupported(
+                format!("{title} has no text that can be selected"),
+                "name a field or document",
+            ));
+        }
+        let whole = cx.text(node, 0..usize::MAX)?.content;
+        let places: Vec<usize> = whole.match_indices(text).map(|(at, _)| at).filter(|_| !text.is_empty()).collect();
+        let place = match (self.nth, &places[..]) {
+            (None, [_, _, ..]) => {
+                let message = format!("{} occurs {} times in {title}", quote(text), places.len());
+                return Err(Error::new(Code::Ambiguous, message, "add --nth N, or give more of the text"));
+            }
+            (nth, _) => nth.unwrap_or(1).checked_sub(1).and_then(|index| places.get(index)),
+        };
+        let absent = || {
+            Error::new(
+                Code::NotFound,
+                format!("{} occurs {} times in {title}", quote(text), places.len()),
+                "case matters, and --nth counts from 1",
+            )
+        };
+        let start = whole[..*place.ok_or_else(absent)?].chars().count();
+        let end = start + text.chars().count();
+        let range = match self.caret {
+            None => start..end,
+            Some(Caret::Before) => start..start,
+            Some(Caret::After) => end..end,
+        };
+        let by_keys = keys_on(&at, [Input::Select(node.clone(), range.clone())]);
+        // A page keeps a selection only in the field that has the focus.
+        let way = if at.has(Traits::ORDERED) {
+            by_keys
+        } else {
+            Way::Semantic(node.clone(), Action::SelectText(range.clone()))
+        };
+        acting.send(&format!("select text in {title}"), &[way])?;
+        let seen = acting.verify(&at, |_| {
+            let now = cx.text(node, 0..0)?.selection;
+            Ok(if now == range {
+                Check::Holds
+            } else {
+                Check::Other(format!("selected from {} to {}", now.start, now.end))
+            })
+        })?;
+        Ok(acting.report("selected text in", &at, seen))
+    }
+}
+
+impl Run for Select {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &[
+        "select Country Japan",
+        "select 'Open orders' A-00007",
+        "select tab:Advanced",
+        "select e5 --text Ada --caret after",
+    ];
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        if let Some(text) = &self.text {
+            return self.text(cx, text);
+        }
+        let holds_items = |at: &At| at.role.is_collection() || matches!(at.role, Role::ComboBox | Role::TabList);
+        let suits = |at: &At| if self.option.is_some() { holds_items(at) } else { at.row().is_some() };
+        let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
+        let (combo, text) = match (&self.option, at.row()) {
+            (Some(text), _) if at.role == Role::ComboBox => (at, text.clone()),
+            (Some(text), _) if holds_items(&at) => {
+                let item = item_in(cx, &mut acting, &at, text)?;
+                return pick_item(cx, acting, &item);
+            }
+            (None, Some(item)) => match item.container().filter(|combo| combo.role == Role::ComboBox) {
+                Some(combo) => (combo, item.name.clone()),
+                None => return pick_item(cx, acting, &item),
+            },
+            (None, None) if holds_items(&at) => {
+                return Err(Error::invalid("there is no option to pick", "give its text after the target"));
+            }
+            _ => {
+                let message = format!("{} has no options, rows or tabs", cx.element(&at).title());
+                return Err(Error::unsupported(message, "use `check` for a radio button, and --text for text"));
+            }
+        };
+        let seen = pick_option(cx, &mut acting, &combo, &text)?;
+        Ok(acting.report(&format!("selected {} in", quote(&text)), &combo, seen))
+    }
+}

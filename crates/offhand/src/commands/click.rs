@@ -1,0 +1,409 @@
+//! `click`, `check`, `uncheck`, `do` and `key`: pressing things.
+
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use offhand_core::{
+    Action, Button, Chord, Code, Error, Input, Key as Keyboard, Limits, Point, Result, Role, States, Traits, quote,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Run, numbers};
+use crate::Acted;
+use crate::engine::view::At;
+use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
+
+/// Keys for an element, which is given its window's focus first.
+pub(super) fn keys_on(at: &At, steps: impl IntoIterator<Item = Input>) -> Way {
+    let steps = std::iter::once(Input::Focus(at.receiver().clone())).chain(steps);
+    Way::Input(
+        at.view.front().map_or(at.window().clone(), |front| {
+            if at.window().kind == offhand_core::WindowKind::Popup {
+                front.window().clone()
+            } else {
+                at.window().clone()
+            }
+        }),
+        steps.collect(),
+    )
+}
+
+pub(super) fn press(key: impl Into<Chord>) -> Input {
+    Input::Key(key.into())
+}
+
+fn pointer(at: &At, point: Point, button: Button, count: u8) -> Way {
+    Way::Input(at.window_at(point).clone(), vec![Input::Click { at: point, button, count }])
+}
+
+/// A real click in the middle of an element, if that is in view.
+pub(super) fn pointer_on(at: &At) -> Option<Way> {
+    at.spot().map(|point| pointer(at, point, Button::Left, 1))
+}
+
+/// The ways to do what one click on an element does.
+pub(super) fn click_ways(at: &At) -> Vec<Way> {
+    let mut ways = vec![Way::Semantic(at.receiver().clone(), Action::Activate)];
+    let item = at.row().filter(|_| at.role.is_item() || at.role.is_cell());
+    // A click on an item of a list may run it too, which selecting would not.
+    if let Some(item) = item.filter(|item| {
+        item.role != Role::ListItem
+            || !item.has(Traits::FOCUSABLE)
+            || item.container().is_some_and(|list| list.unread > 0)
+    }) {
+        ways.push(Way::Semantic(item.parent.clone(), Action::SelectChild(item.index)));
+    }
+    // Keys come before the pointer, which needs the element uncovered and may take the focus.
+    if at.has(Traits::FOCUSABLE) && (at.role.is_pressable() || matches!(at.role, Role::Menu | Role::ComboBox)) {
+        let key = if matches!(at.role, Role::Link | Role::Menu) { Keyboard::Enter } else { Keyboard::Char(' ') };
+        ways.push(keys_on(at, [press(key)]));
+    }
+    ways.extend(pointer_on(at));
+    ways
+}
+
+/// Refuses to reach through something that a page has put over the element.
+fn check_uncovered(cx: &Context, acting: &Acting, at: &At) -> Result<()> {
+    // The first answer to a hit test is a guess, and a cover may be fading.
+    cx.retry(cx.deadline.at_most(Duration::from_secs(1)), || {
+        Ok(acting.cover(at)?.map_or(Ok(()), |cover| {
+            let message = format!("{} is covered by {}", cx.element(at).title(), cx.element(&cover).title());
+            Err((Error::new(Code::NotActionable, message, "dismiss what covers it first"), at.window().pid))
+        }))
+    })
+}
+
+/// A mouse button.
+#[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum MouseButton {
+    #[default]
+    Left,
+    Middle,
+    Right,
+}
+
+/// Click an element, and report what changed
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Click {
+    /// A ref such as e12, or a selector such as button:Save
+    pub target: String,
+    /// Click at this point, in pixels from the target's corner: X,Y
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true)]
+    pub at: Option<String>,
+    /// The mouse button
+    #[arg(long, value_enum, default_value_t)]
+    #[serde(default)]
+    pub button: MouseButton,
+    /// 2 for a double click, 3 for a triple one
+    #[arg(long, value_name = "N")]
+    pub count: Option<u8>,
+}
+
+impl Click {
+    /// One click of the left button on this target.
+    pub fn new(target: impl Into<String>) -> Self {
+        Self { target: target.into(), ..Self::default() }
+    }
+
+    fn point(cx: &Context, at: &At, offset: Option<[i32; 2]>) -> Result<Point> {
+        let title = cx.element(at).title();
+        let hidden = || {
+            Error::new(
+                Code::NotActionable,
+                format!("{title} is out of view or has no known position"),
+                "try `do TARGET reveal` first",
+            )
+        };
+        let Some([x, y]) = offset else { return at.spot().ok_or_else(hidden) };
+        let bounds = at.bounds.ok_or_else(hidden)?;
+        let point = Point { x: bounds.x.saturating_add(x), y: bounds.y.saturating_add(y) };
+        if !bounds.contains(point) {
+            return Err(Error::invalid(
+                format!("{x},{y} lies outside {title}"),
+                format!("it is {}x{} pixels", bounds.width, bounds.height),
+            ));
+        }
+        if at.shows(point) { Ok(point) } else { Err(hidden()) }
+    }
+}
+
+impl Run for Click {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] =
+        &["click e12", "click Save", "click 'Shipping > button:Edit'", "click w1 --at 120,40 --button right"];
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let offset = self.at.as_deref().map(|at| numbers(at, "--at", "X,Y")).transpose()?;
+        let count = self.count.unwrap_or(1);
+        if !(1..=3).contains(&count) {
+            return Err(Error::invalid(format!("cannot click {count} times at once"), "--count is 1, 2 or 3"));
+        }
+        let suits = |at: &At| at.role.is_control() || at.role == Role::Menu;
+        let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
+        let title = cx.element(&at).title();
+        let is_area = matches!(
+            at.role,
+            Role::Window | Role::Dialog | Role::Canvas | Role::Document | Role::Group | Role::TabList | Role::ToolBar
+        );
+        if offset.is_none() && (at.is_top() || self.button == MouseButton::Left && (is_area || at.role.is_collection()))
+        {
+            return Err(Error::invalid(
+                format!("{title} has no one place to click"),
+                "name an element in it, or give --at X,Y",
+            ));
+        }
+        if offset.is_none() {
+            check_uncovered(cx, &acting, &at)?;
+        }
+        let button = match self.button {
+            MouseButton::Left => Button::Left,
+            MouseButton::Middle => Button::Middle,
+            MouseButton::Right => Button::Right,
+        };
+        let ways = match (offset, button, count) {
+            (None, Button::Left, 1) => click_ways(&at),
+            _ => vec![pointer(&at, Self::point(cx, &at, offset)?, button, count)],
+        };
+        acting.send(&format!("click {title}"), &ways)?;
+        let seen = acting.watch()?;
+        Ok(acting.report("clicked", &at, seen))
+    }
+}
+
+/// Brings a state about, unless it is so already, and reads it back.
+fn reach(
+    cx: &Context,
+    mut acting: Acting,
+    at: &At,
+    did: &str,
+    (state, set): (States, bool),
+    ways: &[Way],
+) -> Result<Acted> {
+    let holds = |at: &At| at.is(state) == set && !(state == States::CHECKED && at.is(States::MIXED));
+    if holds(at) {
+        let mut acted = acting.report(did, at, (Effect::Verified, at.view.clone()));
+        acted.note = Some("it was so already".into());
+        return Ok(acted);
+    }
+    let name = state.names().concat();
+    acting.send(&format!("change {}", cx.element(at).title()), ways)?;
+    let seen = acting.verify(at, |now| {
+        Ok(match (holds(now), now.states & (state | States::MIXED) == at.states & (state | States::MIXED)) {
+            (true, _) => ReadBack::Holds,
+            (_, true) => ReadBack::Unchanged(if now.is(state) { name.clone() } else { format!("not {name}") }),
+            _ => ReadBack::Other(cx.element(now).states.join(" ")),
+        })
+    })?;
+    Ok(acting.report(did, at, seen))
+}
+
+/// Checks, unchecks or, given None, toggles.
+fn set_checked(cx: &Context, target: &str, wanted: Option<bool>) -> Result<Acted> {
+    // Some toolkits do not say that a button stays down until it is.
+    let suits = |at: &At| at.role.is_checkable() || at.has(Traits::TOGGLE);
+    let (acting, at) = cx.begin(&mut Search::new(target, &suits)?)?;
+    let (title, on) = (cx.element(&at).title(), wanted.unwrap_or(!at.is(States::CHECKED)));
+    if !suits(&at) {
+        return Err(Error::unsupported(format!("{title} is not something that is on or off"), "use `click`"));
+    }
+    if matches!(at.role, Role::Radio | Role::MenuItemRadio) && !on && at.is(States::CHECKED) {
+        return Err(Error::unsupported(format!("{title} cannot be unchecked"), "check another one of its group"));
+    }
+    check_uncovered(cx, &acting, &at)?;
+    reach(cx, acting, &at, if on { "checked" } else { "unchecked" }, (States::CHECKED, on), &click_ways(&at))
+}
+
+macro_rules! check_command {
+    ($(#[$doc:meta])* $name:ident, $on:literal, $example:literal) => {
+        $(#[$doc])*
+        #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name {
+            /// A ref such as e12, or a selector such as checkbox:Express
+            pub target: String,
+        }
+
+        impl $name {
+            /// For this target.
+            pub fn new(target: impl Into<String>) -> Self {
+                Self { target: target.into() }
+            }
+        }
+
+        impl Run for $name {
+            const CLASS: Class = Class::Act;
+            const EXAMPLES: &[&str] = &[$example];
+
+            fn run(&self, cx: &Context) -> Result<Acted> {
+                set_checked(cx, &self.target, Some($on))
+            }
+        }
+    };
+}
+
+check_command! {
+    /// Turn a check box, radio button or switch on, unless it is on
+    Check, true, "check Express"
+}
+check_command! {
+    /// Turn a check box or switch off, unless it is off
+    Uncheck, false, "uncheck e6"
+}
+
+/// Do something else with an element: check, uncheck, toggle, expand, collapse, focus, reveal, increment, decrement
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Do {
+    /// A ref such as e12, or a selector such as checkbox:Express
+    pub target: String,
+    /// One of those, or one of the element's own actions
+    pub action: String,
+}
+
+impl Do {
+    /// This action on this target.
+    pub fn new(target: impl Into<String>, action: impl Into<String>) -> Self {
+        Self { target: target.into(), action: action.into() }
+    }
+}
+
+fn expand(cx: &Context, acting: Acting, at: &At, open: bool) -> Result<Acted> {
+    if !at.is(States::EXPANDED | States::COLLAPSED) && !at.has(Traits::POPUP) && at.role != Role::ComboBox {
+        return Err(Error::unsupported(format!("{} does not expand", cx.element(at).title()), "use `click`"));
+    }
+    let semantic = Way::Semantic(at.receiver().clone(), Action::Expand(open));
+    let ways = match (at.role, open) {
+        (Role::Menu | Role::ComboBox, false) => vec![Way::Input(at.window().clone(), vec![press(Keyboard::Escape)])],
+        (role, _) if role.is_item() => {
+            vec![semantic, keys_on(at, [press(if open { Keyboard::Right } else { Keyboard::Left })])]
+        }
+        _ => click_ways(at),
+    };
+    reach(cx, acting, at, if open { "expanded" } else { "collapsed" }, (States::EXPANDED, open), &ways)
+}
+
+fn step(cx: &Context, mut acting: Acting, at: &At, up: bool) -> Result<Acted> {
+    let title = cx.element(at).title();
+    let old = at.number.ok_or_else(|| Error::unsupported(format!("{title} holds no number"), "use `type`"))?;
+    let key = if up { Keyboard::Up } else { Keyboard::Down };
+    acting.send(
+        &format!("change {title}"),
+        &[Way::Semantic(at.id.clone(), Action::Step { up }), keys_on(at, [press(key)])],
+    )?;
+    let seen = acting.verify(at, |now| {
+        Ok(match now.number {
+            Some(new) if new == old => ReadBack::Unchanged(old.to_string()),
+            Some(new) if (new > old) == up => ReadBack::Holds,
+            _ => ReadBack::Other(quote(now.text())),
+        })
+    })?;
+    Ok(acting.report(if up { "incremented" } else { "decremented" }, at, seen))
+}
+
+impl Run for Do {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &["do Details expand", "do Quantity increment", "do e31 reveal"];
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let action = self.action.to_lowercase();
+        match action.as_str() {
+            "check" => return set_checked(cx, &self.target, Some(true)),
+            "uncheck" => return set_checked(cx, &self.target, Some(false)),
+            "toggle" => return set_checked(cx, &self.target, None),
+            _ => {}
+        }
+        let suits = |at: &At| at.role.is_control() || at.role == Role::Menu;
+        let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
+        let title = cx.element(&at).title();
+        match action.as_str() {
+            "expand" | "collapse" => {
+                expand(cx, acting, &at.row().filter(|_| at.role.is_cell()).unwrap_or(at), action == "expand")
+            }
+            "increment" | "decrement" => step(cx, acting, &at, action == "increment"),
+            "reveal" => reach(
+                cx,
+                acting,
+                &at,
+                "revealed",
+                (States::OFFSCREEN, false),
+                &[Way::Semantic(at.id.clone(), Action::Reveal), keys_on(&at, [])],
+            ),
+            "focus" => {
+                // The back end has read the focus back. It no longer shows once the window is inactive again.
+                acting.send(&format!("focus {title}"), &[keys_on(&at, [])])?;
+                let after = acting.look()?;
+                Ok(acting.report("focused", &at, (Effect::Verified, after)))
+            }
+            _ if at.actions.iter().any(|own| own.eq_ignore_ascii_case(&action)) => {
+                acting.send(
+                    &format!("act on {title}"),
+                    &[Way::Semantic(at.receiver().clone(), Action::Named(action.clone()))],
+                )?;
+                let seen = acting.watch()?;
+                Ok(acting.report(&format!("did {} on", quote(&action)), &at, seen))
+            }
+            _ => {
+                let own: String = at.actions.iter().map(|name| format!(", {}", quote(name))).collect();
+                let hint =
+                    format!("use check, uncheck, toggle, expand, collapse, focus, reveal, increment, decrement{own}");
+                Err(Error::unsupported(format!("{title} has no action {}", quote(&self.action)), hint))
+            }
+        }
+    }
+}
+
+/// Press keys in the front dialog or window, one after another
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Key {
+    /// Keys such as enter, tab, esc, f5 or ctrl+shift+s
+    #[arg(required = true)]
+    pub keys: Vec<String>,
+    /// Give this element the focus first
+    #[arg(long, value_name = "TARGET")]
+    pub on: Option<String>,
+}
+
+impl Key {
+    /// Presses these keys.
+    pub fn new(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { keys: keys.into_iter().map(Into::into).collect(), on: None }
+    }
+}
+
+impl Run for Key {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer"];
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let names: Vec<&str> = self
+            .keys
+            .iter()
+            .flat_map(
+                |keys| if keys.trim().is_empty() { vec![keys.as_str()] } else { keys.split_whitespace().collect() },
+            )
+            .collect();
+        if !(1..=200).contains(&names.len()) {
+            return Err(Error::invalid("`key` takes 1 to 200 keys", "for text use `type`"));
+        }
+        let steps = names.iter().map(|name| name.parse().map(Input::Key)).collect::<Result<Vec<_>>>()?;
+        let (mut acting, mut at) = match &self.on {
+            Some(target) => cx.begin(&mut Search::new(target, &|at| at.has(Traits::FOCUSABLE))?)?,
+            None => cx.begin_in_scope(&Limits::default(), |front| Ok(Ok(front)))?,
+        };
+        let way = if at.is_top() { Way::Input(at.window().clone(), steps) } else { keys_on(&at, steps) };
+        acting.send(&format!("send keys to {}", cx.element(&at).title()), &[way])?;
+        let seen = acting.watch()?;
+        at = at.descendants().filter(|inner| at.is_top() && inner.is(States::FOCUSED)).last().unwrap_or(at);
+        Ok(acting.report(&format!("pressed {} in", offhand_core::escape(&names.join(" "))), &at, seen))
+    }
+}

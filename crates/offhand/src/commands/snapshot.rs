@@ -1,0 +1,234 @@
+//! `snapshot`: a window as a short tree, within a budget.
+
+use std::fmt::{self, Display};
+
+use clap::{Args, ValueEnum};
+use offhand_core::{Error, Limits, Result, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Run};
+use crate::element::write_changes;
+use crate::engine::diff::differences;
+use crate::engine::present::Style;
+use crate::engine::view::At;
+use crate::engine::{Context, Search, budget};
+use crate::{Change, Element};
+
+const BUDGET: usize = 2000;
+const LEAST_BUDGET: usize = 100;
+
+/// Where elements are read from.
+#[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// Whatever the window offers
+    #[default]
+    Auto,
+    /// The accessibility tree
+    Tree,
+}
+
+/// Show a window as a tree of elements with refs
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Only what can be acted on
+    #[arg(short, long)]
+    pub interactive: bool,
+    /// Only this element and what is in it
+    #[arg(long, value_name = "TARGET")]
+    pub root: Option<String>,
+    /// Only what changed since your last snapshot or action
+    #[arg(long, conflicts_with_all = ["raw", "page", "root", "all", "interactive"])]
+    pub diff: bool,
+    /// The most tokens to use (2000)
+    #[arg(long, value_name = "TOKENS")]
+    pub budget: Option<usize>,
+    /// Another page of the last snapshot
+    #[arg(long, value_name = "N")]
+    pub page: Option<usize>,
+    /// Everything, without a budget
+    #[arg(long, conflicts_with_all = ["budget", "page"])]
+    pub all: bool,
+    /// Add each element's position and size
+    #[arg(long)]
+    pub bounds: bool,
+    /// The native tree, wrappers and all
+    #[arg(long, conflicts_with = "root")]
+    pub raw: bool,
+    /// Where to read elements from
+    #[arg(long, value_enum, default_value_t)]
+    pub source: Source,
+}
+
+/// The reply to [`Snapshot`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tree {
+    /// The window, after its open dialogs and popups. Empty for a diff.
+    pub tree: Vec<Element>,
+    /// Whether nothing was left out.
+    pub complete: bool,
+    /// Which page this is, from 1.
+    pub page: usize,
+    /// How many pages there are.
+    pub pages: usize,
+    /// For a diff, what changed.
+    #[serde(default, rename = "changes", skip_serializing_if = "Option::is_none")]
+    pub diff: Option<Vec<Change>>,
+    /// How many more elements changed than a diff has room for.
+    #[serde(default, rename = "changes_omitted", skip_serializing_if = "Option::is_none")]
+    pub diff_omitted: Option<usize>,
+    #[serde(skip)]
+    bounds: bool,
+}
+
+impl Tree {
+    fn page(pages: &[Vec<Element>], page: usize) -> Result<Self> {
+        let Some(tree) = page.checked_sub(1).and_then(|index| pages.get(index)) else {
+            return Err(Error::invalid(
+                format!("there is no page {page}"),
+                format!("pages run from 1 to {}", pages.len()),
+            ));
+        };
+        let is_whole = |element: &Element| {
+            element.omitted == 0
+                && element.length == 0
+                && element.note.as_deref().is_none_or(|note| note.starts_with("behind") || note == "minimized")
+        };
+        let complete = pages.len() == 1 && tree.iter().flat_map(Element::walk).all(is_whole);
+        Ok(Self { tree: tree.clone(), complete, page, pages: pages.len(), ..Self::default() })
+    }
+}
+
+impl Snapshot {
+    fn budget(&self) -> usize {
+        self.budget.unwrap_or(BUDGET)
+    }
+
+    /// A row takes about twenty tokens, and one table should not take over a quarter of the budget.
+    fn whole_rows(&self) -> usize {
+        (self.budget() / 80).clamp(Style::default().whole_rows, 2000)
+    }
+
+    /// Fits these elements into the budget, and keeps the pages for the client.
+    pub(super) fn show(&self, cx: &Context, roots: &[At]) -> Result<Tree> {
+        let mut style = Style { interactive: self.interactive, raw: self.raw, ..Style::default() };
+        if self.all {
+            style = Style { whole_rows: usize::MAX, text: usize::MAX, ..style };
+            return Tree::page(&[cx.trees(roots, style)], 1);
+        }
+        style = Style {
+            whole_rows: self.whole_rows(),
+            rows: self.whole_rows() * 2 / 5,
+            text: (self.budget() / 6).min(Limits::TEXT),
+            ..style
+        };
+        let mut trees = cx.trees(roots, style);
+        if budget::total(&trees, self.bounds) > self.budget() {
+            // Rows are the first to go, since `read` gives them more cheaply.
+            trees = cx.trees(roots, Style { whole_rows: 4, rows: 3, ..style });
+        }
+        let pages = budget::paginate(trees, self.budget(), self.bounds);
+        let tree = Tree::page(&pages, self.page.unwrap_or(1));
+        let window = roots.first().map(|root| root.view.root.id);
+        cx.session(|session| session.pages = window.map(|window| (window, pages)));
+        tree
+    }
+
+    fn diff(cx: &Context) -> Result<Option<Tree>> {
+        let window = cx.scope()?;
+        let Some(before) = cx.session(|session| session.seen.clone()).filter(|seen| seen.root.id == window.id) else {
+            return Ok(None);
+        };
+        let after = cx.read(&window, Limits { until: None, ..before.limits.clone() })?;
+        let (changes, omitted) = cx.changes(&differences(&before, &after));
+        cx.session(|session| session.seen = Some(after));
+        Ok(Some(Tree {
+            complete: omitted == 0,
+            page: 1,
+            pages: 1,
+            diff: Some(changes),
+            diff_omitted: Some(omitted),
+            ..Tree::default()
+        }))
+    }
+
+    fn limits(&self, cx: &Context) -> Limits {
+        match self.all {
+            true => Limits { exact_rows: usize::MAX, ..cx.deep_limits() },
+            false => Limits { rows: self.whole_rows(), exact_rows: self.whole_rows(), ..Limits::default() },
+        }
+    }
+}
+
+impl Run for Snapshot {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] =
+        &["snapshot --app mousepad", "snapshot -i -w 'Save As'", "snapshot --root e9 --budget 500", "snapshot --diff"];
+
+    fn timeout(&self) -> std::time::Duration {
+        if self.all { super::LONG } else { super::USUAL }
+    }
+
+    fn run(&self, cx: &Context) -> Result<Tree> {
+        if self.budget() < LEAST_BUDGET {
+            return Err(Error::invalid(
+                "the budget is too small for a snapshot",
+                format!("give at least {LEAST_BUDGET} tokens"),
+            ));
+        }
+        if let Some(page) = self.page.filter(|page| *page > 1) {
+            let window = cx.scope_now().ok().map(|window| window.id);
+            let kept = cx.session(|session| {
+                let own = session.pages.as_ref().filter(|(of, _)| Some(*of) == window || self.root.is_some());
+                own.map(|(_, pages)| Tree::page(pages, page))
+            });
+            if let Some(tree) = kept {
+                return tree;
+            }
+        }
+        // With nothing to compare with, all of it is new.
+        if let Some(changes) = if self.diff { Self::diff(cx)? } else { None } {
+            return Ok(changes);
+        }
+        if let Some(root) = &self.root {
+            let mut search = Search::new(root, &|at| at.descendants().next().is_some())?;
+            search.limits = self.limits(cx);
+            return self.show(cx, &[cx.find_one(&mut search)?]);
+        }
+        let window = cx.scope()?;
+        let view = if self.raw { cx.read_raw(&window, self.limits(cx))? } else { cx.read(&window, self.limits(cx))? };
+        if let Some(remedy) =
+            view.top_of(window.id).and_then(|top| top.blank.clone()).filter(|_| view.all().all(|at| at.is_top()))
+        {
+            return Err(Error::unsupported(format!("{} exposes no accessibility tree", quote(&window.title)), remedy));
+        }
+        if !self.raw {
+            cx.session(|session| session.seen = Some(view.clone()));
+        }
+        self.show(cx, &view.tops().collect::<Vec<_>>())
+    }
+
+    fn finish(&self, reply: &mut Tree) -> Result<()> {
+        reply.bounds = self.bounds;
+        Ok(())
+    }
+}
+
+impl Display for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.diff {
+            Some(changes) if changes.is_empty() => writeln!(f, "no changes")?,
+            Some(changes) => write_changes(f, changes.iter(), self.diff_omitted.unwrap_or(0))?,
+            None => self.tree.iter().try_for_each(|root| root.write_tree(f, "", self.bounds))?,
+        }
+        if self.page < self.pages {
+            writeln!(f, "… page {} of {}: snapshot --page {}", self.page, self.pages, self.page + 1)?;
+        }
+        Ok(())
+    }
+}

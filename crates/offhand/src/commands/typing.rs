@@ -1,0 +1,253 @@
+//! `type`: putting text or a number into a field, and reading it back.
+
+use clap::Args;
+use offhand_core::{Action, Chord, Error, Input, Key, Result, Role, States, Traits, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::click::{keys_on, press};
+use super::{Class, Run, choose};
+use crate::engine::view::At;
+use crate::engine::{Acting, Check, Context, Effect, Search, Way};
+use crate::{Acted, files};
+
+/// The most text that one call types.
+const MOST_BYTES: usize = 1 << 20;
+
+/// Replace a field's content with text, set a number or pick an option, and read it back
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Type {
+    /// A ref such as e12, or a selector such as textbox:Name
+    pub target: String,
+    /// The text
+    #[arg(required_unless_present = "stdin", allow_negative_numbers = true)]
+    pub text: Option<String>,
+    /// Add it at the end of what is there
+    #[arg(long, group = "mode")]
+    #[serde(default)]
+    pub append: bool,
+    /// Add it at the caret
+    #[arg(long, group = "mode")]
+    #[serde(default)]
+    pub insert: bool,
+    /// Replace a document that has content
+    #[arg(long, group = "mode")]
+    #[serde(default)]
+    pub overwrite: bool,
+    /// Press Enter afterwards
+    #[arg(long)]
+    #[serde(default)]
+    pub submit: bool,
+    /// Take the text from standard input
+    #[arg(long, conflicts_with = "text")]
+    #[serde(default)]
+    #[schemars(skip)]
+    pub stdin: bool,
+}
+
+impl Type {
+    /// Replaces this target's content with this text.
+    pub fn new(target: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { target: target.into(), text: Some(text.into()), ..Self::default() }
+    }
+}
+
+fn number(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Whether an element that says `text` has the value `wanted`. Numbers are compared as numbers.
+pub(super) fn same_value(at: &At, text: &str, wanted: &str) -> bool {
+    let near = |(own, wanted): (f64, f64)| (own - wanted).abs() <= 1e-6 * wanted.abs().clamp(1.0, 100.0);
+    text == wanted || at.number.zip(number(wanted)).is_some_and(near)
+}
+
+/// A value for an error, cut to where it starts to differ if it is long.
+fn excerpt(found: &str, wanted: &str) -> String {
+    let same = found.chars().zip(wanted.chars()).take_while(|(a, b)| a == b).count();
+    let (start, length) = (same.saturating_sub(40), found.chars().count());
+    match length {
+        0..=200 => quote(found),
+        _ => format!(
+            "{length} characters, from character {} on {}",
+            start + 1,
+            quote(&found.chars().skip(start).take(120).collect::<String>())
+        ),
+    }
+}
+
+impl Type {
+    /// The text as this element takes it.
+    fn text_for(&self, at: &At) -> Result<String> {
+        let mut text = self.text.as_deref().unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
+        if !at.has(Traits::MULTILINE) {
+            // The line break that `echo` adds is not part of the value.
+            if self.stdin && text.ends_with('\n') {
+                text.pop();
+            }
+            if text.contains('\n') {
+                return Err(Error::invalid(
+                    "the text has a line break, and the field holds one line",
+                    "leave it out; --submit presses Enter",
+                ));
+            }
+        }
+        Ok(text)
+    }
+
+    fn set_number(
+        cx: &Context,
+        acting: &mut Acting,
+        at: &At,
+        text: &str,
+        wanted: f64,
+    ) -> Result<(Effect, std::sync::Arc<crate::engine::view::View>)> {
+        let mut ways = vec![Way::Semantic(at.id.clone(), Action::SetNumber(wanted))];
+        if at.role == Role::SpinButton {
+            ways.push(keys_on(at, [press(Chord::ctrl(Key::Char('a'))), Input::Text(text.to_owned()), press(Key::Tab)]));
+        }
+        acting.send(&format!("set {}", cx.element(at).title()), &ways)?;
+        acting.verify(at, |now| {
+            // A field that rounds may keep more digits inside than it shows or hands to the app.
+            let shown = number(now.text())
+                .filter(|_| now.role == Role::SpinButton)
+                .is_none_or(|shown| (shown - wanted).abs() < 1e-6);
+            Ok(match same_value(now, now.text(), text) && shown {
+                true => Check::Holds,
+                false if now.value == at.value => Check::Unchanged(quote(now.text())),
+                false => Check::Other(quote(now.text())),
+            })
+        })
+    }
+
+    fn set_text(
+        &self,
+        cx: &Context,
+        acting: &mut Acting,
+        at: &At,
+        text: &str,
+    ) -> Result<(Effect, std::sync::Arc<crate::engine::view::View>)> {
+        let (title, node) = (cx.element(at).title(), at.receiver());
+        let old = cx.text(node, 0..usize::MAX)?;
+        let replaces = !self.append && !self.insert;
+        if replaces && !self.overwrite && at.has(Traits::MULTILINE) && !old.content.trim().is_empty() {
+            let message = format!("{title} holds {} characters already", old.length);
+            return Err(Error::invalid(message, "add --append, --insert (at the caret) or --overwrite"));
+        }
+        let typed = Input::Text(text.to_owned());
+        let split = if self.append { old.length } else { old.selection.end.min(old.length) };
+        let (wanted, ways) = if replaces {
+            let keys =
+                [press(Chord::ctrl(Key::Char('a'))), if text.is_empty() { press(Key::Backspace) } else { typed }];
+            (text.to_owned(), [Way::Semantic(node.clone(), Action::SetText(text.to_owned())), keys_on(at, keys)])
+        } else {
+            // Typing over a selection would lose it, so the caret is placed first.
+            let to_end = press(Chord::ctrl(Key::End));
+            let keys = if split == old.length {
+                vec![to_end, typed]
+            } else {
+                vec![Input::Select(node.clone(), split..split), typed]
+            };
+            let chars = old.content.chars();
+            let wanted = chars.clone().take(split).chain(text.chars()).chain(chars.skip(split)).collect();
+            (
+                wanted,
+                [
+                    Way::Semantic(node.clone(), Action::InsertText { at: split, text: text.to_owned() }),
+                    keys_on(at, keys),
+                ],
+            )
+        };
+        acting.send(&format!("type into {title}"), &ways)?;
+        let kept = if replaces { 0 } else { old.length };
+        acting.verify(at, |now| {
+            let new = cx.text(node, 0..usize::MAX)?;
+            Ok(match now.is(States::SECRET) {
+                // Toolkits count a password in characters or in UTF-16 units.
+                true if [text.chars().count(), text.encode_utf16().count()]
+                    .iter()
+                    .any(|added| new.length == kept + added) =>
+                {
+                    Check::Holds
+                }
+                true if new.length == old.length => Check::Unchanged("as long as it was".into()),
+                true => Check::Other(format!("{} characters long", new.length)),
+                false if new.content == wanted => Check::Holds,
+                false if new.content == old.content => Check::Unchanged(excerpt(&new.content, &wanted)),
+                false => Check::Other(excerpt(&new.content, &wanted)),
+            })
+        })
+    }
+}
+
+impl Run for Type {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &[
+        "type Customer 'Ada Lovelace'",
+        "type Quantity 3",
+        "type e5 'One more line' --append",
+        "type Search cats --submit",
+    ];
+
+    fn prepare(&mut self) -> Result<()> {
+        if self.stdin && self.text.is_none() {
+            self.text = Some(files::read_text(std::io::stdin().lock(), "standard input", MOST_BYTES)?);
+        }
+        Ok(())
+    }
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let text = self.text.as_deref().ok_or_else(|| {
+            Error::invalid("there is no text to type", "give it after the target; \"\" empties a field")
+        })?;
+        if text.len() > MOST_BYTES {
+            return Err(Error::invalid("the text has over a megabyte", "type it in parts, with --append"));
+        }
+        if text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t')) {
+            return Err(Error::invalid("the text has a control character", "leave it out; `key` presses keys"));
+        }
+        if [self.append, self.insert, self.overwrite].iter().filter(|mode| **mode).count() > 1 {
+            return Err(Error::invalid("append, insert and overwrite exclude each other", "give one of them"));
+        }
+        let writable = |at: &At| at.has(Traits::EDITABLE) && at.has(Traits::TEXT);
+        let suits = |at: &At| writable(at) || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox);
+        let mut search = Search::new(&self.target, &suits)?;
+        let (mut acting, at) = cx.begin(&mut search)?;
+        let (title, text) = (cx.element(&at).title(), self.text_for(&at)?);
+        let counted = at.number.is_some() || at.role == Role::SpinButton && at.has(Traits::ORDERED);
+        let mut seen = match number(&text).filter(|_| counted && !self.append && !self.insert) {
+            Some(wanted) => Self::set_number(cx, &mut acting, &at, &text, wanted)?,
+            None if at.role == Role::Slider
+                || counted && number(at.text()).is_some() && !text.is_empty() && !self.append && !self.insert =>
+            {
+                return Err(Error::invalid(
+                    format!("{title} takes a number"),
+                    "write it with digits and a point, like 12.5",
+                ));
+            }
+            None if writable(&at) || at.role == Role::SpinButton => self.set_text(cx, &mut acting, &at, &text)?,
+            None if at.role == Role::ComboBox => choose::pick_option(cx, &mut acting, &at, &text)?,
+            None if at.is(States::READONLY) => {
+                return Err(Error::new(
+                    offhand_core::Code::NotActionable,
+                    format!("{title} is read-only"),
+                    "do first what the app needs to unlock it",
+                ));
+            }
+            None => {
+                return Err(Error::unsupported(
+                    format!("{title} takes no text"),
+                    "name a field; `snapshot -i` lists them",
+                ));
+            }
+        };
+        if self.submit {
+            let ways = [Way::Semantic(at.receiver().clone(), Action::Submit), keys_on(&at, [press(Key::Enter)])];
+            acting.send(&format!("press Enter in {title} after typing"), &ways)?;
+            seen.1 = acting.watch_after(&seen.1)?.1;
+        }
+        Ok(acting.report("typed into", &at, seen))
+    }
+}

@@ -1,0 +1,303 @@
+//! `wait`: until something is so.
+
+use std::cell::Cell;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Run};
+use crate::engine::diff::differences;
+use crate::engine::selector::{Target, prefer};
+use crate::engine::view::{At, View};
+use crate::engine::{Context, Search, names};
+use crate::{Element, WindowInfo};
+
+/// A window is stable once it has not changed for this long.
+const STABLE: Duration = Duration::from_millis(500);
+/// Rows beyond a snapshot's are searched only this often, since that keeps a large app busy.
+const DEEP_PAUSE: Duration = Duration::from_millis(1500);
+
+/// Wait until an element is there, or until all the given conditions hold
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Wait {
+    /// A ref or selector that has to exist; --text then looks only inside it
+    pub target: Option<String>,
+    /// This text is shown, in any case
+    #[arg(long)]
+    pub text: Option<String>,
+    /// This text, element or window is no longer there
+    #[arg(long, value_name = "TEXT")]
+    pub gone: Option<String>,
+    /// A window has this in its title
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
+    /// The target has this state, such as checked, enabled or unchecked
+    #[arg(long, requires = "target")]
+    pub state: Option<String>,
+    /// The target has this value
+    #[arg(long, requires = "target", allow_hyphen_values = true)]
+    pub value: Option<String>,
+    /// The window has stopped changing
+    #[arg(long)]
+    pub stable: bool,
+}
+
+impl Wait {
+    /// Waits for this text to be shown.
+    pub fn for_text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+}
+
+/// The reply to [`Wait`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waited {
+    /// How long it took.
+    pub elapsed_ms: u64,
+    /// The element that met the condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Element>,
+    /// The window that met the condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<WindowInfo>,
+}
+
+/// A state, and whether it is to be set.
+fn parse_state(name: &str) -> Result<(States, bool)> {
+    let name = name.to_uppercase();
+    let opposite =
+        || name.strip_prefix("UN").or(name.strip_prefix("NOT-")).or((name == "ENABLED").then_some("DISABLED"));
+    let state =
+        States::from_name(&name).map(|state| (state, true)).or_else(|| Some((States::from_name(opposite()?)?, false)));
+    let all = States::all().names().join(", ");
+    state.ok_or_else(|| {
+        Error::invalid(
+            format!("{} is no state", quote(&name.to_lowercase())),
+            format!("use enabled, or one of {all}, or not- and one of these"),
+        )
+    })
+}
+
+/// One wait, over all its looks. A condition that does not hold yet says how things stand instead.
+struct Waiting<'a> {
+    cx: &'a Context<'a>,
+    wait: &'a Wait,
+    search: Option<Search<'a>>,
+    state: Option<(States, bool)>,
+    pid: u32,
+    next_deep: Cell<Deadline>,
+    unchanged: Option<(Arc<View>, Instant)>,
+}
+
+type Look<T> = Result<Result<T, String>>;
+
+impl Waiting<'_> {
+    /// The first element with this text, inside `within` if that is given.
+    fn text_in(&self, view: &Arc<View>, within: Option<&At>, text: &str) -> Result<Option<At>> {
+        let (wanted, cx) = (names::normal(text), self.cx);
+        let inside = |at: &At| at.role != Role::Row && within.is_none_or(|outer| at == outer || at.is_inside(outer));
+        for at in view.all().filter(inside) {
+            if names::contains(&at.name, &wanted)
+                || at.value.is_some() && names::contains(&cx.whole_text(&at)?, &wanted)
+            {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+
+    fn deep(&self, view: &View) -> Result<Arc<View>> {
+        let deep = self.cx.read(&view.root, self.cx.deep_limits());
+        self.next_deep.set(Deadline::after(DEEP_PAUSE));
+        deep
+    }
+
+    fn view(&mut self) -> Look<Arc<View>> {
+        let window = match self.cx.scope_now() {
+            Err(error) if self.cx.scope_may_come(&error) => return Ok(Err(error.message)),
+            window => window?,
+        };
+        self.pid = window.pid;
+        self.cx.read(&window, Limits::default()).map(Ok)
+    }
+
+    fn title(&self, title: &str) -> Look<WindowInfo> {
+        let all = self.cx.windows()?;
+        let mut found = self.cx.named_windows(&all);
+        found.retain(|window| names::contains(&window.title, &names::normal(title)));
+        prefer(&mut found, |window| names::same(&window.title, title));
+        if let [only] = &found[..] {
+            self.cx.remember(only, &all);
+        }
+        Ok(found
+            .last()
+            .map(|window| self.cx.window_info(window))
+            .ok_or(format!("no window has {} in its title", quote(title))))
+    }
+
+    fn gone(&mut self, gone: &str) -> Look<()> {
+        let there = |at: &At| Ok(Err(format!("{} is still there", self.cx.element(at).title())));
+        let is_gone = |error: &Error| matches!(error.code, Code::StaleRef | Code::WindowNotFound);
+        let selector = match gone.parse() {
+            Ok(Target::Selector(selector)) => Some(selector),
+            Err(_) => None,
+            Ok(_) => {
+                return match self.cx.attempt(&mut Search::new(gone, &|_| true)?) {
+                    Ok(Ok(at)) => there(&at),
+                    Ok(Err((hidden, _))) => Ok(Err(hidden.message)),
+                    Err(error) if is_gone(&error) => Ok(Ok(())),
+                    Err(error) => Err(error),
+                };
+            }
+        };
+        let mut view = match self.view() {
+            Ok(Ok(view)) => view,
+            Err(error) if !is_gone(&error) => return Err(error),
+            // A window that was never there proves nothing: its name may be misspelt.
+            Ok(Err(absent)) if self.pid == 0 => return Ok(Err(absent)),
+            _ => return Ok(Ok(())),
+        };
+        for deep in [false, true] {
+            let matched = selector.as_ref().and_then(|selector| selector.matches(&view, &|_| true).pop());
+            if let Some(at) = self.text_in(&view, None, gone)?.or(matched) {
+                return Ok(Err(format!("{} is still there", self.cx.element(&at).title())));
+            }
+            if !deep && view.is_cut() {
+                view = self.deep(&view)?;
+            }
+        }
+        let unseen = view.all().any(|at| at.blank.is_some() || at.unread > 0 && !at.has(offhand_core::Traits::SHEET));
+        Ok(if unseen { Err("part of the window could not be read".into()) } else { Ok(()) })
+    }
+
+    fn target(&mut self) -> Look<Option<At>> {
+        let Some(search) = &mut self.search else { return Ok(Ok(None)) };
+        let at = match self.cx.attempt(search)? {
+            Ok(at) => at,
+            Err((absent, pid)) => {
+                self.pid = pid;
+                return Ok(Err(format!("{} ({})", absent.message, absent.hint)));
+            }
+        };
+        self.pid = at.window().pid;
+        let in_state = self.state.is_none_or(|(state, set)| at.is(state) == set);
+        let has_value = match &self.wait.value {
+            Some(_) if at.is(States::SECRET) => {
+                return Err(Error::unsupported("a password cannot be compared", "wait for something else"));
+            }
+            Some(value) => super::typing::same_value(&at, &self.cx.whole_text(&at)?, value),
+            None => true,
+        };
+        Ok(if in_state && has_value { Ok(Some(at)) } else { Err(format!("it is {}", self.cx.element(&at))) })
+    }
+
+    fn look(&mut self) -> Look<Waited> {
+        macro_rules! met {
+            ($look:expr) => {
+                match $look? {
+                    Ok(value) => value,
+                    Err(state) => return Ok(Err(state)),
+                }
+            };
+        }
+        let (wait, mut waited) = (self.wait, Waited::default());
+        if let Some(title) = &wait.title {
+            waited.window = Some(met!(self.title(title)));
+        }
+        if let Some(gone) = &wait.gone {
+            met!(self.gone(gone));
+        }
+        let mut target = met!(self.target());
+        if wait.text.is_some() || wait.stable {
+            let view = if let Some(at) = &target { at.view.clone() } else { met!(self.view()) };
+            if let Some(text) = &wait.text {
+                let mut found = self.text_in(&view, target.as_ref(), text)?;
+                if found.is_none() && view.is_cut() && self.next_deep.get().passed() && !self.cx.deadline.passed() {
+                    found = self.text_in(&self.deep(&view)?, target.as_ref(), text)?;
+                }
+                target = Some(met!(Ok::<_, Error>(found.ok_or(format!("the text {} is not shown", quote(text))))));
+            }
+            let since = self
+                .unchanged
+                .take()
+                .filter(|(last, _)| differences(last, &view).is_empty())
+                .map_or_else(Instant::now, |(_, since)| since);
+            self.unchanged = Some((view.clone(), since));
+            if wait.stable && since.elapsed() < STABLE {
+                return Ok(Err("the window keeps changing".into()));
+            }
+            if target.is_none() {
+                waited.window.get_or_insert_with(|| self.cx.window_info(&view.root));
+            }
+        }
+        Ok(Ok(Waited { target: target.map(|at| self.cx.element(&at)), ..waited }))
+    }
+}
+
+impl Run for Wait {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] = &[
+        "wait --text 'Order saved'",
+        "wait Save --state enabled",
+        "wait --gone Loading --timeout 1m",
+        "wait --title 'Save As'",
+    ];
+
+    fn run(&self, cx: &Context) -> Result<Waited> {
+        let texts = [&self.target, &self.text, &self.gone, &self.title];
+        if texts.iter().all(|text| text.is_none()) && !self.stable
+            || texts.iter().any(|text| text.as_ref().is_some_and(|text| text.trim().is_empty()))
+        {
+            return Err(Error::invalid(
+                "there is nothing to wait for",
+                "give a target, --text, --gone, --title or --stable",
+            ));
+        }
+        if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
+            return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
+        }
+        let began = Instant::now();
+        let suits = |at: &At| at.role != Role::Text;
+        let mut waiting = Waiting {
+            cx,
+            wait: self,
+            search: self.target.as_deref().map(|target| Search::new(target, &suits)).transpose()?,
+            state: self.state.as_deref().map(parse_state).transpose()?,
+            pid: 0,
+            next_deep: Cell::new(Deadline::after(DEEP_PAUSE)),
+            unchanged: None,
+        };
+        let waited = cx.retry(cx.deadline, || {
+            Ok(waiting.look()?.map_err(|state| {
+                let message = format!("after {:?}, {state}", cx.timeout);
+                (
+                    Error::new(
+                        Code::Timeout,
+                        message,
+                        "take a snapshot to see what is there, or give a longer --timeout",
+                    ),
+                    waiting.pid,
+                )
+            }))
+        })?;
+        Ok(Waited { elapsed_ms: began.elapsed().as_millis() as u64, ..waited })
+    }
+}
+
+impl Display for Waited {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.target, &self.window) {
+            (Some(target), _) => writeln!(f, "{target} after {} ms", self.elapsed_ms),
+            (_, Some(window)) => writeln!(f, "{window} after {} ms", self.elapsed_ms),
+            _ => writeln!(f, "gone after {} ms", self.elapsed_ms),
+        }
+    }
+}

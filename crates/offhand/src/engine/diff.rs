@@ -1,0 +1,94 @@
+//! What a snapshot would show differently between two readings.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use offhand_core::{NodeId, Role, States};
+
+use super::present::{Style, shown_parts};
+use super::view::{At, View};
+use super::{Context, budget};
+use crate::element::Change;
+use crate::element::Op;
+
+/// The tokens that the changes of one reply may take.
+const BUDGET: usize = 1500;
+
+/// An element before and after. One side is missing if it was added or removed.
+pub(crate) type Difference = (Option<At>, Option<At>);
+
+fn differs(before: &At, after: &At) -> bool {
+    // These two come and go with the window's focus and its scrolling.
+    let states = |at: &At| at.states - (States::FOCUSED | States::OFFSCREEN);
+    let rows = |at: &At| at.grid.as_ref().map(|grid| (grid.rows, grid.header.clone()));
+    (before.role, &before.name, &before.value, states(before), rows(before))
+        != (after.role, &after.name, &after.value, states(after), rows(after))
+        || before.length != after.length && !after.is(States::SECRET)
+}
+
+fn compare(before: Vec<At>, after: Vec<At>, found: &mut Vec<Difference>) {
+    let kept: HashSet<&NodeId> = after.iter().map(|at| &at.id).collect();
+    let known: std::collections::HashMap<&NodeId, &At> = before.iter().map(|at| (&at.id, at)).collect();
+    let mut gone: Vec<&At> = before.iter().filter(|at| !kept.contains(&at.id)).collect();
+    for new in &after {
+        // Apps replace a text rather than change it. Pairing the two says the same in one line.
+        let replaced = || gone.iter().position(|old| old.role == new.role && (new.role == Role::Text && !new.is_top()));
+        let old = match known.get(&new.id) {
+            Some(old) => Some(*old),
+            None => replaced().map(|index| gone.remove(index)),
+        };
+        let Some(old) = old else {
+            found.push((None, Some(new.clone())));
+            continue;
+        };
+        if differs(old, new) {
+            found.push((Some(old.clone()), Some(new.clone())));
+        }
+        compare(shown_parts(old, Style::default()), shown_parts(new, Style::default()), found);
+    }
+    found.extend(gone.into_iter().map(|old| (Some(old.clone()), None)));
+}
+
+/// The differences, in reading order.
+pub(crate) fn differences(before: &Arc<View>, after: &Arc<View>) -> Vec<Difference> {
+    let mut found = Vec::new();
+    compare(before.tops().collect(), after.tops().collect(), &mut found);
+    // A page's modal dialog takes the rest of the page out of the tree, though it is there as before.
+    if after.page_modal().is_some() && before.page_modal().is_none() {
+        found.retain(|(old, new)| {
+            new.is_some() || !old.as_ref().is_some_and(|old| old.has(offhand_core::Traits::ORDERED))
+        });
+    }
+    found
+}
+
+impl Context<'_> {
+    /// The changes that fit a reply, and how many more there are.
+    pub fn changes(&self, differences: &[Difference]) -> (Vec<Change>, usize) {
+        let (mut changes, mut room, mut omitted) = (Vec::new(), BUDGET, 0);
+        for (before, after) in differences {
+            if room < 50 {
+                omitted += 1;
+                continue;
+            }
+            let change = match (before, after) {
+                (None, Some(added)) => {
+                    let tree = self.trees(std::slice::from_ref(added), Style::default());
+                    let size = |page: &[crate::Element]| page.iter().flat_map(crate::Element::walk).count();
+                    let whole = size(&tree);
+                    let mut first = budget::paginate(tree, room, false).swap_remove(0);
+                    omitted += whole - size(&first);
+                    Change { op: Op::Added, before: None, after: first.pop() }
+                }
+                _ => Change {
+                    op: if after.is_some() { Op::Changed } else { Op::Removed },
+                    before: before.as_ref().map(|at| self.element(at)),
+                    after: after.as_ref().map(|at| self.element(at)),
+                },
+            };
+            room = room.saturating_sub(change.to_string().lines().map(budget::tokens).sum());
+            changes.push(change);
+        }
+        (changes, omitted)
+    }
+}

@@ -1,0 +1,88 @@
+//! Gives the person their focus back when an action, or the app after it, has taken it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use offhand_core::{Deadline, Platform, Result, UserState, Window, WindowId, WindowOp};
+
+/// How long the window manager gets to return the focus.
+const RETURN_TIME: Duration = Duration::from_secs(1);
+/// How long after an action a new window of the app is still its doing.
+const AFTERMATH: Duration = Duration::from_secs(5);
+
+/// Watches the focus over one action.
+pub(super) struct FocusGuard {
+    platform: Arc<dyn Platform>,
+    before: UserState,
+    /// Where the person works. None if they have no window, or work in the one that is acted on.
+    home: Option<Window>,
+    old: Vec<WindowId>,
+    /// The app. None while one is being launched.
+    pub pid: Option<u32>,
+    /// Whether the focus has left the person's window.
+    pub taken: bool,
+}
+
+impl FocusGuard {
+    pub fn new(platform: Arc<dyn Platform>, all: &[Window], family: &[Window], watch: bool) -> Result<Self> {
+        let before = platform.user_state()?;
+        let home = all.iter().find(|window| watch && Some(window.id) == before.focus);
+        let home = home.filter(|home| family.iter().all(|own| own.id != home.id)).cloned();
+        let (old, pid) = (all.iter().map(|window| window.id).collect(), family.first().map(|window| window.pid));
+        Ok(Self { platform, before, home, old, pid, taken: false })
+    }
+
+    /// Returns the focus if the app has it. False if that failed.
+    pub fn check(&mut self) -> bool {
+        self.take_back(false).unwrap_or(false)
+    }
+
+    fn take_back(&mut self, only_new: bool) -> Result<bool> {
+        let Some(home) = &self.home else { return Ok(true) };
+        let now = self.platform.user_state()?;
+        if now.focus == Some(home.id) {
+            return Ok(true);
+        }
+        let all = self.platform.windows()?;
+        let Some(thief) = all.iter().find(|window| Some(window.id) == now.focus) else { return Ok(true) };
+        let is_new = !self.old.contains(&thief.id);
+        let by_app = self.pid.map_or(is_new, |pid| pid == thief.pid) && (is_new || !only_new);
+        let by_person = !is_new && now.pointer != self.before.pointer && thief.bounds.contains(now.pointer);
+        if !by_app || by_person || all.iter().all(|window| window.id != home.id) {
+            // The person has gone elsewhere, and that is where to return to from now on.
+            (self.before, self.home) = (now, (!by_app).then(|| thief.clone()));
+            return Ok(true);
+        }
+        self.taken = true;
+        self.old.push(thief.id);
+        self.platform.manage(home, WindowOp::Focus)?;
+        let deadline = Deadline::after(RETURN_TIME);
+        loop {
+            let mark = self.platform.pulse().mark();
+            let back = self.platform.user_state()?.focus == Some(home.id);
+            if back || deadline.passed() {
+                return Ok(back);
+            }
+            self.platform.pulse().wait(0, mark, deadline.at_most(Duration::from_millis(20)));
+        }
+    }
+
+    /// Keeps watching for a dialog that opens after the action has been answered.
+    pub fn linger(mut self) {
+        if self.home.is_none() {
+            return;
+        }
+        let watch = move || {
+            let deadline = Deadline::after(AFTERMATH);
+            loop {
+                let mark = self.platform.pulse().mark();
+                if self.take_back(true).is_err() || !self.platform.pulse().wait(0, mark, deadline) || deadline.passed()
+                {
+                    break;
+                }
+            }
+        };
+        // Without the thread a late dialog keeps the focus, as it would without offhand.
+        let _ = std::thread::Builder::new().name("focus".into()).spawn(watch);
+    }
+}

@@ -1,0 +1,281 @@
+//! Everything that is the same on all systems: scopes, readings, refs, selectors and the action path.
+//!
+//! Commands see the desktop only through a [`Context`], whose platform is private to this module.
+
+mod act;
+pub(crate) mod budget;
+pub(crate) mod diff;
+pub(crate) mod distill;
+mod focus;
+pub(crate) mod names;
+pub(crate) mod present;
+mod refs;
+mod resolve;
+mod scope;
+pub(crate) mod selector;
+pub(crate) mod view;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use offhand_core::{
+    Capability, Code, Deadline, Error, Frame, Limits, Node, NodeId, Platform, Result, Text, Window, WindowId,
+};
+use parking_lot::{Condvar, Mutex};
+
+pub use self::act::{Acted, Effect};
+pub(crate) use self::act::{Acting, Check, Way};
+use self::refs::Refs;
+pub(crate) use self::resolve::Search;
+use self::view::{At, View};
+use crate::commands::Options;
+use crate::element::Element;
+
+/// How often to look when no event says to. Toolkits drop events, and some never send any.
+const POLL: Duration = Duration::from_millis(200);
+/// What one look gets even when the command's time is nearly up.
+const LAST_LOOK: Duration = Duration::from_millis(500);
+/// Beyond this many clients, the one that called longest ago is forgotten.
+const CLIENTS: usize = 256;
+
+/// What the service keeps for one desktop.
+pub(crate) struct Engine {
+    platform: Arc<dyn Platform>,
+    /// No person is at this desktop, so every route is open.
+    pub private: bool,
+    pub started: Instant,
+    refs: Mutex<Refs>,
+    sessions: Mutex<HashMap<String, Session>>,
+    /// Each page as it was before a modal dialog took it out of the tree.
+    uncovered: Mutex<HashMap<WindowId, Arc<View>>>,
+    /// The apps that an action is running in.
+    busy: Mutex<HashSet<u32>>,
+    freed: Condvar,
+    errors: Mutex<VecDeque<String>>,
+}
+
+/// What the service remembers of one client.
+#[derive(Default)]
+pub(crate) struct Session {
+    window: Option<WindowId>,
+    /// The last reading that it was told of.
+    pub seen: Option<Arc<View>>,
+    /// The pages of its last snapshot, and the window that they show.
+    pub pages: Option<(WindowId, Vec<Vec<Element>>)>,
+    used: Option<Instant>,
+}
+
+impl Engine {
+    pub fn new(platform: Arc<dyn Platform>, private: bool, ledger: &Path) -> Result<Self> {
+        Ok(Self {
+            platform,
+            private,
+            started: Instant::now(),
+            refs: Mutex::new(Refs::open(ledger).map_err(Error::internal)?),
+            sessions: Mutex::default(),
+            uncovered: Mutex::default(),
+            busy: Mutex::default(),
+            freed: Condvar::new(),
+            errors: Mutex::default(),
+        })
+    }
+
+    /// Books the end of a command. Messages may quote what is on screen, so only the code is kept.
+    pub fn conclude<T>(&self, command: &str, outcome: Result<T>) -> Result<T> {
+        if let Err(error) = &outcome {
+            let mut errors = self.errors.lock();
+            errors.truncate(9);
+            errors.push_front(format!("{command}: {}", error.code));
+        }
+        self.refs.lock().save().and(outcome)
+    }
+
+    /// The last errors, newest first.
+    pub fn recent_errors(&self) -> Vec<String> {
+        self.errors.lock().iter().cloned().collect()
+    }
+}
+
+/// Who calls, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub engine: &'a Engine,
+    pub client: &'a str,
+    pub options: &'a Options,
+    /// Set once the client has gone.
+    pub cancelled: &'a AtomicBool,
+}
+
+/// One command's access to the desktop.
+pub(crate) struct Context<'a> {
+    pub engine: &'a Engine,
+    pub options: &'a Options,
+    pub timeout: Duration,
+    pub deadline: Deadline,
+    client: &'a str,
+    cancelled: &'a AtomicBool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(Caller { engine, client, options, cancelled }: Caller<'a>, timeout: Duration) -> Self {
+        Self { engine, options, timeout, deadline: Deadline::after(timeout), client, cancelled }
+    }
+
+    fn platform(&self) -> &dyn Platform {
+        &*self.engine.platform
+    }
+
+    /// The deadline for one call into an app.
+    fn call_deadline(&self) -> Deadline {
+        self.deadline.at_least(LAST_LOOK)
+    }
+
+    pub fn session<T>(&self, with: impl FnOnce(&mut Session) -> T) -> T {
+        let mut sessions = self.engine.sessions.lock();
+        if sessions.len() > CLIENTS {
+            let oldest = sessions.values().map(|session| session.used).min().flatten();
+            sessions.retain(|_, session| session.used > oldest);
+        }
+        let session = sessions.entry(self.client.to_owned()).or_default();
+        session.used = Some(Instant::now());
+        with(session)
+    }
+
+    /// Fails once the client has gone, so that nothing is done or awaited for nobody.
+    pub fn check_cancelled(&self) -> Result<()> {
+        match self.cancelled.load(Ordering::Relaxed) {
+            true => Err(Error::new(Code::Timeout, "the call was cancelled", "call again")),
+            false => Ok(()),
+        }
+    }
+
+    /// Tries until it works or `deadline` passes, looking again whenever the app stirs. An attempt gives the
+    /// result, or the error to report if time runs out, with the process to watch.
+    pub fn retry<T>(
+        &self,
+        deadline: Deadline,
+        mut attempt: impl FnMut() -> Result<Result<T, (Error, u32)>>,
+    ) -> Result<T> {
+        let mut last = None;
+        loop {
+            self.check_cancelled()?;
+            let (mark, began) = (self.platform().pulse().mark(), Instant::now());
+            let (obstacle, pid) = match (attempt(), last) {
+                (Ok(Ok(done)), _) => return Ok(done),
+                (Ok(Err(obstacle)), _) => obstacle,
+                // The last look was cut short, which says nothing new.
+                (Err(error), Some(obstacle)) if error.code == Code::Timeout => return Err(obstacle),
+                (Err(error), _) => return Err(error),
+            };
+            if deadline.passed() {
+                return Err(obstacle);
+            }
+            // An app that floods events is read for at most half of the time.
+            let rest = deadline.at_most(began.elapsed().min(POLL));
+            self.platform().pulse().wait(pid, mark, deadline.at_most(POLL.max(began.elapsed())));
+            std::thread::sleep(rest.left());
+            last = Some(obstacle);
+        }
+    }
+
+    pub fn capabilities(&self, repair: bool) -> Vec<Capability> {
+        self.platform().capabilities(repair, self.deadline)
+    }
+
+    /// Reads a window with its dialogs and popups.
+    pub fn read(&self, root: &Window, limits: Limits) -> Result<Arc<View>> {
+        self.read_as(root, limits, false, self.call_deadline())
+    }
+
+    /// The same within the usual timeout, so that a hung app does not cost all of a longer one that nobody asked for.
+    pub fn read_soon(&self, root: &Window, limits: Limits) -> Result<Arc<View>> {
+        let time = self.options.timeout.unwrap_or(crate::commands::USUAL);
+        self.read_as(root, limits, false, self.call_deadline().at_most(time.max(LAST_LOOK)))
+    }
+
+    /// The same, without distilling.
+    pub fn read_raw(&self, root: &Window, limits: Limits) -> Result<Arc<View>> {
+        self.read_as(root, limits, true, self.call_deadline())
+    }
+
+    fn read_as(&self, root: &Window, limits: Limits, raw: bool, deadline: Deadline) -> Result<Arc<View>> {
+        let all = self.windows()?;
+        let family = scope::family(&all, root.id);
+        let root = family.first().cloned().ok_or_else(|| scope::closed(root))?;
+        let mut trees = Vec::new();
+        for window in family {
+            match self.platform().fetch(&window, &limits, deadline) {
+                Ok(tree) => trees.push((window, tree)),
+                Err(error) if error.code == Code::WindowNotFound && window.id != root.id => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let blocks = |other: &&Window| other.pid == root.pid || trees.iter().any(|(own, _)| own.id == other.id);
+        let modal = all.iter().filter(|other| other.modal).rfind(blocks).cloned();
+        let view = View::new(root, trees, modal, limits, raw);
+        let is_page = || view.all().any(|at| at.has(offhand_core::Traits::ORDERED));
+        if !raw && view.limits.rows == Limits::default().rows && view.page_modal().is_none() && is_page() {
+            self.engine.uncovered.lock().insert(view.root.id, view.clone());
+        }
+        Ok(view)
+    }
+
+    /// Limits that reach as far into tables and long pages as half of the time left allows.
+    pub fn deep_limits(&self) -> Limits {
+        let until = Some(Deadline::after(self.deadline.left() / 2));
+        Limits { rows: 100_000, nodes: 500_000, until, ..Limits::default() }
+    }
+
+    /// Part of an element's text.
+    pub fn text(&self, node: &NodeId, range: Range<usize>) -> Result<Text> {
+        self.platform().text(node, range, self.call_deadline())
+    }
+
+    /// All that an element says, beyond what a reading holds of it.
+    pub fn whole_text(&self, at: &At) -> Result<String> {
+        const MOST: usize = 16 << 20;
+        match at.length > Limits::TEXT && !at.is(offhand_core::States::SECRET) {
+            true => Ok(self.text(at.receiver(), 0..MOST)?.content),
+            false => Ok(at.text().to_owned()),
+        }
+    }
+
+    /// Rows of a table, distilled. Each call has the whole timeout, so that a long table only has to keep coming.
+    pub fn rows(&self, table: &NodeId, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<Node>> {
+        self.check_cancelled()?;
+        let children = self.platform().cells(table, rows, columns, Deadline::after(self.timeout.max(LAST_LOOK)))?;
+        Ok(distill::distill(Node { children, traits: offhand_core::Traits::ORDERED, ..Node::default() }).children)
+    }
+
+    pub fn capture(&self, window: &Window) -> Result<Frame> {
+        self.platform().capture(window, self.call_deadline())
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use offhand_core::{Rect, Role, WindowKind};
+
+    use super::*;
+
+    pub(crate) fn view_of(children: Vec<Node>) -> Arc<View> {
+        let window = Window {
+            id: WindowId(1),
+            kind: WindowKind::Normal,
+            owner: None,
+            title: "Test".into(),
+            app: "test".into(),
+            pid: 1,
+            bounds: Rect::new(0, 0, 100, 100),
+            modal: false,
+            minimized: false,
+            active: false,
+        };
+        let tree = distill::tests::node(Role::Window, "", children);
+        View::new(window.clone(), vec![(window, tree)], None, Limits::default(), false)
+    }
+}

@@ -1,0 +1,190 @@
+//! From a view to the elements of a reply: what is shown, with refs, and with long texts cut.
+
+use offhand_core::{Node, Role, States, Traits, Window, WindowKind};
+
+use super::Context;
+use super::distill::cell_texts;
+use super::view::{At, Blocker};
+use crate::element::{Element, WindowInfo};
+
+/// How much of a view to show.
+#[derive(Clone, Copy)]
+pub(crate) struct Style {
+    /// A list of up to this many rows is shown whole.
+    pub whole_rows: usize,
+    /// How many rows of a longer one are shown.
+    pub rows: usize,
+    /// The most characters of one text.
+    pub text: usize,
+    /// Only what can be acted on, and the groups that tell those apart.
+    pub interactive: bool,
+    /// Folded elements too.
+    pub folded: bool,
+    /// The native tree, with nothing left out.
+    pub raw: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { whole_rows: 25, rows: 10, text: 300, interactive: false, folded: false, raw: false }
+    }
+}
+
+/// The most cells of a row that a line shows.
+const CELLS: usize = 16;
+
+/// Cuts a text, and gives the length that it had if that was needed.
+fn cut(text: &mut String, most: usize) -> Option<usize> {
+    let (at, _) = text.char_indices().nth(most)?;
+    let length = text.chars().count();
+    text.truncate(at);
+    Some(length)
+}
+
+fn cut_cells(mut cells: Vec<String>, style: Style) -> Vec<String> {
+    if style.text != usize::MAX {
+        let most = CELLS.min(style.text / 8);
+        if cells.len() > most {
+            cells.splice(most.., ["…".to_owned()]);
+        }
+        for cell in &mut cells {
+            if cut(cell, (style.text / 3).min(80)).is_some() {
+                cell.push('…');
+            }
+        }
+    }
+    cells
+}
+
+fn is_operable(node: &Node) -> bool {
+    node.role.is_control() && !node.is(States::READONLY)
+        || node.role.is_collection()
+        || matches!(node.role, Role::Menu | Role::Canvas)
+}
+
+/// The elements that a snapshot puts directly under this one. A row's line holds its cells already.
+pub(crate) fn shown_parts(at: &At, style: Style) -> Vec<At> {
+    let mut shown = Vec::new();
+    for part in at.parts().filter(|part| style.folded || !part.has(Traits::FOLDED)) {
+        if part.role.is_cell() && at.role == Role::Row && !style.raw {
+            shown.extend(shown_parts(&part, style));
+        } else if !style.interactive || is_operable(&part) || part.descendants().any(|inner| is_operable(&inner)) {
+            shown.push(part);
+        }
+    }
+    shown
+}
+
+/// An element without its ref.
+pub(crate) fn bare(at: &At, style: Style) -> Element {
+    let window = at.window();
+    let mut element = Element {
+        role: if style.raw { at.native_role.replace(' ', "-") } else { at.role.name().to_owned() },
+        name: at.name.clone(),
+        description: at.description.clone(),
+        id: at.automation_id.clone(),
+        value: at.value.clone().filter(|_| !at.is(States::SECRET)),
+        states: at.states.names(),
+        actions: at.actions.clone(),
+        source: "tree".into(),
+        bounds: at.bounds.map(|bounds| if at.is_top() { bounds } else { bounds.relative_to(window.bounds) }),
+        app: (at.is_top() && window.kind != WindowKind::Popup && window.owner.is_none()).then(|| window.app.clone()),
+        ..Element::default()
+    };
+    let (name, value) =
+        (cut(&mut element.name, style.text), element.value.as_mut().and_then(|value| cut(value, style.text)));
+    cut(&mut element.description, style.text);
+    let read = element.value.as_ref().unwrap_or(&element.name).chars().count();
+    if at.role != Role::Row
+        && !at.is(States::SECRET)
+        && (name.or(value).is_some() || at.length > read.max(offhand_core::Limits::TEXT))
+    {
+        element.length = at.length.max(value.or(name).unwrap_or(0));
+    }
+    if at.role == Role::Row && !style.raw {
+        element.cells = cut_cells(cell_texts(&at.subtree()), style);
+    }
+    if let Some(grid) = at.grid.as_ref().filter(|_| at.role != Role::ComboBox) {
+        element.rows = Some(grid.rows).filter(|_| !at.has(Traits::PARTIAL | Traits::SHEET));
+        element.cells = cut_cells(grid.header.clone(), style);
+    }
+    element.note = match &at.blank {
+        Some(remedy) => Some(format!("no tree for its content: {remedy}")),
+        None if at.has(Traits::PARTIAL) => Some("the app exposes only the rows near those in view".into()),
+        None if at.has(Traits::SHEET) => Some("a spreadsheet, from A1; read it with --range A1:C20".into()),
+        None if at.is_top() && window.minimized => Some("minimized".into()),
+        None => None,
+    };
+    element
+}
+
+impl Context<'_> {
+    /// An element with its ref and without what is in it.
+    pub fn element(&self, at: &At) -> Element {
+        let mut element = bare(at, Style::default());
+        self.label(at, &mut element);
+        element
+    }
+
+    fn label(&self, at: &At, element: &mut Element) {
+        let mut refs = self.engine.refs.lock();
+        (element.window, element.reference) = (refs.window_name(at.window().id), refs.name(at));
+    }
+
+    /// Elements with all that is shown in them.
+    pub fn trees(&self, roots: &[At], style: Style) -> Vec<Element> {
+        let mut order = Vec::new();
+        let mut trees: Vec<Element> = roots.iter().map(|root| grow(root, style, &mut order)).collect();
+        // Those whose refs are printed are numbered first, so that the numbers run without gaps.
+        for passive in [false, true] {
+            let mut order = order.iter();
+            let mut stack: Vec<&mut Element> = trees.iter_mut().rev().collect();
+            while let (Some(element), Some(at)) = (stack.pop(), order.next()) {
+                if element.is_passive() == passive {
+                    self.label(at, element);
+                }
+                if let (true, Some(Blocker::Window(modal))) = (at.is_top(), at.is_top().then(|| at.blocker()).flatten())
+                {
+                    element.note = Some(format!("behind {}", self.engine.refs.lock().window_name(modal.id)));
+                }
+                stack.extend(element.children.iter_mut().rev());
+            }
+        }
+        trees
+    }
+
+    pub fn window_info(&self, window: &Window) -> WindowInfo {
+        let mut refs = self.engine.refs.lock();
+        WindowInfo {
+            owner: window.owner.map(|owner| refs.window_name(owner)),
+            id: refs.window_name(window.id),
+            title: window.title.clone(),
+            app: window.app.clone(),
+            pid: window.pid,
+            bounds: window.bounds,
+            minimized: window.minimized,
+            active: window.active,
+            modal: window.modal,
+        }
+    }
+}
+
+/// Builds a tree without refs, and notes in `order` what each element was made of.
+fn grow(at: &At, style: Style, order: &mut Vec<At>) -> Element {
+    order.push(at.clone());
+    let mut element = bare(at, style);
+    let mut parts = shown_parts(at, style);
+    let rows = parts.iter().filter(|part| part.role.is_item()).count();
+    element.omitted = if at.has(Traits::SHEET) { 0 } else { at.unread };
+    if at.role != Role::TabList && rows + element.omitted > style.whole_rows {
+        let mut seen = 0;
+        let before = parts.len();
+        parts.retain(|part| {
+            seen += usize::from(part.role.is_item());
+            !part.role.is_item() || seen <= style.rows || part.is(States::SELECTED) && seen <= 2 * style.whole_rows
+        });
+        element.omitted += before - parts.len();
+    }
+    element.children = parts.iter().map(|part| grow(part, style, order)).collect();
+    element
+}

@@ -1,0 +1,207 @@
+//! From a target to the one element that it means, in a fresh reading. None is ever picked among several.
+
+use std::sync::Arc;
+
+use offhand_core::{Code, Error, Limits, Result, States, Traits, Window, quote};
+
+use super::Context;
+use super::refs::{Identity, Known, stale};
+use super::selector::{Selector, Target, prefer, unique_selector};
+use super::view::{At, Blocker, View};
+
+/// What an attempt gives: the element, or why not yet and which process to watch.
+pub(super) type Attempt<T> = Result<Result<T, (Error, u32)>>;
+
+/// The search for one target, over as many attempts as it takes.
+pub(crate) struct Search<'a> {
+    pub target: Target,
+    /// Whether an element is of the kind that the command is for.
+    suits: &'a dyn Fn(&At) -> bool,
+    pub limits: Limits,
+    /// Set once the rows beyond the limits have been searched, with whether all of them were.
+    searched: Option<bool>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(target: &str, suits: &'a dyn Fn(&At) -> bool) -> Result<Self> {
+        Ok(Self { target: target.parse()?, suits, limits: Limits::default(), searched: None })
+    }
+}
+
+fn is_among_unread(at: &At) -> bool {
+    at.ancestors().any(|above| above.unread > 0 && !above.has(Traits::SHEET))
+}
+
+impl<'a> Context<'a> {
+    /// The element that a look means. It is not waited for.
+    pub fn find_one(&self, search: &mut Search) -> Result<At> {
+        if matches!(search.target, Target::Selector(_)) {
+            self.scope()?;
+        }
+        self.attempt(search)?.map_err(|(error, _)| error)
+    }
+
+    /// Looks for the target once.
+    pub fn attempt(&self, search: &mut Search) -> Attempt<At> {
+        match search.target.clone() {
+            Target::Window(number) => {
+                let (window, head) = self.window_by_number(number)?;
+                let view = self.read(&head, search.limits.clone())?;
+                view.top_of(window.id).map(Ok).ok_or_else(|| super::scope::closed(&window))
+            }
+            Target::Ref(number) => self.by_ref(number, search),
+            Target::Selector(selector) => match self.scope_now() {
+                Ok(window) => self.by_selector(&selector, &window, search),
+                Err(error) if self.scope_may_come(&error) => Ok(Err((error, 0))),
+                Err(error) => Err(error),
+            },
+        }
+    }
+
+    /// Gives the process that a target is in, without asking any app.
+    pub(super) fn pid_for(&self, target: &Target) -> impl Fn() -> Option<u32> + use<'_, 'a> {
+        let target = target.clone();
+        move || {
+            let id = match &target {
+                Target::Ref(number) => self.engine.refs.lock().element(*number).ok()?.window(),
+                Target::Window(number) => self.engine.refs.lock().window(*number)?,
+                Target::Selector(_) => return self.scope_now().ok().map(|window| window.pid),
+            };
+            let all = self.windows().ok()?;
+            Some(super::scope::head(&all, all.iter().find(|window| window.id == id)?).pid)
+        }
+    }
+
+    fn by_ref(&self, number: u64, search: &mut Search) -> Attempt<At> {
+        let all = self.windows()?;
+        let known: Known = self.engine.refs.lock().element(number)?;
+        let closed = || stale(number, "its window has closed");
+        let head = self.enter(all.iter().find(|window| window.id == known.window()).ok_or_else(closed)?, &all)?;
+        let read = |limits| {
+            self.read(&head, limits).map_err(|error| if error.code == Code::WindowNotFound { closed() } else { error })
+        };
+        let limits = |pins| Limits { pins, folded: search.limits.folded || known.folded, ..search.limits.clone() };
+        let mut view = read(limits(known.pins.clone()))?;
+        // Rows above it may have come or gone.
+        if view.get(&known.identity.node).is_none()
+            && !known.pins.is_empty()
+            && view.is_cut()
+            && let Some(moved) = read(self.deep_limits())?.get(&known.identity.node)
+        {
+            view = read(limits(moved.pins()))?;
+        }
+        match (view.get(&known.identity.node), view.page_modal()) {
+            (Some(at), _) if Identity::of(&at) == known.identity => Ok(Ok(at)),
+            (Some(at), _) => {
+                let now = at.container().and_then(|inner| inner.row()).unwrap_or(at);
+                Err(stale(number, &format!("its place is taken by {}", self.element(&now).title())))
+            }
+            (None, Some(modal))
+                if self.uncovered(&view).is_some_and(|page| page.get(&known.identity.node).is_some()) =>
+            {
+                Ok(Err((self.behind(&format!("@e{number}"), &Blocker::Element(modal)), head.pid)))
+            }
+            (None, _) => Err(stale(number, "it was removed or is hidden now")),
+        }
+    }
+
+    fn uncovered(&self, view: &View) -> Option<Arc<View>> {
+        self.engine.uncovered.lock().get(&view.root.id).cloned()
+    }
+
+    fn by_selector(&self, selector: &Selector, window: &Window, search: &mut Search) -> Attempt<At> {
+        let suits = search.suits;
+        let best = |view: &Arc<View>| {
+            let mut found = selector.matches(view, suits);
+            prefer(&mut found, At::is_in_front);
+            prefer(&mut found, |at| !at.is(States::DISABLED) && at.blocker().is_none());
+            found
+        };
+        search.limits.probe = true;
+        let mut view = self.read(window, search.limits.clone())?;
+        let mut found = best(&view);
+        let undecided = match &found[..] {
+            [] => true,
+            [only] => is_among_unread(only) && !selector.counts() || !suits(only),
+            _ => false,
+        };
+        if undecided && view.is_cut() && search.searched.is_none() {
+            let deep = self.read(window, self.deep_limits())?;
+            search.searched = Some(deep.all().all(|at| at.unread == 0 || at.has(Traits::SHEET)));
+            found = best(&deep);
+            if let [only] = &found[..] {
+                // Read again, exactly and within the limits under which the action will look for changes.
+                search.limits.pins = only.pins();
+                view = self.read(window, search.limits.clone())?;
+                found = view.get(&only.id).filter(|again| again.name == only.name).into_iter().collect();
+            }
+        }
+        let (source, unfinished) = (quote(&selector.source), search.searched == Some(false));
+        match &found[..] {
+            [only] if unfinished && is_among_unread(only) => Err(Error::new(
+                Code::Timeout,
+                format!("{source} matches one row, but there was no time to search all rows for another"),
+                format!("use its ref {}, or a longer --timeout", self.element(only).reference),
+            )),
+            [only] => Ok(Ok(only.clone())),
+            [] => Ok(Err((self.not_found(selector, &view, unfinished), window.pid))),
+            several => Err(self.ambiguous(&source, several)),
+        }
+    }
+
+    fn not_found(&self, selector: &Selector, view: &Arc<View>, unfinished: bool) -> Error {
+        let source = quote(&selector.source);
+        if let (Some(modal), Some(page)) = (view.page_modal(), self.uncovered(view))
+            && !selector.matches(&page, &|_| true).is_empty()
+        {
+            return self.behind(&source, &Blocker::Element(modal));
+        }
+        let near: Vec<_> = selector.near_misses(view).iter().map(|at| self.element(at)).collect();
+        let hint = match view.tops().find_map(|top| top.blank.clone()) {
+            Some(remedy) => format!("the window exposes no tree: {remedy}"),
+            None if near.is_empty() => "take a snapshot; what is in a closed menu is reached with `menu`".into(),
+            None => format!("did you mean {}?", near.iter().map(|one| one.title()).collect::<Vec<_>>().join(" or ")),
+        };
+        let rest = if unfinished { ", though there was no time to search all rows" } else { "" };
+        Error::new(Code::NotFound, format!("nothing matches {source}{rest}"), hint).with_candidates(&near)
+    }
+
+    /// `what` is quoted already.
+    pub fn ambiguous(&self, what: &str, found: &[At]) -> Error {
+        const NAMED: usize = 5;
+        let candidates: Vec<_> = found.iter().take(20).map(|at| self.element(at)).collect();
+        let choices = candidates
+            .iter()
+            .zip(found)
+            .take(NAMED)
+            .map(|(one, at)| format!("{} ({})", one.reference, unique_selector(at)));
+        let more = if found.len() > NAMED { ", or see all with `find`" } else { "" };
+        let hint = format!("use {}{more}", choices.collect::<Vec<_>>().join(" or "));
+        Error::new(Code::Ambiguous, format!("{} elements match {what}", found.len()), hint).with_candidates(&candidates)
+    }
+
+    fn behind(&self, what: &str, blocker: &Blocker) -> Error {
+        let dialog = match blocker {
+            Blocker::Window(window) => format!("{} dialog {}", self.window_info(window).id, quote(&window.title)),
+            Blocker::Element(dialog) => self.element(dialog).title(),
+        };
+        Error::new(Code::NotActionable, format!("{what} is behind {dialog}"), "answer or close that dialog first")
+    }
+
+    /// What keeps a person from operating this element, if anything.
+    pub fn obstacle(&self, at: &At) -> Option<Error> {
+        let title = || self.element(at).title();
+        if let Some(blocker) = at.blocker() {
+            return Some(self.behind(&title(), &blocker));
+        }
+        let disabled =
+            at.lineage().any(|above| above.is(States::DISABLED) && (above == *at || !above.has(Traits::ORDERED)));
+        disabled.then(|| {
+            Error::new(
+                Code::NotActionable,
+                format!("{} is disabled", title()),
+                "do first what the app needs to enable it",
+            )
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! Which window a command means. The answer never depends on where the person's focus is.
+
+use std::time::Duration;
+
+use offhand_core::{Code, Error, Result, Window, WindowId, WindowKind, quote};
+
+use super::selector::{numbered, prefer};
+use super::{Context, names};
+use crate::element::WindowInfo;
+
+/// How long a look waits for a window that it names, which may belong to an app that has just been started.
+const LATE_WINDOW: Duration = Duration::from_secs(1);
+
+/// A window and those that belong to it, each after its owner.
+pub(super) fn family(all: &[Window], root: WindowId) -> Vec<Window> {
+    let mut family: Vec<Window> = all.iter().filter(|window| window.id == root).cloned().collect();
+    let mut next = 0;
+    while let Some(owner) = family.get(next).map(|window| window.id) {
+        family.extend(all.iter().filter(|window| window.owner == Some(owner) && window.id != root).cloned());
+        next += 1;
+    }
+    family
+}
+
+/// The window that this one belongs to, or itself. Apps can make owners go in a circle.
+pub(super) fn head<'a>(all: &'a [Window], window: &'a Window) -> &'a Window {
+    let owner = |window: &&Window| all.iter().find(|other| Some(other.id) == window.owner);
+    std::iter::successors(Some(window), owner).take(16).last().unwrap_or(window)
+}
+
+pub(super) fn closed(window: &Window) -> Error {
+    Error::new(
+        Code::WindowNotFound,
+        format!("the window {} has closed", quote(&window.title)),
+        "run `windows` to see what is open",
+    )
+}
+
+fn is_of_app(window: &Window, app: &str) -> bool {
+    let stem = window.app.rsplit_once('.').map_or("", |(stem, _)| stem);
+    app.parse() == Ok(window.pid)
+        || [&window.app, stem].iter().any(|name| !name.is_empty() && name.eq_ignore_ascii_case(app))
+}
+
+impl Context<'_> {
+    /// Every window, dialog and popup, back to front.
+    pub fn windows(&self) -> Result<Vec<Window>> {
+        // Listing under the lock keeps a slower thread's older list from forgetting a new window.
+        let mut refs = self.engine.refs.lock();
+        let all = self.platform().windows()?;
+        refs.keep(&all);
+        drop(refs);
+        let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
+        self.engine.uncovered.lock().retain(|id, _| is_open(id));
+        Ok(all)
+    }
+
+    /// The windows and dialogs of an app, by its name or process id.
+    pub fn windows_of(&self, app: &str) -> Result<Vec<Window>> {
+        let mut all = self.windows()?;
+        all.retain(|window| window.kind != WindowKind::Popup);
+        let own: Vec<Window> = all.iter().filter(|window| is_of_app(window, app)).cloned().collect();
+        if own.is_empty() { Err(self.no_window(format!("no app {} has a window", quote(app)), &all)) } else { Ok(own) }
+    }
+
+    /// The windows and dialogs that `--app` and `--window` name; all of them without either.
+    pub fn named_windows(&self, all: &[Window]) -> Vec<Window> {
+        let mut named: Vec<Window> = all.iter().filter(|window| window.kind != WindowKind::Popup).cloned().collect();
+        if let Some(app) = &self.options.app {
+            named.retain(|window| is_of_app(window, app));
+        }
+        if let Some(wanted) = &self.options.window {
+            if let Some(number) = numbered(wanted, 'w') {
+                let id = self.engine.refs.lock().window(number);
+                named.retain(|window| Some(window.id) == id);
+            } else {
+                let wanted = wanted.to_lowercase();
+                named.retain(|window| window.title.to_lowercase().contains(&wanted));
+                prefer(&mut named, |window| names::normal(&window.title) == names::normal(&wanted));
+            }
+        }
+        named
+    }
+
+    pub fn names_a_scope(&self) -> bool {
+        self.options.app.is_some() || self.options.window.is_some()
+    }
+
+    fn listed(&self, windows: &[Window]) -> (Vec<WindowInfo>, String) {
+        let infos: Vec<WindowInfo> = windows.iter().take(20).map(|window| self.window_info(window)).collect();
+        let list = infos
+            .iter()
+            .take(8)
+            .map(|info| format!("{} {} ({})", info.id, quote(&info.title), offhand_core::escape(&info.app)));
+        let list = list.collect::<Vec<_>>().join(", ");
+        (infos, list)
+    }
+
+    fn no_window(&self, message: String, all: &[Window]) -> Error {
+        let open: Vec<Window> = all.iter().filter(|window| window.owner.is_none()).cloned().collect();
+        let (infos, list) = self.listed(&open);
+        let hint =
+            if open.is_empty() { "start an app with `launch`".into() } else { format!("pass -w with one of {list}") };
+        Error::new(Code::WindowNotFound, message, hint).with_candidates(&infos)
+    }
+
+    pub fn ambiguous_windows(&self, what: &str, windows: &[Window], flag: &str) -> Error {
+        let (infos, list) = self.listed(windows);
+        Error::new(Code::Ambiguous, format!("{} {what}", windows.len()), format!("{flag} one of {list}"))
+            .with_candidates(&infos)
+    }
+
+    /// Makes this window's family the client's scope.
+    pub fn remember(&self, window: &Window, all: &[Window]) -> Window {
+        let head = head(all, window).clone();
+        self.engine.refs.lock().window_name(head.id);
+        self.session(|session| session.window = Some(head.id));
+        head
+    }
+
+    /// The window that the command means, as things are now.
+    pub fn scope_now(&self) -> Result<Window> {
+        let all = self.windows()?;
+        if let Some(last) = self.session(|session| session.window).filter(|_| !self.names_a_scope()) {
+            let last = all.iter().find(|window| window.id == last).cloned();
+            return last.ok_or_else(|| self.no_window("the window that you last used has closed".into(), &all));
+        }
+        let mut named = self.named_windows(&all);
+        let ids: Vec<WindowId> = named.iter().map(|window| window.id).collect();
+        named.retain(|window| !window.owner.is_some_and(|owner| ids.contains(&owner)));
+        match &named[..] {
+            [only] => {
+                self.remember(only, &all);
+                Ok(only.clone())
+            }
+            [] => {
+                let names = [&self.options.app, &self.options.window].into_iter().flatten().map(|name| quote(name));
+                let message = match names.collect::<Vec<_>>().join(" and ") {
+                    names if names.is_empty() => "no window is open".into(),
+                    names => format!("no window matches {names}"),
+                };
+                Err(self.no_window(message, &all))
+            }
+            several => Err(self.ambiguous_windows("windows could be meant", several, "pass -w with")),
+        }
+    }
+
+    /// Whether a window that is not there now may yet come. One that has an id has been there and has closed.
+    pub fn scope_may_come(&self, error: &Error) -> bool {
+        let by_id = self.options.window.as_deref().is_some_and(|window| numbered(window, 'w').is_some());
+        error.code == Code::WindowNotFound && self.names_a_scope() && !by_id
+    }
+
+    /// The window that a look means.
+    pub fn scope(&self) -> Result<Window> {
+        self.retry(self.deadline.at_most(LATE_WINDOW), || match self.scope_now() {
+            Err(error) if self.scope_may_come(&error) => Ok(Err((error, 0))),
+            outcome => outcome.map(Ok),
+        })
+    }
+
+    /// The window of an id such as `w1`, and the one that it belongs to, which becomes the scope.
+    pub(super) fn window_by_number(&self, number: u64) -> Result<(Window, Window)> {
+        let all = self.windows()?;
+        let id = self.engine.refs.lock().window(number);
+        let window = all.iter().find(|window| Some(window.id) == id);
+        let window = window.ok_or_else(|| self.no_window(format!("w{number} is not open"), &all))?;
+        Ok((window.clone(), self.enter(window, &all)?))
+    }
+
+    /// Takes a target's window as the scope, unless the command names another.
+    pub(super) fn enter(&self, window: &Window, all: &[Window]) -> Result<Window> {
+        let own = head(all, window);
+        if self.names_a_scope() && !self.named_windows(all).iter().any(|named| head(all, named).id == own.id) {
+            let message = format!("the target is in {}, not in the window that you named", quote(&own.title));
+            return Err(Error::new(Code::NotFound, message, "leave out --app and -w, or take a ref from that window"));
+        }
+        Ok(self.remember(window, all))
+    }
+
+    /// A window and those that belong to it, back to front. No app is asked.
+    pub fn family_of(&self, window: &Window) -> Result<Vec<Window>> {
+        Ok(family(&self.windows()?, window.id))
+    }
+
+    /// The window that a target such as `w1` is, without asking its app.
+    pub fn window_named(&self, number: u64) -> Result<Window> {
+        Ok(self.window_by_number(number)?.0)
+    }
+}

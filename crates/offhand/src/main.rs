@@ -1,0 +1,5 @@
+//! The `offhand` executable.
+
+fn main() -> std::process::ExitCode {
+    offhand::cli::main()
+}

@@ -1,0 +1,79 @@
+//! What clients and the service say to each other: one JSON object a line, a reply to each request.
+//!
+//! While a command runs the service sends empty lines. They tell the client that the service lives, and the service,
+//! when one cannot be written, that the client has gone.
+
+use std::io::{self, BufRead, Read, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
+use offhand_core::Error;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::commands::Options;
+
+pub(crate) const HEARTBEAT: Duration = Duration::from_millis(100);
+/// The longest request, and the longest reply.
+pub(crate) const REQUEST_BYTES: u64 = 8 << 20;
+pub(crate) const REPLY_BYTES: u64 = 1 << 30;
+/// Ends the service. It is no entry of the command table, so nothing that is made from the table can reach it.
+pub(crate) const STOP: &str = "stop";
+
+pub(crate) type Version = [u32; 3];
+
+pub(crate) fn version() -> Version {
+    [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")]
+        .map(|part| part.parse().unwrap_or(0))
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub version: Version,
+    /// Scope and paging are kept for each name.
+    pub client: String,
+    pub command: String,
+    pub args: Value,
+    #[serde(default)]
+    pub options: Options,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Reply {
+    Data(Value),
+    Error(Error),
+    /// The client is newer. The service has run nothing, and ends so that the client can start its own.
+    Outdated,
+}
+
+pub(crate) fn socket(folder: &Path) -> io::Result<Name<'static>> {
+    folder.join("socket").to_fs_name::<GenericFilePath>()
+}
+
+pub(crate) fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    stream.write_all(&line)
+}
+
+/// The next message, or None for a heartbeat.
+pub(crate) fn receive<T: DeserializeOwned>(stream: &mut impl BufRead, most: u64) -> io::Result<Option<T>> {
+    let mut line = Vec::new();
+    stream.take(most).read_until(b'\n', &mut line)?;
+    match &line[..] {
+        b"\n" => Ok(None),
+        [.., b'\n'] => {
+            let mut reader = serde_json::Deserializer::from_slice(&line);
+            // A tree is as deep as the limits of a walk allow, which is deeper than the parser's own default.
+            if most == REPLY_BYTES {
+                reader.disable_recursion_limit();
+            }
+            Ok(Some(T::deserialize(&mut reader)?))
+        }
+        _ if line.len() as u64 == most => Err(io::Error::new(io::ErrorKind::InvalidData, "the message is too long")),
+        _ => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}

@@ -1,0 +1,133 @@
+//! The service: one per desktop, with a thread for each client.
+
+use std::fs::{self, File};
+use std::io::{BufReader, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::thread;
+
+use interprocess::local_socket::traits::{ListenerExt, StreamCommon};
+use interprocess::local_socket::{ListenerOptions, Stream};
+use offhand_core::{Error, Platform, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::engine::{Caller, Engine};
+use crate::protocol::{self, Reply, Request};
+use crate::{commands, system};
+
+/// Trees are handled recursively, to the depth that a walk allows.
+const STACK: usize = 16 << 20;
+
+struct Service {
+    engine: Engine,
+    platform: Arc<dyn Platform>,
+    folder: PathBuf,
+}
+
+/// Serves this process's desktop until it ends or the service is stopped. Calls `ready` once the socket answers, and
+/// returns at once if another service has the desktop.
+pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
+    let folder = system::service_folder(None)?;
+    let existed = folder.exists();
+    system::private_folder(&folder)?;
+    // The kernel frees the lock however its holder ends, so whoever gets it may replace the socket.
+    let lock = File::create(folder.join("lock")).map_err(Error::internal)?;
+    if lock.try_lock().is_err() {
+        return Ok(());
+    }
+    let platform = system::connect().inspect_err(|_| {
+        if !existed {
+            let _ = fs::remove_dir_all(&folder);
+        }
+    })?;
+    let engine = Engine::new(platform.clone(), system::desktop::is_unattended(), &folder.join("numbers"))?;
+    let listener =
+        protocol::socket(&folder).and_then(|name| ListenerOptions::new().name(name).try_overwrite(true).create_sync());
+    let listener = listener.map_err(Error::internal)?;
+    let service = Arc::new(Service { engine, platform, folder });
+
+    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP]).map_err(Error::internal)?;
+    service.spawn(move |service| {
+        signals.forever().next();
+        service.stop();
+    });
+    service.spawn(|service| {
+        service.platform.wait_for_end();
+        let _ = fs::remove_dir_all(&service.folder);
+        std::process::exit(0);
+    });
+    ready();
+    for stream in listener.incoming() {
+        match stream {
+            Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(system::user())) => {
+                service.spawn(move |service| drop(service.converse(&stream)));
+            }
+            Ok(_) => {}
+            // Out of descriptors, most likely; clients that end will free some.
+            Err(_) => thread::sleep(protocol::HEARTBEAT),
+        }
+    }
+    Ok(())
+}
+
+impl Service {
+    fn spawn(self: &Arc<Self>, work: impl FnOnce(&Self) + Send + 'static) {
+        let service = self.clone();
+        // A client that gets no thread sees its connection close.
+        let _ = thread::Builder::new().spawn(move || work(&service));
+    }
+
+    /// Leaves the numbers behind, so that the next service does not give them again.
+    fn stop(&self) -> ! {
+        let _ = fs::remove_file(self.folder.join("socket"));
+        self.platform.release();
+        std::process::exit(0)
+    }
+
+    fn converse(&self, stream: &Stream) -> std::io::Result<()> {
+        let mut requests = BufReader::new(stream);
+        loop {
+            let request: Request = match protocol::receive(&mut requests, protocol::REQUEST_BYTES) {
+                Ok(Some(request)) => request,
+                Ok(None) => continue,
+                Err(cause) => {
+                    let error =
+                        Error::invalid(format!("the service cannot read the request: {cause}"), "send less at once");
+                    return protocol::send(stream, &Reply::Error(error));
+                }
+            };
+            let outdated = request.version > protocol::version();
+            if outdated || request.command == protocol::STOP {
+                let _ = protocol::send(stream, &if outdated { Reply::Outdated } else { Reply::Data(().into()) });
+                self.stop();
+            }
+            protocol::send(stream, &self.answer(stream, request).map_or_else(Reply::Error, Reply::Data))?;
+        }
+    }
+
+    fn answer(&self, mut stream: &Stream, request: Request) -> Result<serde_json::Value> {
+        let entry = commands::lookup(&request.command)?;
+        let cancelled = AtomicBool::new(false);
+        let caller =
+            Caller { engine: &self.engine, client: &request.client, options: &request.options, cancelled: &cancelled };
+        let outcome = thread::scope(|scope| {
+            let (done, outcome) = channel();
+            let work = move || done.send(catch_unwind(AssertUnwindSafe(|| (entry.serve)(request.args, caller))));
+            thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).map_err(Error::internal)?;
+            loop {
+                match outcome.recv_timeout(protocol::HEARTBEAT) {
+                    Ok(Ok(outcome)) => return outcome,
+                    Err(RecvTimeoutError::Timeout) => {
+                        cancelled.store(stream.write_all(b"\n").is_err(), Ordering::Relaxed)
+                    }
+                    _ => return Err(Error::internal("the command crashed")),
+                }
+            }
+        });
+        self.engine.conclude(entry.name, outcome)
+    }
+}
