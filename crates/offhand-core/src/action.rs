@@ -60,6 +60,8 @@ pub enum Input {
     Focus(NodeId),
     /// Select these characters of the focused element. An empty range places the caret.
     Select(NodeId, Range<usize>),
+    /// Open this entry of the menu bar with the keys that its toolkit has for that.
+    OpenMenu(NodeId),
     /// Press and release a key.
     Key(Chord),
     /// Type text.

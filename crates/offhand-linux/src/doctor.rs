@@ -33,7 +33,7 @@ pub(crate) fn examine(linux: &Linux, repair: bool, deadline: Deadline) -> Vec<Ca
     let mut checks = vec![
         Capability::checked("display", display),
         Capability::checked("window manager", manager),
-        Capability::checked("accessibility bus", linux.atspi.address(deadline).map(|_| "joined".to_owned())),
+        Capability::checked("accessibility bus", linux.atspi.join(deadline).map(|()| "joined".to_owned())),
         Capability::checked("accessibility switch", switch),
         Capability::checked("processes of windows", extension("X-Resource")),
         Capability::checked("second keyboard and pointer", extension("XTEST").and(extension("XInputExtension"))),

@@ -19,6 +19,12 @@ fn suits(toolkit: Toolkit, route: Route) -> bool {
     route == Route::Foreground || route == if toolkit == Toolkit::Qt { Route::Addressed } else { Route::Seat }
 }
 
+/// The Tab key would leave the field, so a tab is entered by its number, which the usual input methods take.
+fn chords_for(c: char) -> Vec<Chord> {
+    let by_number = Chord { modifiers: Modifiers::CTRL | Modifiers::SHIFT, key: Key::Char('u') };
+    if c == '\t' { vec![by_number, Key::Char('9').into(), Key::Char(' ').into()] } else { vec![Key::Char(c).into()] }
+}
+
 struct Sending<'a> {
     linux: &'a Linux,
     hand: Hand<'a>,
@@ -67,8 +73,8 @@ impl Sending<'_> {
         let only_clicks = steps.iter().all(|step| matches!(step, Input::Click { .. }));
         let needs_keyboard = match self.route {
             _ if self.window.kind == WindowKind::Popup => false,
-            Route::Seat => !only_clicks,
-            // Qt asks for the focus when it is clicked, unless it believes that it has it.
+            // Chromium and Qt ask for the focus when they are clicked, unless they believe that they have it.
+            Route::Seat => !only_clicks || self.toolkit == Toolkit::Chromium,
             Route::Addressed => !self.popup_is_open()?,
             _ => true,
         };
@@ -106,6 +112,7 @@ impl Sending<'_> {
     fn step(&mut self, step: &Input) -> Result<Option<&'static str>> {
         match step {
             Input::Focus(node) => return self.focus(node),
+            Input::OpenMenu(node) => return self.open_menu(node),
             Input::Select(node, range) => {
                 let (atspi, deadline) = (&self.linux.atspi, self.deadline);
                 let _ = atspi.act(node, &Action::SelectText(range.clone()), deadline)?;
@@ -117,7 +124,7 @@ impl Sending<'_> {
             }
             Input::Key(chord) => self.hand.keys(&[*chord], self.deadline)?,
             Input::Text(text) => {
-                let chords: Vec<Chord> = text.chars().map(|c| Key::Char(c).into()).collect();
+                let chords: Vec<Chord> = text.chars().flat_map(chords_for).collect();
                 self.hand.keys(&chords, self.deadline)?;
                 self.deadline = self.deadline.at_least(FOCUS_TIME);
             }
@@ -154,6 +161,30 @@ impl Sending<'_> {
             mark = self.linux.pulse.mark();
         }
         Ok(Some("the element does not take the keyboard focus"))
+    }
+
+    /// GTK 4's menu bar has no actions and is no stop for Tab. F10 opens its first menu, and Left goes round them.
+    fn open_menu(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
+        const MOST_MENUS: usize = 20;
+        if self.toolkit != Toolkit::Gtk4 {
+            return Ok(Some("its toolkit has no keys to open it"));
+        }
+        let sent = self.hand.sent;
+        self.hand.keys(&[Key::Function(10).into()], self.deadline)?;
+        for _ in 0..MOST_MENUS {
+            if self.linux.atspi.is_expanded(node, self.deadline)? {
+                return Ok(None);
+            }
+            if !self.popup_is_open()? {
+                break;
+            }
+            self.hand.keys(&[Key::Left.into()], self.deadline)?;
+        }
+        if self.popup_is_open()? {
+            self.hand.keys(&[Key::Escape.into()], self.deadline)?;
+        }
+        self.hand.sent = sent;
+        Ok(Some("F10 does not open it"))
     }
 
     /// GTK 4 cannot be told to focus an element, so the focus is walked there as a person would.

@@ -32,7 +32,7 @@ fn is_chromium(program: &Path) -> bool {
             && ["CHROME_WRAPPER", "CHROMIUM_FLAGS", "ELECTRON_RUN_AS_NODE"].iter().any(|sign| script.contains(sign))
 }
 
-fn spawn(spec: &LaunchSpec, bus: Option<String>) -> Result<Child> {
+fn spawn(spec: &LaunchSpec) -> Result<Child> {
     let path =
         spec.env.iter().find(|(name, _)| name == "PATH").map_or("/usr/local/bin:/usr/bin:/bin", |(_, path)| path);
     let program = locate(&spec.program, &spec.folder, path).ok_or_else(|| {
@@ -57,7 +57,7 @@ fn spawn(spec: &LaunchSpec, bus: Option<String>) -> Result<Child> {
     for name in BLOCKERS {
         command.env_remove(name);
     }
-    command.envs(SWITCHES.iter().copied()).envs(bus.map(|bus| ("AT_SPI_BUS_ADDRESS", bus)));
+    command.envs(SWITCHES.iter().copied());
     // Only X11 windows can be listed.
     command.env_remove("WAYLAND_DISPLAY").envs([("GDK_BACKEND", "x11"), ("QT_QPA_PLATFORM", "xcb")]);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
@@ -114,7 +114,9 @@ fn await_window(
 
 pub(crate) fn launch(linux: &Linux, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
     let old = linux.x11.windows()?;
-    let mut child = spawn(spec, linux.atspi.address(deadline).ok())?;
+    // An app looks for the bus only once, and joining starts it. Without one the app still has its window.
+    let _ = linux.atspi.join(deadline);
+    let mut child = spawn(spec)?;
     let window = await_window(linux, spec, &mut child, &old, deadline);
     host::reap(child);
     window.map_err(Error::after_sending)

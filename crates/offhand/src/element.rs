@@ -224,10 +224,15 @@ impl Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.before, &self.after) {
             (Some(before), Some(after)) => {
-                let (old, new) = (before.line(false), after.line(false));
-                // The same ref and name need not be said twice.
-                let rest = new.strip_prefix(&before.title()).map(str::trim_start).filter(|rest| !rest.is_empty());
-                writeln!(f, "~ {old} -> {}", rest.unwrap_or(&new))
+                let [old, new] = [before, after].map(|side| {
+                    let states = side.states.iter().filter(|state| *state != "focused").cloned().collect();
+                    Element { states, app: None, ..side.clone() }.line(false)
+                });
+                // What the two begin with need not be said twice.
+                let kind = format!("{} {}", before.reference, before.role);
+                let rest = [before.title(), kind].iter().find_map(|head| new.strip_prefix(head)?.strip_prefix(' '));
+                let rest = rest.filter(|rest| before.name == after.name || rest.starts_with('"'));
+                writeln!(f, "~ {old} -> {}", rest.map_or(&*new, |rest| rest.trim_start_matches("= ")))
             }
             (Some(before), None) => writeln!(f, "- {}", before.line(false)),
             (None, Some(after)) => after.write_tree(f, "+ ", false),

@@ -3,7 +3,7 @@
 use offhand_core::{Limits, Node, Rect, Role, States, Traits};
 
 use super::app::Item;
-use super::object::{ACTION, Basics, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
+use super::object::{ACTION, Basics, COMPONENT, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
 use super::roles::{self, RawStates};
 use super::text;
 use super::walk::{Place, Walk, is_leaf};
@@ -33,6 +33,19 @@ fn is_parked(extents: Rect) -> bool {
     extents.x < -1_000_000
 }
 
+/// GTK 4 calls hidden pages visible, and keeps their last position. But only what is mapped contains a point.
+async fn is_mapped(object: &Object, extents: Rect, role: Role, children: usize) -> Result<bool, Gone> {
+    if extents.is_empty() {
+        // An empty list has no height, and is there all the same.
+        return Ok(extents.width > 0 || extents.height > 0);
+    }
+    if children == 0 && matches!(role, Role::Generic | Role::Image) {
+        return Ok(true);
+    }
+    let (middle, from_window) = (extents.center(), 1_u32);
+    Ok(object.call(COMPONENT, "Contains", &(middle.x, middle.y, from_window)).await?.unwrap_or(true))
+}
+
 /// GTK 4 names a nameless widget after its class, and joins a button's label to itself: `_No No`.
 fn gtk4_name(name: String, number: u32, role: Role) -> String {
     let is_class = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '+')
@@ -49,27 +62,30 @@ fn gtk4_name(name: String, number: u32, role: Role) -> String {
     doubled.unwrap_or(name)
 }
 
+fn presence(toolkit: Toolkit, role: Role, raw: RawStates, place: Place) -> Presence {
+    let (visible, showing) = (raw.contains(RawStates::VISIBLE), raw.contains(RawStates::SHOWING));
+    let listed = role.is_menu_item() || role == Role::Menu || place.in_combo && role.is_collection();
+    match toolkit {
+        // A minimized window is not showing, and is still to be read.
+        _ if place.depth == 0 => Presence::Shown,
+        // GTK 3 keeps VISIBLE on the items that a menu will show. The others clear it on all.
+        Toolkit::Gtk3 if place.folded && role.is_menu_item() && !visible => Presence::Hidden,
+        _ if place.folded => Presence::Folded,
+        // Qt calls a cell invisible once it is scrolled out.
+        _ if place.in_grid && !showing => Presence::Offscreen,
+        Toolkit::Gtk4 if visible => Presence::Shown,
+        _ if showing => Presence::Shown,
+        Toolkit::Chromium | Toolkit::Qt if visible => Presence::Offscreen,
+        _ if listed && place.parent != Role::MenuBar => Presence::Folded,
+        _ if visible && place.in_scroller && place.parent != Role::Tab => Presence::Offscreen,
+        _ => Presence::Hidden,
+    }
+}
+
 impl Walk<'_> {
-    fn presence(&self, toolkit: Toolkit, role: Role, raw: RawStates, place: Place) -> Presence {
-        let (visible, showing) = (raw.contains(RawStates::VISIBLE), raw.contains(RawStates::SHOWING));
-        let listed = role.is_menu_item() || role == Role::Menu || place.in_combo && role.is_collection();
-        match toolkit {
-            // A minimized window is not showing, and is still to be read.
-            _ if place.depth == 0 => Presence::Shown,
-            // GTK 3 keeps VISIBLE on the items that a menu will show. The others clear it on all.
-            Toolkit::Gtk3 if place.folded && role.is_menu_item() && !visible => Presence::Hidden,
-            _ if place.folded => Presence::Folded,
-            // Qt 5 calls a combo's list showing at all times.
-            Toolkit::Qt if place.in_combo && role == Role::List && !self.popup_open => Presence::Folded,
-            // Qt calls a cell invisible once it is scrolled out.
-            _ if place.in_grid && !showing => Presence::Offscreen,
-            Toolkit::Gtk4 if visible => Presence::Shown,
-            _ if showing => Presence::Shown,
-            Toolkit::Chromium | Toolkit::Qt if visible => Presence::Offscreen,
-            _ if listed && place.parent != Role::MenuBar => Presence::Folded,
-            _ if visible && place.in_scroller && place.parent != Role::Tab => Presence::Offscreen,
-            _ => Presence::Hidden,
-        }
+    async fn is_popped_up(&self, object: &Object) -> Result<bool, Gone> {
+        let extents = when(!self.popups.is_empty(), object.extents()).await?.map(|at| self.projection.apply(at));
+        Ok(extents.is_some_and(|at| self.popups.iter().any(|popup| popup.intersect(at) == Some(at))))
     }
 
     /// None if the object is hidden or has gone.
@@ -90,14 +106,19 @@ impl Walk<'_> {
         };
         let (Some(number), Some(raw)) = (number, raw) else { return Ok(None) };
         let (native_role, role) = roles::role(number);
-        let presence = self.presence(toolkit, role, raw, place);
+        let mut presence = presence(toolkit, role, raw, place);
+        // Qt 5 calls a combo's list showing at all times.
+        if toolkit == Toolkit::Qt && place.in_combo && role == Role::List && !self.is_popped_up(object).await? {
+            presence = Presence::Folded;
+        }
         let folded = presence == Presence::Folded;
-        if presence == Presence::Hidden || folded && !self.limits.folded || role == Role::ScrollBar {
+        // A spinner that does not turn draws nothing.
+        let idle = number == roles::ANIMATION && !raw.intersects(RawStates::ACTIVE | RawStates::BUSY);
+        if presence == Presence::Hidden || folded && !self.limits.folded || role == Role::ScrollBar || idle {
             return Ok(None);
         }
 
         let (mut states, mut traits) = roles::translate(number, raw);
-        states.set(States::OFFSCREEN, presence == Presence::Offscreen);
         traits.set(Traits::FOLDED, folded);
         traits.set(Traits::ORDERED, place.in_page || number == roles::DOCUMENT_WEB);
         traits.set(Traits::INLINE, place.in_page && number == roles::STATIC);
@@ -115,19 +136,24 @@ impl Walk<'_> {
             async { if folded || place.sketch { Ok(None) } else { object.extents().await } },
         )?;
         let offers = |interface: &str| interfaces.iter().any(|offered| offered == interface);
-        let never_laid_out = match (toolkit, extents) {
-            (Toolkit::Gtk4, Some(extents)) => extents.width == 0 && extents.height == 0,
+        let unmapped = match (toolkit, extents) {
+            _ if place.depth == 0 || place.scrolled_out => false,
+            (Toolkit::Gtk4, Some(extents)) => !is_mapped(object, extents, role, basics.children).await?,
             (Toolkit::Gtk3, Some(extents)) => is_parked(extents) && extents.width <= 1 && !place.in_grid,
             _ => false,
         };
-        if never_laid_out && place.depth > 0 {
+        // GTK 4 unmaps the rows that are scrolled out, as it does hidden pages.
+        let scrolled_out = place.scrolled_out || unmapped && toolkit == Toolkit::Gtk4 && place.parent.is_collection();
+        if unmapped && !scrolled_out {
             return Ok(None);
         }
+        states.set(States::OFFSCREEN, presence == Presence::Offscreen || scrolled_out);
 
         let Basics { name, description, id: automation_id, children } = basics;
         let popover =
             toolkit == Toolkit::Gtk4 && (name.contains("Popover") && role != Role::MenuBar || role == Role::Menu);
-        let unplaced = place.unplaced || popover;
+        let unplaced = place.unplaced || popover || scrolled_out;
+        let opaque = toolkit == Toolkit::Gtk4 && matches!(name.as_str(), "GtkTreeView" | "GtkIconView");
         let mut node = Node {
             id: object.id.clone(),
             role,
@@ -152,6 +178,18 @@ impl Walk<'_> {
         if toolkit == Toolkit::Gtk4 && number == roles::FILLER && place.parent == Role::Row {
             node.role = Role::ColumnHeader;
         }
+        // Qt marks the current tab as focused.
+        if toolkit == Toolkit::Qt && role == Role::Tab && node.is(States::FOCUSED) {
+            node.states = (node.states - States::FOCUSED) | States::SELECTED;
+        }
+        // GTK 3 names a combo box after its model's first text, which may be the name of an icon.
+        if role == Role::ComboBox && node.name.ends_with("-symbolic") {
+            node.name.clear();
+        }
+        if opaque {
+            node.role = Role::Table;
+            node.blank = Some("GTK 4 exposes no rows of this kind of view; use `shot` and `click --at`".into());
+        }
         if place.in_page && role == Role::ListItem && !raw.contains(RawStates::SELECTABLE) {
             node.role = Role::Generic;
         }
@@ -171,6 +209,7 @@ impl Walk<'_> {
             in_combo: place.in_combo || role == Role::ComboBox,
             in_grid: place.in_grid,
             unplaced,
+            scrolled_out,
             ..place
         };
         let by_rows = offers(TABLE) && !place.in_page;
@@ -221,8 +260,9 @@ impl Walk<'_> {
             name.is_empty() || name.contains('.') || matches!(name, "doDefault" | "showContextMenu" | "clickAncestor")
         };
         node.actions = actions.into_iter().filter(|name| !is_noise(name)).collect();
-        if may_tick && node.actions.iter().any(|name| name == "toggle") {
-            node.role = Role::CheckBox;
+        // In GTK only a switch, or a cell with a tick, has an action of this name.
+        if matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) && node.actions.iter().any(|name| name == "toggle") {
+            node.role = if role == Role::Cell { Role::CheckBox } else { Role::Switch };
         }
         let mut attribute = |key: &str| attributes.remove(key);
         node.placeholder = attribute("placeholder-text").or_else(|| attribute("placeholder")).unwrap_or_default();

@@ -30,6 +30,12 @@ impl Atspi {
         })
     }
 
+    pub fn is_expanded(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {
+        self.on(node, deadline, async |object| {
+            Ok(object.states().await?.ok_or_else(stale)?.contains(RawStates::EXPANDED))
+        })
+    }
+
     /// False if the toolkit refuses.
     pub fn grab_focus(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {
         self.on(node, deadline, async |object| Ok(object.call(COMPONENT, "GrabFocus", &()).await? == Some(true)))

@@ -53,7 +53,6 @@ pub(crate) struct Atspi {
 }
 
 struct Bus {
-    address: String,
     link: Connection,
     peers: Arc<Mutex<HashMap<String, Peer>>>,
 }
@@ -113,7 +112,7 @@ impl Bus {
             link.call_method(Some(REGISTRY), "/org/a11y/atspi/registry", Some(REGISTRY), "RegisterEvent", &body)
                 .await?;
         }
-        Ok(Self { address, link, peers })
+        Ok(Self { link, peers })
     }
 
     async fn pid_of(&self, name: &str) -> Option<u32> {
@@ -240,9 +239,8 @@ impl Atspi {
         })
     }
 
-    /// The bus's address, for an app about to start. Joining starts the bus, which an app looks for only once.
-    pub fn address(&self, deadline: Deadline) -> Result<String> {
-        self.run(deadline, stale, async |bus| Ok(bus.address.clone())).map_err(|error| match error.code {
+    pub fn join(&self, deadline: Deadline) -> Result<()> {
+        self.run(deadline, stale, async |_| Ok(())).map_err(|error| match error.code {
             Code::AppUnresponsive => no_bus("it does not answer"),
             _ => error,
         })

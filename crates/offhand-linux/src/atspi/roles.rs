@@ -6,6 +6,7 @@ bitflags::bitflags! {
     /// `AtspiStateType`, as far as it is used.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(super) struct RawStates: u64 {
+        const ACTIVE = 1 << 1;
         const BUSY = 1 << 3;
         const CHECKED = 1 << 4;
         const DEFUNCT = 1 << 6;
@@ -40,6 +41,7 @@ impl RawStates {
     }
 }
 
+pub(super) const ANIMATION: u32 = 3;
 pub(super) const FILLER: u32 = 20;
 pub(super) const MENU: u32 = 33;
 pub(super) const PASSWORD_TEXT: u32 = 40;
@@ -54,7 +56,7 @@ pub(super) fn role(number: u32) -> (&'static str, Role) {
     match number {
         1 => ("accelerator label", Text),
         2 => ("alert", Alert),
-        3 => ("animation", Image),
+        ANIMATION => ("animation", ProgressBar),
         5 => ("calendar", Group),
         6 => ("canvas", Canvas),
         7 => ("check box", CheckBox),
@@ -167,7 +169,7 @@ pub(super) fn translate(number: u32, raw: RawStates) -> (States, Traits) {
         | flag(States::READONLY, text_field && !disabled && (has(RawStates::READ_ONLY) || !has(RawStates::EDITABLE)))
         | flag(States::REQUIRED, has(RawStates::REQUIRED))
         | flag(States::INVALID, has(RawStates::INVALID_ENTRY))
-        | flag(States::BUSY, has(RawStates::BUSY))
+        | flag(States::BUSY, has(RawStates::BUSY) || number == ANIMATION)
         | flag(States::MODAL, has(RawStates::MODAL))
         | flag(States::SECRET, number == PASSWORD_TEXT);
     let mut traits = Traits::empty();

@@ -114,7 +114,7 @@ impl Atspi {
                 (rows.start..rows.end.min(table.child_count().await?)).map(job).collect()
             };
             let limits = Limits { nodes: 200_000, ..Limits::default() };
-            Ok(Walk::new(&limits, Projection::NONE, false).run(jobs).await?)
+            Ok(Walk::new(&limits, Projection::NONE, Vec::new()).run(jobs).await?)
         })
     }
 }

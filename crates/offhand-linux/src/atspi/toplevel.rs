@@ -136,8 +136,9 @@ impl Atspi {
                 // Chromium takes this call as the sign of a screen reader, and then builds its pages' trees.
                 top.object.attributes().await?;
             }
-            let popup_open = siblings.iter().any(|other| other.kind == WindowKind::Popup);
-            Ok(Walk::new(limits, top.projection(window), popup_open).tree(&top.object).await?)
+            let popups =
+                siblings.iter().filter(|other| other.kind == WindowKind::Popup).map(|popup| popup.bounds).collect();
+            Ok(Walk::new(limits, top.projection(window), popups).tree(&top.object).await?)
         });
         let mut tree = match tree {
             Err(error) if error.code == Code::AppUnresponsive && reading.is_some_and(|app| app.is_answering()) => {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesOrdered;
-use offhand_core::{Limits, Node, NodeId, Role, States, Traits};
+use offhand_core::{Limits, Node, NodeId, Rect, Role, States, Traits};
 
 use super::app::Item;
 use super::object::{Gone, Object};
@@ -34,6 +34,8 @@ pub(super) struct Place {
     pub in_sheet: bool,
     /// Inside a GTK 4 popover, whose positions are wrong.
     pub unplaced: bool,
+    /// Inside a GTK 4 row that is out of view.
+    pub scrolled_out: bool,
     /// Only the text is wanted.
     pub sketch: bool,
 }
@@ -58,14 +60,14 @@ type Visit = Option<(Node, Vec<Job>)>;
 pub(super) struct Walk<'a> {
     pub limits: &'a Limits,
     pub projection: Projection,
-    /// Whether the app has a menu or list open.
-    pub popup_open: bool,
+    /// Where the app has menus or lists open.
+    pub popups: Vec<Rect>,
     pub items: HashMap<NodeId, Item>,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(limits: &'a Limits, projection: Projection, popup_open: bool) -> Self {
-        Self { limits, projection, popup_open, items: HashMap::new() }
+    pub fn new(limits: &'a Limits, projection: Projection, popups: Vec<Rect>) -> Self {
+        Self { limits, projection, popups, items: HashMap::new() }
     }
 
     pub async fn tree(mut self, root: &Object) -> Result<Option<Node>, Gone> {

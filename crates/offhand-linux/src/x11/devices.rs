@@ -14,8 +14,8 @@ use x11rb::protocol::xinput::{
 };
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, KeyButMask, ModMask,
-    NotifyDetail, NotifyMode, PropMode, WindowClass,
+    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, InputFocus, KeyButMask,
+    ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -97,6 +97,7 @@ impl Devices {
         let (pointer, keyboard) = (made(DeviceType::MASTER_POINTER)?, made(DeviceType::MASTER_KEYBOARD)?);
         let (link, _) = open()?;
         link.xinput_xi_query_version(2, 2)?.reply()?;
+        link.xkb_use_extension(1, 0)?.reply()?;
         link.xinput_xi_set_client_pointer(NONE, pointer)?.check()?;
         link.xinput_xi_set_focus(NONE, CURRENT_TIME, keyboard)?;
         let seat = Seat { link, keyboard };
@@ -118,6 +119,14 @@ impl Devices {
 }
 
 impl Seat {
+    /// Locks a modifier that nothing uses. A window manager catches plain clicks to raise and focus their window,
+    /// and lets these through.
+    fn disguise(&self, on: bool) -> Result<(), Failure> {
+        let (none, locks) = (ModMask::from(0_u16), if on { ModMask::M3 } else { 0_u16.into() });
+        self.link.xkb_latch_lock_state(self.keyboard, ModMask::M3, locks, false, xkb::Group::M1, none, false, 0)?;
+        Ok(())
+    }
+
     /// Puts the second pointer in the far corner, where its arrow is off the screen.
     fn park(&self, root: Xid) -> Result<(), Failure> {
         self.link.warp_pointer(NONE, root, 0, 0, 0, 0, i16::MAX, i16::MAX)?;
@@ -143,7 +152,10 @@ impl Hand<'_> {
     }
 
     fn focus_event(&self, kind: u8, window: Xid, mask: EventMask) -> Result<(), Failure> {
-        let (detail, mode) = (NotifyDetail::NONLINEAR, NotifyMode::NORMAL);
+        // With no mask the event goes to the window's own app. A frame is only passed through.
+        let detail =
+            if mask == EventMask::NO_EVENT { NotifyDetail::NONLINEAR } else { NotifyDetail::NONLINEAR_VIRTUAL };
+        let mode = NotifyMode::NORMAL;
         let event = FocusInEvent { response_type: kind, detail, sequence: 0, event: window, mode };
         self.link().send_event(false, window, mask, event)?;
         Ok(())
@@ -152,9 +164,9 @@ impl Hand<'_> {
     /// Moves the second keyboard. A window manager that knows of only one believes that the person's has moved, so
     /// it is told at once, by an event on its own frame, where that one still is.
     fn aim_seat(&self, seat: &Seat, window: Xid) -> Result<(), Failure> {
-        let persons = self.x11.focused();
-        let frame = persons.and_then(|window| self.x11.frame(window));
-        seat.link.xinput_xi_set_focus(window, CURRENT_TIME, seat.keyboard)?;
+        let frame = self.x11.focused().and_then(|persons| self.x11.frame(persons));
+        // Should the window close, a focus that fell to its frame would make the window manager move the person's.
+        seat.link.set_input_focus(InputFocus::NONE, window, CURRENT_TIME)?;
         if let Some(frame) = frame {
             self.focus_event(xproto::FOCUS_IN_EVENT, frame, EventMask::FOCUS_CHANGE)?;
         }
@@ -327,6 +339,7 @@ impl Hand<'_> {
             let area = self.x11.area(self.window)?;
             let place = (at, Point { x: at.x - area.x, y: at.y - area.y });
             let (home, time, none) = (self.x11.user_state()?.pointer, self.server_time()?, KeyButMask::default());
+            self.seat.map_or(Ok(()), |seat| seat.disguise(true))?;
             self.sent = true;
             self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, place, time)?;
             for _ in 0..count {
@@ -334,13 +347,9 @@ impl Hand<'_> {
                 self.event(xproto::BUTTON_RELEASE_EVENT, button, held, place, time)?;
             }
             finish(self.link())?;
-            // The window manager holds a click on an inactive window for a moment, and the pointer must wait for it.
-            if self.seat.is_some() {
-                self.x11.until(deadline.at_most(MANAGER_TIME / 10), || self.x11.focused() == Some(self.window));
-            }
             let read = self.x11.sync(self.window, deadline);
             match self.seat {
-                Some(seat) => seat.park(self.x11.root)?,
+                Some(seat) => seat.disguise(false).and(seat.park(self.x11.root))?,
                 None if self.route == Route::Foreground => {
                     self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, (home, home), time)?;
                     finish(self.own)?;

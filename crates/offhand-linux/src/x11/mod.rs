@@ -137,7 +137,8 @@ impl X11 {
     pub fn connect(pulse: Arc<Pulse>) -> Result<Arc<Self>> {
         let (link, root) = open()?;
         let atoms = requests(|| {
-            let events = EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY;
+            // Qt answers a ping to those who listen for the root's own structure.
+            let events = EventMask::PROPERTY_CHANGE | EventMask::STRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_NOTIFY;
             link.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?;
             Ok(Atoms::new(&link)?.reply()?)
         })?;

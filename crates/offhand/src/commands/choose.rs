@@ -163,6 +163,7 @@ pub(super) fn pick_option(cx: &Context, acting: &mut Acting, combo: &At, text: &
     };
     acting.verify(combo, |now| {
         Ok(match now.value.as_deref().unwrap_or_default() {
+            _ if now.value.is_none() => Check::Unknown,
             value if value.trim() == name => Check::Holds,
             value if now.value == combo.value => Check::Unchanged(quote(value)),
             value => Check::Other(quote(value)),

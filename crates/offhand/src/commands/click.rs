@@ -55,6 +55,9 @@ pub(super) fn click_ways(at: &At) -> Vec<Way> {
         ways.push(Way::Semantic(item.parent.clone(), Action::SelectChild(item.index)));
     }
     // Keys come before the pointer, which needs the element uncovered and may take the focus.
+    if at.role == Role::Menu && at.container().is_none_or(|above| above.role != Role::Menu) {
+        ways.push(Way::Input(at.window().clone(), vec![Input::OpenMenu(at.id.clone())]));
+    }
     if at.has(Traits::FOCUSABLE) && (at.role.is_pressable() || matches!(at.role, Role::Menu | Role::ComboBox)) {
         let key = if matches!(at.role, Role::Link | Role::Menu) { Keyboard::Enter } else { Keyboard::Char(' ') };
         ways.push(keys_on(at, [press(key)]));

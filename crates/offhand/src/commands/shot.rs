@@ -23,7 +23,7 @@ const MAX_SIZE: u32 = 1280;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Shot {
-    /// A window or element; without one, the current window
+    /// A window or element; without one, the current window or its modal dialog
     pub target: Option<String>,
     /// The PNG file to write; without one, a new file in offhand's data folder
     #[arg(short, long, value_name = "FILE")]
@@ -50,6 +50,8 @@ pub struct Picture {
     pub height: u32,
     /// Its pixels for one of the window's.
     pub scale: f64,
+    /// The window from whose corner `click --at` counts.
+    pub window: String,
     /// The PNG on its way from the service, in Base64.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     png: String,
@@ -84,7 +86,10 @@ fn compose(cx: &Context, window: &Window) -> Result<RgbImage> {
 impl Shot {
     /// The window to capture, and the part of it that is the target.
     fn subject(&self, cx: &Context) -> Result<(Window, Option<Rect>)> {
-        let Some(target) = &self.target else { return Ok((cx.scope()?, None)) };
+        let Some(target) = &self.target else {
+            let window = cx.scope()?;
+            return Ok((cx.family_of(&window)?.into_iter().rfind(|dialog| dialog.modal).unwrap_or(window), None));
+        };
         let mut search = Search::new(target, &|at| at.bounds.is_some())?;
         if let Target::Window(number) = search.target {
             return Ok((cx.window_named(number)?, None));
@@ -158,6 +163,7 @@ impl Run for Shot {
             width,
             height,
             scale,
+            window: cx.window_info(&window).id,
             png: BASE64_STANDARD.encode(png),
         })
     }
@@ -178,7 +184,8 @@ impl Display for Picture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "{} {}x{}, scale {}",
+            "{}: {} {}x{}, scale {}",
+            self.window,
             quote(&self.path.to_string_lossy()),
             self.width,
             self.height,

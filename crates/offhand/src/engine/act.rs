@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use offhand_core::{
-    Action, Code, Deadline, Delivery, Error, Input, LaunchSpec, Limits, NodeId, Result, Route, Traits, Window, WindowOp,
+    Action, Code, Deadline, Delivery, Error, Input, LaunchSpec, Limits, NodeId, Result, Role, Route, States, Traits,
+    Window, WindowOp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -210,8 +211,9 @@ impl<'a> Context<'a> {
         // A web page fills in long after its window is there.
         let mut last = acting.look()?;
         let view = acting.observe(2 * VERIFY_TIME, |view| {
-            let same = differences(&std::mem::replace(&mut last, view.clone()), view).is_empty();
-            Ok(same && view.all().all(|at| !at.is(offhand_core::States::BUSY)))
+            let changes = differences(&std::mem::replace(&mut last, view.clone()), view);
+            let loading = view.all().any(|at| at.role == Role::Document && at.is(States::BUSY));
+            Ok(!loading && changes.iter().all(|(old, new)| old.is_some() && new.is_some()))
         })?;
         acting.before = view.clone();
         Ok((acting, view.top_of(view.root.id).ok_or_else(gone)?))
@@ -361,7 +363,8 @@ impl Acting<'_> {
             let mark = pulse.mark();
             let done = done(&view).map_err(|error| self.blame(error))?;
             let was_blank = |top: &At| self.before.top_of(top.window().id).is_some_and(|old| old.blank.is_some());
-            let unready = !content_time.passed() && view.tops().any(|top| top.blank.is_some() && !was_blank(&top));
+            let unready = !content_time.passed()
+                && view.tops().any(|top| top.blank.is_some() && top.role != Role::Menu && !was_blank(&top));
             // A dialog may have opened or closed while its app was too busy to answer.
             let ids =
                 |windows: &[Window]| windows.iter().map(|window| window.id).collect::<std::collections::HashSet<_>>();

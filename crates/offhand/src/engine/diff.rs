@@ -53,6 +53,8 @@ fn compare(before: Vec<At>, after: Vec<At>, found: &mut Vec<Difference>) {
 pub(crate) fn differences(before: &Arc<View>, after: &Arc<View>) -> Vec<Difference> {
     let mut found = Vec::new();
     compare(before.tops().collect(), after.tops().collect(), &mut found);
+    // That a window has closed matters more than what else has.
+    found.sort_by_key(|(old, new)| !(new.is_none() && old.as_ref().is_some_and(At::is_top)));
     // A page's modal dialog takes the rest of the page out of the tree, though it is there as before.
     if after.page_modal().is_some() && before.page_modal().is_none() {
         found.retain(|(old, new)| {

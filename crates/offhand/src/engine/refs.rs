@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use offhand_core::{Code, Error, NodeId, Pin, Result, Role, Traits, Window, WindowId};
 
@@ -11,6 +12,8 @@ use super::view::At;
 
 /// The oldest refs go stale beyond this many.
 const MOST: usize = 200_000;
+/// A closed window keeps its names this long, for the replies that tell of its closing.
+const AFTERLIFE: Duration = Duration::from_secs(30);
 
 /// What a ref stands for. Toolkits recycle objects, so the object alone is not enough.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -56,7 +59,8 @@ impl Known {
 pub(crate) struct Refs {
     numbers: HashMap<Identity, u64>,
     known: BTreeMap<u64, Known>,
-    windows: HashMap<WindowId, u64>,
+    /// Each window's number, and when it was first seen closed.
+    windows: HashMap<WindowId, (u64, Option<Instant>)>,
     /// The last numbers given to an element and to a window.
     last: (u64, u64),
     saved: (u64, u64),
@@ -105,9 +109,9 @@ impl Refs {
     }
 
     pub fn window_name(&mut self, window: WindowId) -> String {
-        let number = self.windows.entry(window).or_insert_with(|| {
+        let (number, _) = self.windows.entry(window).or_insert_with(|| {
             self.last.1 += 1;
-            self.last.1
+            (self.last.1, None)
         });
         format!("w{number}")
     }
@@ -127,16 +131,19 @@ impl Refs {
     }
 
     pub fn window(&self, number: u64) -> Option<WindowId> {
-        self.windows.iter().find_map(|(id, own)| (*own == number).then_some(*id))
+        self.windows.iter().find_map(|(id, (own, _))| (*own == number).then_some(*id))
     }
 
     /// Forgets the windows that have closed, and their elements.
     pub fn keep(&mut self, open: &[Window]) {
-        let (before, is_open) = (self.windows.len(), |id: &WindowId| open.iter().any(|window| window.id == *id));
-        self.windows.retain(|id, _| is_open(id));
+        let (before, now) = (self.windows.len(), Instant::now());
+        self.windows.retain(|id, (_, closed)| {
+            *closed = closed.or(Some(now)).filter(|_| open.iter().all(|window| window.id != *id));
+            closed.is_none_or(|closed| now - closed < AFTERLIFE)
+        });
         if self.windows.len() < before {
-            self.numbers.retain(|identity, _| is_open(&identity.window));
-            self.known.retain(|_, known| is_open(&known.identity.window));
+            self.numbers.retain(|identity, _| self.windows.contains_key(&identity.window));
+            self.known.retain(|_, known| self.windows.contains_key(&known.identity.window));
         }
     }
 }

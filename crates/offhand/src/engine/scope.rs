@@ -45,11 +45,8 @@ fn is_of_app(window: &Window, app: &str) -> bool {
 impl Context<'_> {
     /// Every window, dialog and popup, back to front.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        // Listing under the lock keeps a slower thread's older list from forgetting a new window.
-        let mut refs = self.engine.refs.lock();
         let all = self.platform().windows()?;
-        refs.keep(&all);
-        drop(refs);
+        self.engine.refs.lock().keep(&all);
         let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
         self.engine.uncovered.lock().retain(|id, _| is_open(id));
         Ok(all)

@@ -75,6 +75,14 @@ impl View {
         }
         let mut view =
             Self { root, windows: Vec::new(), modal, limits, items: Vec::new(), by_id: HashMap::new(), places };
+        let is_open = |node: &Node| {
+            node.is(States::EXPANDED) && (node.has(Traits::POPUP) || node.role == Role::ComboBox)
+                || node.role.is_control()
+                    && node.bounds.is_none()
+                    && !node.has(Traits::FOLDED)
+                    && !node.is(States::OFFSCREEN)
+        };
+        let popups_are_told = raw || surfaces.iter().any(|(_, tree)| tree.walk().any(is_open));
         for (window, mut tree) in surfaces.into_iter().rev() {
             let (popup, clip) = (window.kind == WindowKind::Popup, Some(window.bounds));
             view.windows.push(window);
@@ -84,7 +92,10 @@ impl View {
             {
                 tree.children = std::mem::take(&mut only.children);
             }
-            if !popup || !tree.children.is_empty() {
+            if popup && tree.children.is_empty() && !popups_are_told {
+                tree.blank = Some("the toolkit does not expose this popup; use `shot` and `key`".into());
+            }
+            if !popup || !tree.children.is_empty() || tree.blank.is_some() {
                 view.add(tree, None, clip);
             }
         }

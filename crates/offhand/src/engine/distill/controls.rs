@@ -18,6 +18,12 @@ pub(super) fn absorb_text(node: &mut Node) {
         let written = of(|role| role != Role::Image);
         node.name = if written.is_empty() { of(|role| role == Role::Image) } else { written };
     }
+    // What is written has no mark for the mnemonic.
+    if let Some(written) =
+        node.children.iter().find(|child| child.role == Role::Text && names::same(&child.name, &node.name))
+    {
+        node.name = written.name.clone();
+    }
     let name = names::normal(&node.name);
     node.children
         .retain(|child| !is_passive(child) || child.role != Role::Image && !name.contains(&names::normal(&child.name)));
@@ -45,6 +51,7 @@ pub(super) fn pressable(node: &mut Node) {
         && let Some(toggle) = take_child(node, Role::Button)
     {
         node.states.set(States::EXPANDED, toggle.is(States::CHECKED | States::EXPANDED));
+        node.states.set(States::COLLAPSED, !node.is(States::EXPANDED));
         node.traits |= Traits::POPUP;
         if node.name.is_empty() && toggle.name != names::from_tooltip(&toggle.description) {
             node.name.clone_from(&toggle.name);
@@ -83,10 +90,7 @@ pub(super) fn scripted(node: &mut Node) {
 
 pub(super) fn item(node: &mut Node) {
     // A tab may hold its whole page, whose text is not its name.
-    if node.role == Role::Tab && !node.name.is_empty() {
-        let name = &node.name;
-        node.children.retain(|child| !(child.role == Role::Text && names::same(&child.name, name)));
-    } else {
+    if node.role != Role::Tab || node.name.is_empty() || node.has(Traits::ORDERED) {
         absorb_text(node);
     }
 }
@@ -98,9 +102,16 @@ pub(super) fn take_page(node: &mut Node) -> Vec<Node> {
     }
     let mut page = Vec::new();
     for tab in node.children.iter_mut().filter(|child| child.role == Role::Tab) {
+        if tab.has(Traits::ORDERED) {
+            continue;
+        }
         let own = tab.bounds;
         let outside = |child: &mut Node| own.zip(child.bounds).is_none_or(|(own, child)| !own.contains(child.center()));
         page.extend(tab.children.extract_if(.., outside));
+        // GTK 4 calls every tab of a notebook Tab.
+        if let Some(written) = take_child(tab, Role::Text) {
+            tab.name = written.name;
+        }
     }
     page
 }
@@ -116,7 +127,7 @@ pub(super) fn combo(node: &mut Node) {
         }
         merge(node, field);
     } else if let Some(button) = button {
-        node.value.get_or_insert_with(|| button.name.clone());
+        node.value = node.value.take().or(Some(button.name.clone()).filter(|shown| !shown.is_empty()));
         merge(node, button);
     }
     let mut options = Vec::new();

@@ -51,6 +51,20 @@ fn remove(node: &mut Node, labels: &HashSet<NodeId>) {
     node.children.iter_mut().for_each(|child| remove(child, labels));
 }
 
+/// Gives a group's name to the one nameless control that it is there to name.
+pub(super) fn pass_name_down(group: &mut Node) {
+    let (first, rest) = match &mut group.children[..] {
+        [first, rest @ ..] if first.role.is_control() && first.name.is_empty() => (first, rest),
+        _ => return,
+    };
+    // A field may have the button of its list beside it.
+    let alone = rest.is_empty()
+        || first.role.is_field() && matches!(rest, [button] if button.role == Role::Button && button.name.is_empty());
+    if alone {
+        first.name = std::mem::take(&mut group.name);
+    }
+}
+
 /// How far a text is from being this field's label, if it can be. A label to the left beats one above.
 fn distance(label: Rect, field: Rect) -> Option<(bool, i32)> {
     let middle = label.center().y;
@@ -113,8 +127,10 @@ pub(super) fn fold_adjacent(node: &mut Node) {
         }
         let own = &mut siblings[index];
         if own.name.is_empty() && own.role.is_field() {
-            own.name =
+            let hint =
                 names::from_tooltip(if own.placeholder.is_empty() { &own.description } else { &own.placeholder });
+            // A slider's description may be its number.
+            own.name = Some(hint).filter(|hint| hint.contains(char::is_alphabetic)).unwrap_or_default();
         }
         own.name = as_name(&own.name);
     }

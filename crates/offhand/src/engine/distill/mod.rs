@@ -5,29 +5,30 @@ mod labels;
 mod order;
 mod tables;
 
-use offhand_core::{Node, Role, States, Traits};
+use offhand_core::{Node, Rect, Role, Traits};
 
 pub(crate) use self::tables::cell_texts;
 
 /// Distills the tree below `root`, which itself stays.
 pub(crate) fn distill(mut root: Node) -> Node {
     labels::fold_linked(&mut root);
-    shrink_children(&mut root);
+    let title = root.name.clone();
+    shrink_children(&mut root, &title);
     labels::fold_adjacent(&mut root);
     root
 }
 
-fn shrink_children(node: &mut Node) {
+fn shrink_children(node: &mut Node, title: &str) {
     let mut children = std::mem::take(&mut node.children);
-    if !node.has(Traits::ORDERED) && node.grid.is_none() && node.role != Role::Row {
+    if !node.has(Traits::ORDERED) && (!node.role.is_collection() || node.blank.is_some()) && node.role != Role::Row {
         order::by_position(&mut children);
     }
     join_runs(&mut children);
     for mut child in children {
-        shrink_children(&mut child);
+        shrink_children(&mut child, title);
         tidy(&mut child);
         let page = controls::take_page(&mut child);
-        match fate(&child, node.role) {
+        match fate(&child, node.role, title) {
             Fate::Keep => node.children.push(child),
             Fate::Hoist => node.children.append(&mut child.children),
             Fate::Drop => {}
@@ -61,6 +62,8 @@ fn tidy(node: &mut Node) {
         }
         Role::Heading | Role::Status | Role::Tooltip => controls::absorb_text(node),
         Role::Generic | Role::Group | Role::Image if node.has(Traits::CLICKABLE) => controls::scripted(node),
+        Role::Group | Role::ToolBar => labels::pass_name_down(node),
+        Role::TabList if node.children.iter().any(|tab| tab.name == node.name) => node.name.clear(),
         Role::ComboBox => controls::combo(node),
         Role::TextBox | Role::SpinButton => {
             node.children.retain(|child| child.walk().any(|inner| inner.role.is_control()))
@@ -87,14 +90,17 @@ enum Fate {
     Drop,
 }
 
-fn fate(node: &Node, parent: Role) -> Fate {
+fn fate(node: &Node, parent: Role, title: &str) -> Fate {
     let (named, empty) = (!node.name.is_empty(), node.children.is_empty());
     let has_items = || node.children.iter().any(|child| child.role.is_item());
     match node.role {
-        _ if node.unread > 0 => Fate::Keep,
+        _ if node.unread > 0 || node.blank.is_some() => Fate::Keep,
         Role::ScrollBar | Role::Separator => Fate::Drop,
         Role::Generic if named && node.native_role == "other" => Fate::Keep,
+        // A toolkit's own menu bar, behind the one that it has the system draw.
+        Role::MenuBar if node.bounds.is_some_and(Rect::is_empty) => Fate::Drop,
         Role::Generic | Role::MenuBar => Fate::Hoist,
+        Role::Group if node.name == title && !node.has(Traits::ORDERED) => Fate::Hoist,
         Role::Text | Role::Paragraph if !empty => Fate::Hoist,
         Role::Text | Role::Heading | Role::Image | Role::Tooltip if !named => Fate::Hoist,
         // The box around a menu's items adds nothing to the item that opens it.
@@ -102,17 +108,19 @@ fn fate(node: &Node, parent: Role) -> Fate {
             Fate::Hoist
         }
         Role::Group | Role::ToolBar if !named || empty && node.has(Traits::ORDERED) => Fate::Hoist,
+        Role::Group if node.children.len() == 1 && node.children[0].role == Role::Group => Fate::Hoist,
+        // A notebook that hides its tabs.
+        Role::TabList if node.children.len() == 1 && node.children[0].name.is_empty() => Fate::Drop,
         Role::Status | Role::Alert if !named && empty => Fate::Drop,
         Role::Status if !named => Fate::Hoist,
         Role::List | Role::TabList if !named && !has_items() => Fate::Hoist,
-        Role::Dialog if node.is(States::MODAL) => Fate::Keep,
         _ => Fate::Keep,
     }
 }
 
 #[cfg(test)]
 pub(crate) mod tests {
-    use offhand_core::{NodeId, Rect};
+    use offhand_core::NodeId;
 
     use super::*;
 

@@ -29,6 +29,7 @@ pub(super) fn cell(node: &mut Node) {
     for part in node.children.iter_mut().filter(|part| part.role == Role::Cell) {
         (part.role, part.name) = (Role::Text, part.text().to_owned());
     }
+    node.children.dedup_by(|next, part| next.role == Role::Text && next.name == part.name);
     absorb_text(node);
     if !node.name.is_empty() && node.value.as_deref() == Some("") && !node.has(Traits::EDITABLE) {
         node.value = None;
@@ -80,7 +81,10 @@ pub(super) fn collection(node: &mut Node) {
     if node.has(Traits::SHEET) {
         return trim_sheet(node);
     }
-    if node.grid.is_some() || node.role != Role::Table && !node.children.iter().any(|child| child.role.is_item()) {
+    if node.grid.is_some()
+        || node.blank.is_some()
+        || node.role != Role::Table && !node.children.iter().any(|child| child.role.is_item())
+    {
         return;
     }
     let is_header = |row: &Node| {
@@ -106,7 +110,7 @@ pub(super) fn collection(node: &mut Node) {
 fn trim_sheet(sheet: &mut Node) {
     let used = |row: &Node| row.children.iter().rposition(|cell| !cell.text().is_empty()).map_or(0, |last| last + 1);
     let width = sheet.children.iter().map(used).max().unwrap_or(0).max(1);
-    let height = sheet.children.iter().rposition(|row| used(row) > 0).map_or(1, |last| last + 1);
+    let height = sheet.children.iter().rposition(|row| used(row) > 0).map_or(0, |last| last + 1);
     sheet.unread += sheet.children.len().saturating_sub(height);
     sheet.children.truncate(height);
     for each in &mut sheet.children {

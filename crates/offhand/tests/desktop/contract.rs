@@ -1,0 +1,306 @@
+//! The contract: what every toolkit's order form has to allow, in the background.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::desk::{Desk, until};
+use crate::form::Form;
+use crate::person::{COLOUR, Person};
+
+const NAME: &str = "Zoë 山田 🙂";
+const PIN: &str = "hunter2€🙂";
+
+fn the_whole_form_is_worked_behind_the_persons_window(toolkit: &str) {
+    let form = Form::covered(toolkit, 20);
+    let desk = &form.desk;
+    let snapshot = desk.text("snapshot");
+    assert!(snapshot.len() < 2000, "{} bytes:\n{snapshot}", snapshot.len());
+    for line in [
+        "menu \"File\"",
+        "textbox \"Customer\"",
+        "spinbutton \"Quantity\" = 1",
+        "combobox \"Country\" = \"Chile\"",
+        "group \"Shipping\"",
+        "table \"Open orders\" 20 rows: Order | Buyer | Total",
+        "A-00020 | Buyer 20 | 140.50",
+        "button \"Archive\" disabled",
+    ] {
+        assert!(snapshot.contains(line), "no {line} in\n{snapshot}");
+    }
+    assert_eq!(snapshot.matches("Customer").count(), 1, "the label is not folded:\n{snapshot}");
+
+    form.verified("type Customer 'to be replaced'");
+    form.verified(&format!("type Customer '{NAME}'"));
+    form.verified(&format!("type PIN {PIN}"));
+    form.verified("type Quantity 3.0");
+    form.verified("select Country norway");
+    assert_eq!(form.once("country")["country"], "Norway");
+    form.verified("check Express");
+    form.verified("check Express");
+    form.verified("type Notes 'one 🙂\n\ttwo'");
+    form.verified("type Notes ' Ж' --append");
+    form.quietly("click 'Shipping > button:Edit'");
+    assert_eq!(form.once("edit")["address"], "Shipping");
+    let saved = form.quietly("click Save");
+    assert_eq!(saved["effect"], "changed");
+    assert_eq!(desk.ok("wait --text 'Order saved'")["target"]["name"], "Order saved");
+    let wanted = json!({"event": "save", "customer": NAME, "pin": PIN, "quantity": 3, "country": "Norway",
+        "express": true, "notes": "one 🙂\n\ttwo Ж"});
+    assert_eq!(form.once("save"), wanted);
+
+    let table = desk.ok("read 'Open orders'");
+    assert_eq!((&table["header"], &table["exact"]), (&json!(["Order", "Buyer", "Total"]), &json!(true)));
+    assert_eq!(
+        (table["rows"].as_array().unwrap().len(), &table["rows"][19]),
+        (20, &json!(["A-00020", "Buyer 20", "140.50"]))
+    );
+    assert_eq!(desk.ok("read Customer")["text"], NAME);
+    form.quietly("menu 'File > Export'");
+    form.once("export");
+    form.quietly("key ctrl+g");
+    form.once("shortcut");
+
+    let asked = form.act("click 'Delete all'");
+    assert!(asked["changes"].to_string().contains("Remove every order?"), "{asked}");
+    assert!(desk.text("snapshot").find("Are you sure?") < desk.text("snapshot").find("Customer").or(Some(usize::MAX)));
+    form.act("click Yes");
+    form.once("delete_all");
+    assert_eq!(desk.ok("read 'Open orders'")["rows"], json!([]));
+    form.person.press(&[38]);
+    assert_eq!(form.person.disturbances(), ["key"], "the person's keyboard is theirs");
+}
+
+fn what_cannot_be_done_is_refused_with_its_reason(toolkit: &str) {
+    let form = Form::covered(toolkit, 20);
+    let desk = &form.desk;
+    let twins = desk.fails("click Edit", "AMBIGUOUS safe");
+    assert_eq!(twins["candidates"].as_array().unwrap().len(), 2);
+    assert!(twins["hint"].as_str().unwrap().contains("(Shipping > button:Edit)"), "{twins}");
+    desk.fails("click Archive --timeout 2", "NOT_ACTIONABLE safe");
+    assert_eq!(desk.fails("click Svae --timeout 2", "NOT_FOUND safe")["candidates"][0]["name"], "Save");
+    desk.fails("click e99999", "UNKNOWN_REF safe");
+    assert!(desk.fails("type Code abcdef", "MISMATCH unsafe")["message"].as_str().unwrap().contains("\"abcd\""));
+    desk.fails("type Customer 'two\nlines'", "INVALID_ARGS never");
+    desk.fails("type Quantity many", "INVALID_ARGS never");
+    assert_eq!(desk.reply("select Country Atlantis")["error"]["code"], "NOT_FOUND");
+    form.verified("type Notes precious");
+    desk.fails("type Notes other", "INVALID_ARGS never");
+    assert_eq!(desk.ok("read Notes")["text"], "precious");
+
+    let (save, row) = (desk.find("Save --role button"), desk.find("A-00002 --role row"));
+    form.person.disturbances();
+    form.act("click 'Delete all'");
+    for target in ["Save", &save] {
+        let behind = desk.fails(&format!("click {target} --timeout 2"), "NOT_ACTIONABLE safe");
+        assert!(behind["message"].as_str().unwrap().contains("Are you sure?"), "{behind}");
+    }
+    let yes = desk.find("Yes --role button");
+    form.act(&format!("click {yes}"));
+    form.once("delete_all");
+    desk.fails(&format!("click {yes}"), "STALE_REF safe");
+    desk.fails(&format!("click {row}"), "STALE_REF safe");
+    for kind in ["edit", "archive", "save", "country", "pick"] {
+        assert!(form.events(kind).is_empty(), "{kind} was reached");
+    }
+}
+
+fn no_output_holds_a_password(toolkit: &str) {
+    let form = Form::covered(toolkit, 2);
+    let lines = [
+        "type PIN hunter2",
+        "snapshot --all",
+        "snapshot --raw --all",
+        "snapshot --diff",
+        "find",
+        "read PIN",
+        "read w1",
+        "read PIN --selection",
+        "type PIN x --append",
+        "select PIN --text unter",
+        "wait PIN --value x --timeout 1",
+        "doctor",
+    ];
+    for line in lines {
+        let (json, text) = (form.desk.reply(line), form.desk.output(line));
+        let said = format!("{json}{}{}", String::from_utf8_lossy(&text.stdout), String::from_utf8_lossy(&text.stderr));
+        assert!(!said.contains("hunter"), "{line}: {said}");
+    }
+    assert_eq!(form.desk.ok("find hunter")["elements"], json!([]));
+    form.desk.fails("wait --text hunter --timeout 1", "TIMEOUT safe");
+    assert!(form.desk.text("snapshot").contains("textbox \"PIN\" "));
+    assert_eq!(form.save()["pin"], "hunter2xx");
+}
+
+fn ten_thousand_rows_fit_the_budget(toolkit: &str) {
+    let form = Form::covered(toolkit, 10_000);
+    let snapshot = form.desk.text("snapshot");
+    assert!(
+        snapshot.len() < 2000 && snapshot.contains("more: read @e") && snapshot.contains("button \"Save\""),
+        "{snapshot}"
+    );
+    assert_eq!(form.desk.ok("snapshot")["complete"], false);
+    form.verified("type Customer Ada");
+    let far = form.desk.ok("read 'Open orders' --rows 150-151");
+    assert_eq!(far["rows"], json!([["A-00150", "Buyer 150", "50.50"], ["A-00151", "Buyer 151", "57.50"]]));
+    // GTK 4 has objects only for the rows near those in view, and the reply has to say so.
+    assert_eq!(far["exact"], toolkit != "gtk4");
+    if toolkit != "gtk4" {
+        assert!(snapshot.contains("10000 rows"), "{snapshot}");
+        assert_eq!(form.desk.ok("read 'Open orders' --range B10000")["rows"], json!([["Buyer 10000"]]));
+    }
+}
+
+fn the_pointer_hits_a_moved_window_and_never_its_cover(toolkit: &str) {
+    let form = Form::uncovered(toolkit);
+    form.person.move_app(400, 100);
+    // The app learns of the move a moment after the server.
+    until("the app to know its place", || {
+        let bounds = &form.desk.ok("find Customer")["elements"][0]["bounds"];
+        (0..200).contains(&bounds["x"].as_i64()?).then_some(())
+    });
+    form.act("click 'Shipping > Edit' --at 6,6");
+    assert_eq!(form.once("edit")["address"], "Shipping");
+    form.desk.fails("click 'Shipping > Edit' --at 900,6", "INVALID_ARGS never");
+    form.desk.fails("click w1", "INVALID_ARGS never");
+
+    let form = Form { person: Person::in_front(&form.desk), ..form };
+    if !toolkit.starts_with("qt") {
+        form.desk.fails("click Save --at 6,6", "NEEDS_FOREGROUND safe");
+        assert!(form.person.disturbances().is_empty() && form.events("save").is_empty());
+    }
+    let clicked = form.act("click Save --at 6,6 --foreground");
+    assert_eq!(clicked["route"], if toolkit.starts_with("qt") { "addressed" } else { "foreground" });
+    form.once("save");
+}
+
+fn a_covered_window_is_shot_and_a_minimized_one_worked(toolkit: &str) {
+    let form = Form::covered(toolkit, 20);
+    let shot = form.desk.ok("shot -o form.png");
+    let picture = image::open(form.desk.path("form.png")).unwrap().to_rgb8();
+    let bounds = &form.desk.ok("windows -w w1")["windows"][0]["bounds"];
+    assert_eq!((&shot["width"], &shot["height"]), (&bounds["width"], &bounds["height"]));
+    assert!(picture.pixels().all(|pixel| pixel.0 != COLOUR), "the cover is in the shot");
+    let light = picture.pixels().filter(|pixel| pixel.0.iter().all(|part| *part > 200)).count();
+    assert!((70..100).contains(&(100 * light / picture.pixels().len())), "the shot is not of a form with text");
+    form.person.assert_in_place();
+
+    form.person.minimize_app();
+    form.desk.fails("shot", "WINDOW_MINIMIZED safe");
+    assert!(form.desk.text("snapshot").contains("textbox \"Customer\""));
+    form.verified("type Quantity 7");
+    let saved = form.save();
+    assert_eq!(saved["quantity"], 7);
+    assert_eq!(form.desk.ok("windows -w w1")["windows"][0]["minimized"], true);
+}
+
+fn keys_go_to_the_field_that_is_named(toolkit: &str) {
+    let form = Form::covered(toolkit, 20);
+    form.verified("type Customer Ada --submit");
+    assert_eq!(form.once("submit")["customer"], "Ada");
+    if toolkit == "gtk3" {
+        form.desk.fails("key x Y é --on Code", "NEEDS_FOREGROUND safe");
+        assert_eq!(form.act("key x Y é --on Code --foreground")["undisturbed"], false);
+    } else {
+        form.quietly("key x Y é --on Code");
+    }
+    form.desk.ok("wait Code --value xYé");
+    form.verified("do Quantity increment");
+    form.verified("type Notes '🙂 one three'");
+    form.verified("select Notes --text one");
+    assert_eq!(form.desk.ok("read Notes --selection")["text"], "one");
+    form.verified("select Notes --text three --caret before");
+    let mut typing = form
+        .desk
+        .offhand("type Notes --insert --stdin --timeout 60s")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    typing.stdin.take().unwrap().write_all("\u{feff}two\r\n".as_bytes()).unwrap();
+    assert!(typing.wait().unwrap().success());
+    let saved = form.save();
+    assert_eq!((&saved["notes"], &saved["quantity"]), (&json!("🙂 one two\nthree"), &json!(2)));
+}
+
+macro_rules! contract {
+    ($($toolkit:ident)*) => {$(
+        mod $toolkit {
+            contract!(@tests $toolkit:
+                the_whole_form_is_worked_behind_the_persons_window
+                what_cannot_be_done_is_refused_with_its_reason
+                no_output_holds_a_password
+                ten_thousand_rows_fit_the_budget
+                the_pointer_hits_a_moved_window_and_never_its_cover
+                a_covered_window_is_shot_and_a_minimized_one_worked
+                keys_go_to_the_field_that_is_named
+            );
+        }
+    )*};
+    (@tests $toolkit:ident: $($test:ident)*) => {$(
+        #[test]
+        fn $test() {
+            super::$test(stringify!($toolkit));
+        }
+    )*};
+}
+
+contract!(gtk3 gtk4 qt5 qt6 web);
+
+#[test]
+fn a_row_beyond_the_snapshot_is_found_and_picked() {
+    for toolkit in ["gtk3", "gtk4", "qt5", "qt6"] {
+        let form = Form::covered(toolkit, 180);
+        form.verified("select 'Open orders' A-00170");
+        assert_eq!(form.once("pick")["order"], "A-00170");
+        form.quietly(&format!("click {}", form.desk.find("'Buyer 160'")));
+        until("the second pick", || form.events("pick").last().filter(|last| last["order"] == "A-00160").map(drop));
+        form.desk.fails("click 'cell:Buyer 17*'", "AMBIGUOUS safe");
+    }
+}
+
+#[test]
+fn any_text_arrives_under_any_layout_and_the_layout_stays() {
+    const CAPS_LOCK: u8 = 66;
+    let text: String = "Qwerty yz @{}[]|\\ ß Żółć Привет שלום e\u{301} 👩‍👩‍👧 ".chars().chain(('一'..).take(60)).collect();
+    for layout in ["de", "fr", "ru", "us,ru -option grp:caps_toggle", "us -variant dvorak -option ctrl:swapcaps"] {
+        let form = Form::covered("web", 2);
+        form.desk.run(&format!("setxkbmap -layout {layout}"));
+        form.person.press(&[CAPS_LOCK]);
+        form.person.disturbances();
+        let keymap = form.person.keymap();
+        form.verified("type Customer old");
+        form.verified(&format!("type Customer '{text}'"));
+        form.quietly("key ctrl+g");
+        form.once("shortcut");
+        assert_eq!(form.save()["customer"], text, "{layout}");
+        assert_eq!(form.person.keymap(), keymap, "{layout}");
+    }
+}
+
+#[test]
+fn keys_arrive_under_another_layout_on_every_route() {
+    for (toolkit, flags) in [("gtk3", "--foreground"), ("gtk4", ""), ("qt5", ""), ("qt6", "")] {
+        let form = Form::covered(toolkit, 2);
+        form.desk.run("setxkbmap -layout de,ru -option grp:caps_toggle");
+        form.person.press(&[66]);
+        form.person.disturbances();
+        form.act(&format!("key z Y @ 山 --on Code {flags}"));
+        form.desk.ok("wait Code --value zY@山 --timeout 20");
+    }
+}
+
+#[test]
+fn the_pointer_hits_at_any_scale() {
+    for (toolkit, scale) in [
+        ("gtk3", "GDK_SCALE=2"),
+        ("gtk4", "GDK_SCALE=2"),
+        ("qt5", "QT_SCALE_FACTOR=1.5"),
+        ("qt6", "QT_SCALE_FACTOR=1.5"),
+    ] {
+        let form = Form::launch(Desk::attended(), scale, toolkit, 2, Person::aside);
+        form.act("click 'Shipping > Edit' --at 8,8");
+        assert_eq!(form.once("edit")["address"], "Shipping", "{toolkit}");
+    }
+}

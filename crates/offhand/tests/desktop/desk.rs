@@ -1,0 +1,189 @@
+//! A private desktop with a throwaway home, and the binary run on it.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const OFFHAND: &str = env!("CARGO_BIN_EXE_offhand");
+
+/// Polls until `probe` gives something. The limit only keeps a failing test from hanging.
+#[track_caller]
+pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
+        std::thread::park_timeout(Duration::from_millis(10));
+    }
+}
+
+pub fn signal(pid: &Value, signal: Signal) {
+    kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), signal).unwrap();
+}
+
+pub fn is_running(pid: &Value) -> bool {
+    std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+pub fn app_path(name: &str) -> String {
+    format!("{}/tests/apps/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A home that no desktop belongs to yet.
+pub struct Home {
+    folder: TempDir,
+    pub env: HashMap<String, String>,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let settings = folder.path().join(".config/glib-2.0/settings");
+        std::fs::create_dir_all(&settings).unwrap();
+        // GNOME Calculator would otherwise go online for exchange rates.
+        std::fs::write(settings.join("keyfile"), "[org/gnome/calculator]\nrefresh-interval=0\n").unwrap();
+        let own = folder.path().to_str().unwrap();
+        let env = [
+            ("HOME", own),
+            ("TMPDIR", own),
+            ("OFFHAND_HOME", &format!("{own}/offhand")),
+            ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+            ("LANG", "C.UTF-8"),
+            ("GSK_RENDERER", "cairo"),
+            ("GSETTINGS_BACKEND", "keyfile"),
+        ];
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+        Self { folder, env }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().envs(&self.env).current_dir(self.folder.path()).stdin(Stdio::null());
+        command
+    }
+
+    /// `offhand` with these words, which are quoted as in a shell.
+    pub fn offhand(&self, line: &str) -> Command {
+        let mut command = self.command(OFFHAND);
+        command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    pub fn output(&self, line: &str) -> Output {
+        self.offhand(line).output().unwrap()
+    }
+
+    /// The whole JSON reply. The timeout is generous unless the line gives one, since tests share the machine.
+    #[track_caller]
+    pub fn reply(&self, line: &str) -> Value {
+        let timeout = if line.contains("--timeout") { "" } else { "--timeout 60s" };
+        let output = self.output(&format!("--json {timeout} {line}"));
+        let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{line}: {output:?}"));
+        assert_eq!(reply["ok"], output.status.success(), "{line}: {reply}");
+        reply
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> Value {
+        let mut reply = self.reply(line);
+        assert_eq!(reply["ok"], true, "{line}: {reply}");
+        reply["data"].take()
+    }
+
+    /// The error, which has to have this code and retry advice: `"NOT_FOUND safe"`.
+    #[track_caller]
+    pub fn fails(&self, line: &str, expected: &str) -> Value {
+        let mut reply = self.reply(line);
+        let field = |name: &str| reply["error"][name].as_str().unwrap_or_default();
+        assert_eq!(format!("{} {}", field("code"), field("retry")), expected, "{line}: {reply}");
+        assert!(!field("message").is_empty() && !field("hint").is_empty(), "{line}: {reply}");
+        reply["error"].take()
+    }
+
+    #[track_caller]
+    pub fn text(&self, line: &str) -> String {
+        let output = self.output(&format!("--timeout 60s {line}"));
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The ref of the best match for `find`'s arguments.
+    #[track_caller]
+    pub fn find(&self, arguments: &str) -> String {
+        self.ok(&format!("find {arguments}"))["elements"][0]["ref"].as_str().unwrap().to_owned()
+    }
+
+    /// Runs another program to its end.
+    #[track_caller]
+    pub fn run(&self, line: &str) -> String {
+        let words = shlex::split(line).unwrap();
+        let output = self.command(&words[0]).args(&words[1..]).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+}
+
+/// A desktop that ends when this is dropped, or when the test process dies and its pipe closes.
+pub struct Desk {
+    keeper: Child,
+    home: Home,
+}
+
+impl Desk {
+    /// One that offhand treats as a person's own.
+    pub fn attended() -> Self {
+        Self::start("--attended")
+    }
+
+    pub fn private() -> Self {
+        Self::start("")
+    }
+
+    fn start(flags: &str) -> Self {
+        let mut home = Home::new();
+        let mut keeper = home.offhand(&format!("desktop run {flags} -- sh -c 'env; echo; exec cat'"));
+        let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let lines = BufReader::new(keeper.stdout.take().unwrap()).lines().map(Result::unwrap);
+        for line in lines.take_while(|line| !line.is_empty()) {
+            let (name, value) = line.split_once('=').unwrap();
+            home.env.insert(name.into(), value.into());
+        }
+        assert!(home.env.contains_key("DISPLAY"), "the desktop did not start");
+        Self { keeper, home }
+    }
+
+    /// Starts a program as the person would, without offhand. It ends with the desktop.
+    pub fn spawn(&self, command: &mut Command) -> Value {
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let pid = child.id();
+        std::thread::spawn(move || child.wait());
+        pid.into()
+    }
+}
+
+impl std::ops::Deref for Desk {
+    type Target = Home;
+
+    fn deref(&self) -> &Home {
+        &self.home
+    }
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        drop(self.keeper.stdin.take());
+        let _ = self.keeper.wait();
+    }
+}

@@ -1,0 +1,64 @@
+//! Private desktops by name.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::desk::{Home, OFFHAND, app_path, is_running};
+
+/// Stops the desktop even if the test fails.
+struct Named<'a>(&'a Home);
+
+impl Drop for Named<'_> {
+    fn drop(&mut self) {
+        self.0.output("desktop stop work");
+    }
+}
+
+#[test]
+fn stopping_a_desktop_leaves_no_process_or_file() {
+    let home = Home::new();
+    home.fails("windows", "NO_DESKTOP safe");
+    home.fails("windows --desktop work", "NO_DESKTOP safe");
+    home.fails("desktop start ../work", "INVALID_ARGS never");
+    let _guard = Named(&home);
+    let started = home.ok("desktop start work --size 900x700");
+    assert_eq!(home.ok("desktop start work"), started);
+    assert_eq!(home.ok("desktop list")["desktops"][0]["name"], "work");
+
+    let app = home.ok(&format!("--desktop work launch {} -- log", app_path("orders-gtk3")));
+    // With no person there, even the foreground needs no flag.
+    assert_eq!(home.ok("key x --on Code --desktop work")["changes"][0]["after"]["value"], "x");
+    let stubborn = "trap \"\" TERM; setsid sleep 600 >/dev/null 2>&1 & echo $!";
+    let stray: Value = home.text(&format!("--desktop work desktop run -- sh -c '{stubborn}'")).trim().parse().unwrap();
+    let service = home.ok("status --desktop work")["pid"].take();
+    let marker = format!("XAUTHORITY={}", started["env"]["XAUTHORITY"].as_str().unwrap());
+    let members = || {
+        let environments = std::fs::read_dir("/proc")
+            .unwrap()
+            .filter_map(|entry| std::fs::read(entry.ok()?.path().join("environ")).ok());
+        environments.filter(|variables| String::from_utf8_lossy(variables).contains(&marker)).count()
+    };
+    assert!(members() >= 7);
+
+    home.ok("desktop stop work");
+    assert_eq!(members(), 0);
+    assert!([&app["window"]["pid"], &stray, &service].iter().all(|pid| !is_running(pid)));
+    assert!(!Path::new(&marker["XAUTHORITY=".len()..]).parent().unwrap().exists());
+    assert!(!home.path(".cache/openbox").exists() && !home.path("offhand/desktops").exists());
+    assert_eq!(home.ok("desktop list"), json!({"desktops": []}));
+    home.fails("desktop stop work", "NO_DESKTOP safe");
+}
+
+#[test]
+fn a_desktop_for_one_command_passes_its_status_on_and_admits_no_stranger() {
+    let home = Home::new();
+    let script = format!(
+        "{OFFHAND} windows; {OFFHAND} stop; env -u OFFHAND_DESKTOP XAUTHORITY=/dev/null {OFFHAND} serve 2>&1; exit 7"
+    );
+    let output = home.output(&format!("desktop run -- sh -c '{script}'"));
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(said.starts_with("no windows\nstopped\nNO_DESKTOP"), "{said}");
+    assert_eq!(output.status.code(), Some(7));
+    assert_eq!(home.ok("desktop list"), json!({"desktops": []}));
+}

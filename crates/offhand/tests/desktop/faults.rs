@@ -1,0 +1,172 @@
+//! Apps that hang, die, hide their tree or say hostile things.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::desk::{Desk, app_path, is_running, signal, until};
+use crate::form::{Form, logged};
+use crate::person::Person;
+
+#[test]
+fn a_hung_app_gives_its_error_and_holds_up_nothing_else() {
+    let form = Form::covered("gtk3", 20);
+    let desk = &form.desk;
+    let save = desk.find("Save --role button");
+    desk.ok(&format!("launch {} -- other", app_path("orders-qt6")));
+    signal(form.pid(), Signal::STOP);
+    // This one stays stuck on the hung app while the others are answered.
+    let mut stuck = desk.offhand("click Save -w w1 --timeout 10m").env("OFFHAND_CLIENT", "stuck").spawn().unwrap();
+    desk.fails("snapshot -w w1 --timeout 1", "APP_UNRESPONSIVE safe");
+    assert_eq!(desk.ok("type Customer Ada --app orders-qt6")["effect"], "verified");
+    assert_eq!(desk.ok("windows")["windows"].as_array().unwrap().len(), 3);
+    assert!(stuck.try_wait().unwrap().is_none());
+    stuck.kill().unwrap();
+    stuck.wait().unwrap();
+
+    assert_eq!(desk.ok("quit orders-gtk3 --force")["effect"], "verified");
+    until("the app to end", || (!is_running(form.pid())).then_some(()));
+    desk.fails(&format!("click {save}"), "STALE_REF safe");
+    desk.fails("snapshot -w w1", "WINDOW_NOT_FOUND safe");
+    assert!(form.events("save").is_empty());
+}
+
+#[test]
+fn an_action_on_a_hung_app_is_not_done_later() {
+    for toolkit in ["gtk3", "gtk4", "qt6", "web"] {
+        let form = Form::covered(toolkit, 2);
+        signal(form.pid(), Signal::STOP);
+        form.desk.fails("click 'Billing > Edit' --timeout 1", "APP_UNRESPONSIVE safe");
+        form.desk.fails("key ctrl+g --timeout 1", "APP_UNRESPONSIVE safe");
+        form.desk.fails("shot --timeout 1", "APP_UNRESPONSIVE safe");
+        signal(form.pid(), Signal::CONT);
+        form.save();
+        assert!(form.events("edit").is_empty() && form.events("shortcut").is_empty());
+    }
+}
+
+#[test]
+fn a_killed_app_ends_a_wait_and_its_scope() {
+    let form = Form::covered("qt6", 2);
+    let waiting = form
+        .desk
+        .offhand("wait --text never --timeout 10m --json")
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    signal(form.pid(), Signal::KILL);
+    assert!(String::from_utf8_lossy(&waiting.wait_with_output().unwrap().stdout).contains("WINDOW_NOT_FOUND"));
+    // The person's window is the only one left, and the scope does not fall to it.
+    form.desk.fails("key x", "WINDOW_NOT_FOUND safe");
+    assert!(form.person.disturbances().is_empty());
+}
+
+#[test]
+fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
+    let desk = Desk::attended();
+    let stock = |app: &str, log: &str| {
+        let mut command = desk.command(app_path(app));
+        command.arg(log).env_remove("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").env_remove("ACCESSIBILITY_ENABLED");
+        command
+    };
+    for app in ["orders-qt6", "orders-gtk4"] {
+        desk.spawn(&mut stock(app, app));
+        until("the window", || desk.ok(&format!("windows --app {app}"))["windows"].get(0).cloned());
+        assert!(desk.text(&format!("snapshot --app {app}")).contains("button \"Save\""));
+    }
+    desk.spawn(stock("orders-gtk3", "gtk3").env("NO_AT_BRIDGE", "1"));
+    desk.spawn(&mut stock("orders-web", "web"));
+    for (app, remedy) in [("orders-gtk3", "NO_AT_BRIDGE"), ("chromium", "--force-renderer-accessibility")] {
+        until("the window", || desk.ok(&format!("windows --app {app}"))["windows"].get(0).cloned());
+        let reply = desk.reply(&format!("snapshot --app {app}"));
+        let has_tree = reply["data"]["tree"].to_string().contains("Customer");
+        assert!(has_tree || reply.to_string().contains(remedy), "{reply}");
+    }
+    assert!(desk.text("doctor").contains("NO_AT_BRIDGE"));
+
+    // Keys and shots need no tree.
+    assert_eq!(desk.ok("key ctrl+g --app orders-gtk3")["effect"], "sent");
+    until("the shortcut", || logged(&desk, "gtk3").into_iter().find(|entry| entry["event"] == "shortcut"));
+    desk.ok("shot");
+
+    let switch = |name: &str| {
+        let call = "org.freedesktop.DBus.Properties.Get string:org.a11y.Status";
+        desk.run(&format!("dbus-send --session --print-reply --dest=org.a11y.Bus /org/a11y/bus {call} string:{name}"))
+            .contains("true")
+    };
+    assert!(!switch("IsEnabled"));
+    desk.ok("doctor --fix");
+    assert!(switch("IsEnabled") && !switch("ScreenReaderEnabled"));
+}
+
+fn oddities() -> (Desk, Person) {
+    let desk = Desk::attended();
+    desk.ok(&format!("launch {} -- log", app_path("oddities")));
+    let person = Person::aside(&desk);
+    (desk, person)
+}
+
+#[test]
+fn an_apps_text_cannot_pass_for_offhands() {
+    let (desk, _person) = oddities();
+    for line in ["snapshot", "windows", "find forged", "read w1", "snapshot --raw"] {
+        let text = desk.text(line);
+        assert!(text.contains("forged") && !text.contains('\u{1b}'), "{line}: {text}");
+        assert!(
+            text.lines().all(|line| !line.trim_start().starts_with("@e999") && !line.starts_with("NOT_FOUND")),
+            "{line}: {text}"
+        );
+    }
+    // The helper window of one pixel is no window to a person.
+    assert_eq!(desk.ok("windows --app oddities")["windows"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn an_action_waits_for_its_target_and_sees_what_the_app_makes_of_it() {
+    let (desk, person) = oddities();
+    desk.ok("click Arm");
+    desk.ok("click Late");
+    until("the click", || logged(&desk, "log").into_iter().find(|entry| entry["event"] == "late"));
+    assert!(desk.fails("type Upper abc", "MISMATCH unsafe")["message"].as_str().unwrap().contains("ABC"));
+    desk.fails("check Stubborn", "NO_EFFECT unsafe");
+    desk.fails("type Fixed x", "NOT_ACTIONABLE safe");
+    assert_eq!(desk.ok("do Details expand")["changes"][1]["after"]["name"], "Hidden detail");
+
+    let play = desk.find("Play");
+    desk.ok(&format!("click {play}"));
+    desk.fails(&format!("click {play}"), "STALE_REF safe");
+
+    person.disturbances();
+    desk.ok("click 'Slow dialog'");
+    desk.ok("wait --title Finally");
+    until("the focus to be handed back", || person.has_focus().then_some(()));
+    desk.fails("click Freeze --timeout 2", "APP_UNRESPONSIVE unsafe");
+}
+
+#[test]
+fn nothing_is_clicked_through_a_banner_or_picked_among_far_rows() {
+    let desk = Desk::private();
+    let rows: String = (1..=300)
+        .map(|n| format!("<tr><td>Row {n}<td>{}", if n == 250 { "<button>Keep</button>" } else { "" }))
+        .collect();
+    let page = format!(
+        "<title>Page</title><button onclick='document.title=\"Bought\"'>Buy</button><p>Some <b>bold</b> words
+        <div style='position:fixed;inset:0 0 auto 0;height:40px;background:red' id=banner>Cookies?</div>
+        <p><button onclick=banner.remove()>Keep</button><table>{rows}</table>"
+    );
+    std::fs::write(desk.path("page.html"), page).unwrap();
+    let root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
+    desk.ok(&format!(
+        "launch chromium -- --app=file://{} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
+         --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
+         '--host-resolver-rules=MAP * ~NOTFOUND'",
+        desk.path("page.html").display()
+    ));
+    desk.ok("wait --text 'Some bold words'");
+    assert!(desk.fails("click Buy", "NOT_ACTIONABLE safe")["message"].as_str().unwrap().contains("Cookies?"));
+    desk.fails("click Keep", "AMBIGUOUS safe");
+    desk.ok("click 'button:Keep[1]'");
+    desk.ok("click Buy");
+    assert_eq!(desk.ok("wait --title Bought")["window"]["app"], json!("chromium"));
+    let far = desk.find("'Row 290'");
+    assert_eq!(desk.ok(&format!("do {far} reveal"))["effect"], "verified");
+}

@@ -1,0 +1,88 @@
+//! The order form on a desktop where a person works, and its log.
+
+use serde_json::Value;
+
+use crate::desk::{Desk, app_path, until};
+use crate::person::Person;
+
+/// What an order form has logged in this file, from its start on.
+pub fn logged(desk: &Desk, file: &str) -> Vec<Value> {
+    let log = std::fs::read_to_string(desk.path(file)).unwrap_or_default();
+    log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+pub struct Form {
+    pub person: Person,
+    pub desk: Desk,
+    /// The reply to `launch`.
+    pub launched: Value,
+}
+
+impl Form {
+    /// Under the person's window.
+    pub fn covered(toolkit: &str, rows: usize) -> Self {
+        Self::launch(Desk::attended(), "", toolkit, rows, Person::in_front)
+    }
+
+    /// Beside the person's window.
+    pub fn uncovered(toolkit: &str) -> Self {
+        Self::launch(Desk::attended(), "", toolkit, 20, Person::aside)
+    }
+
+    pub fn launch(desk: Desk, variables: &str, toolkit: &str, rows: usize, sit: fn(&Desk) -> Person) -> Self {
+        let launched =
+            desk.ok(&format!("launch env -- {variables} {} log {rows}", app_path(&format!("orders-{toolkit}"))));
+        until("the form to be ready", || logged(&desk, "log").pop());
+        desk.ok("wait 'Open orders'");
+        Self { person: sit(&desk), desk, launched }
+    }
+
+    pub fn pid(&self) -> &Value {
+        &self.launched["window"]["pid"]
+    }
+
+    /// The entries of one kind so far.
+    pub fn events(&self, kind: &str) -> Vec<Value> {
+        logged(&self.desk, "log").into_iter().filter(|entry| entry["event"] == kind).collect()
+    }
+
+    /// Waits for the entry of one kind, and checks that there is only that.
+    #[track_caller]
+    pub fn once(&self, kind: &str) -> Value {
+        let mut entries = until(kind, || Some(self.events(kind)).filter(|entries| !entries.is_empty()));
+        assert_eq!(entries.len(), 1, "{entries:?}");
+        entries.remove(0)
+    }
+
+    /// Acts, and holds the reply's `undisturbed` against what the person's window saw.
+    #[track_caller]
+    pub fn act(&self, line: &str) -> Value {
+        let data = self.desk.ok(line);
+        self.person.assert_in_place();
+        let seen = self.person.disturbances();
+        assert!(seen.iter().all(|what| *what == "focus lost"), "{line}: the person got {seen:?}");
+        assert!(seen.is_empty() || data["undisturbed"] == false, "{line}: the focus was taken unreported: {data}");
+        data
+    }
+
+    /// Acts, without the person noticing anything at all.
+    #[track_caller]
+    pub fn quietly(&self, line: &str) -> Value {
+        let data = self.act(line);
+        assert_eq!(data["undisturbed"], true, "{line}: {data}");
+        assert_ne!(data["route"], "foreground", "{line}");
+        data
+    }
+
+    #[track_caller]
+    pub fn verified(&self, line: &str) {
+        assert_eq!(self.quietly(line)["effect"], "verified", "{line}");
+    }
+
+    /// Saves, and gives what the app has saved.
+    #[track_caller]
+    pub fn save(&self) -> Value {
+        self.quietly("click Save");
+        self.once("save")
+    }
+}

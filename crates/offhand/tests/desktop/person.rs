@@ -1,0 +1,140 @@
+//! A window that stands in for the person: it has their focus, and sees whatever would disturb them.
+
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, NotifyMode, PropMode,
+    WindowClass,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+use x11rb::rust_connection::{DefaultStream, RustConnection};
+use x11rb::wrapper::ConnectionExt as _;
+
+use crate::desk::{Desk, until};
+
+/// The colour of the person's window, which no shot of another may hold.
+pub const COLOUR: [u8; 3] = [0xff, 0x00, 0xfe];
+const POINTER: (i16, i16) = (1500, 900);
+
+pub struct Person {
+    x: RustConnection,
+    root: u32,
+    window: u32,
+}
+
+impl Person {
+    /// Works in a window that covers the whole screen.
+    pub fn in_front(desk: &Desk) -> Self {
+        Self::at(desk, (0, 0), (1600, 1000))
+    }
+
+    /// Works in a corner, and leaves the apps uncovered.
+    pub fn aside(desk: &Desk) -> Self {
+        Self::at(desk, (1420, 820), (160, 140))
+    }
+
+    fn at(desk: &Desk, (left, top): (i32, i32), (width, height): (u16, u16)) -> Self {
+        let authority = std::fs::read(&desk.env["XAUTHORITY"]).unwrap();
+        let socket = std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", &desk.env["DISPLAY"][1..]));
+        let stream = DefaultStream::from_unix_stream(socket.unwrap()).unwrap().0;
+        let cookie = authority[authority.len() - 16..].to_vec();
+        let x = RustConnection::connect_to_stream_with_auth_info(stream, 0, b"MIT-MAGIC-COOKIE-1".to_vec(), cookie)
+            .unwrap();
+        let (root, window) = (x.setup().roots[0].root, x.generate_id().unwrap());
+        let events = EventMask::KEY_PRESS | EventMask::BUTTON_PRESS | EventMask::FOCUS_CHANGE;
+        let style = CreateWindowAux::new()
+            .event_mask(events)
+            .background_pixel(u32::from_be_bytes([0, COLOUR[0], COLOUR[1], COLOUR[2]]));
+        x.create_window(0, window, root, 0, 0, width, height, 0, WindowClass::INPUT_OUTPUT, 0, &style).unwrap();
+        x.change_property8(PropMode::REPLACE, window, AtomEnum::WM_NAME, AtomEnum::STRING, b"Diary").unwrap();
+        x.map_window(window).unwrap();
+        let person = Self { x, root, window };
+        until("the person's window to get the focus", || person.has_focus().then_some(()));
+        person.place(window, left, top);
+        person.x.warp_pointer(0_u32, root, 0, 0, 0, 0, POINTER.0, POINTER.1).unwrap();
+        person.disturbances();
+        person
+    }
+
+    fn atom(&self, name: &str) -> u32 {
+        self.x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom
+    }
+
+    fn numbers(&self, window: u32, name: &str) -> Vec<u32> {
+        let reply =
+            self.x.get_property(false, window, self.atom(name), AtomEnum::ANY, 0, 100).unwrap().reply().unwrap();
+        reply.value32().map(Iterator::collect).unwrap_or_default()
+    }
+
+    /// By the X server's account and by the window manager's.
+    pub fn has_focus(&self) -> bool {
+        self.x.get_input_focus().unwrap().reply().unwrap().focus == self.window
+            && self.numbers(self.root, "_NET_ACTIVE_WINDOW") == [self.window]
+    }
+
+    /// What has happened to the window since the last call. A menu's grab of the keyboard moves no focus.
+    pub fn disturbances(&self) -> Vec<&'static str> {
+        self.x.sync().unwrap();
+        let name = |event| match event {
+            Event::KeyPress(_) => Some("key"),
+            Event::ButtonPress(_) => Some("click"),
+            Event::FocusOut(out) if out.mode != NotifyMode::GRAB => Some("focus lost"),
+            _ => None,
+        };
+        std::iter::from_fn(|| self.x.poll_for_event().unwrap()).filter_map(name).collect()
+    }
+
+    /// Their pointer, focus and front window are as they were.
+    #[track_caller]
+    pub fn assert_in_place(&self) {
+        let pointer = self.x.query_pointer(self.root).unwrap().reply().unwrap();
+        assert_eq!((pointer.root_x, pointer.root_y), POINTER, "the pointer has moved");
+        until("the person to have the focus", || self.has_focus().then_some(()));
+        assert_eq!(
+            self.numbers(self.root, "_NET_CLIENT_LIST_STACKING").last(),
+            Some(&self.window),
+            "a window was raised"
+        );
+        assert_eq!(self.x.query_keymap().unwrap().reply().unwrap().keys, [0; 32], "a key is still down");
+    }
+
+    /// The oldest window but their own.
+    fn other(&self) -> u32 {
+        self.numbers(self.root, "_NET_CLIENT_LIST").into_iter().find(|window| *window != self.window).unwrap()
+    }
+
+    fn place(&self, window: u32, left: i32, top: i32) {
+        self.x.configure_window(window, &ConfigureWindowAux::new().x(left).y(top)).unwrap();
+        until("the window to move", || {
+            let at = self.x.translate_coordinates(window, self.root, 0, 0).unwrap().reply().unwrap();
+            ((i32::from(at.dst_x) - left).abs() < 40 && (i32::from(at.dst_y) - top).abs() < 40).then_some(())
+        });
+    }
+
+    pub fn move_app(&self, left: i32, top: i32) {
+        self.place(self.other(), left, top);
+    }
+
+    pub fn minimize_app(&self) {
+        let (app, hidden) = (self.other(), self.atom("_NET_WM_STATE_HIDDEN"));
+        let message = ClientMessageEvent::new(32, app, self.atom("WM_CHANGE_STATE"), [3, 0, 0, 0, 0]);
+        self.x
+            .send_event(false, self.root, EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY, message)
+            .unwrap();
+        until("the window to be minimized", || self.numbers(app, "_NET_WM_STATE").contains(&hidden).then_some(()));
+    }
+
+    /// Presses keys together on their own keyboard, by keycode, and lets them go.
+    pub fn press(&self, codes: &[u8]) {
+        let (presses, releases) = (codes.iter().map(|code| (2, *code)), codes.iter().rev().map(|code| (3, *code)));
+        for (kind, code) in presses.chain(releases) {
+            self.x.xtest_fake_input(kind, code, 0, self.root, 0, 0, 0).unwrap();
+        }
+        self.x.sync().unwrap();
+    }
+
+    pub fn keymap(&self) -> Vec<Vec<u32>> {
+        let map = self.x.get_keyboard_mapping(8, 248).unwrap().reply().unwrap();
+        map.keysyms.chunks(map.keysyms_per_keycode.into()).map(|row| row[..2].to_vec()).collect()
+    }
+}

@@ -1,0 +1,112 @@
+//! Apps that were not written for these tests.
+
+use serde_json::json;
+
+use crate::desk::{Desk, until};
+use crate::person::Person;
+
+#[test]
+fn gnome_calculator_works_out_a_product() {
+    let desk = Desk::attended();
+    let person = Person::in_front(&desk);
+    desk.ok("launch gnome-calculator");
+    person.assert_in_place();
+    person.disturbances();
+    for key in ["1", "2", "×", "3", "4", "="] {
+        assert_eq!(desk.ok(&format!("click button:{key}"))["effect"], "changed");
+    }
+    assert_eq!(desk.ok("read textbox:[1]")["text"], "408");
+    assert!(person.disturbances().is_empty());
+    // Its history is the app's own record.
+    desk.ok("wait --text '12×34 = 408'");
+    assert!(desk.ok("click 'Primary menu'")["changes"].to_string().contains("Preferences"));
+}
+
+#[test]
+fn mousepad_saves_text_under_a_new_name_and_asks_before_losing_any() {
+    let desk = Desk::attended();
+    let person = Person::in_front(&desk);
+    desk.ok("launch mousepad");
+    desk.ok("type textbox: 'Zoë 山田 🙂\nsecond line'");
+    desk.ok("menu 'File > Save As'");
+    desk.ok(&format!("type Name {}", desk.path("new name.txt").display().to_string().replace(' ', "\\ ")));
+    desk.ok("click Save");
+    let saved = || std::fs::read_to_string(desk.path("new name.txt")).ok().filter(|text| !text.is_empty());
+    assert_eq!(until("the file", saved), "Zoë 山田 🙂\nsecond line");
+    desk.ok("wait --title 'new name.txt'");
+
+    desk.ok("type textbox: ' and more' --append");
+    let asked = desk.ok("quit mousepad");
+    assert_eq!((&asked["effect"], &asked["changes"][0]["after"]["role"]), (&json!("changed"), &json!("dialog")));
+    desk.ok("click button:Save");
+    until("the second save", || saved().filter(|text| text.ends_with("line and more")));
+    desk.ok("wait --gone w1");
+    person.assert_in_place();
+}
+
+#[test]
+fn the_widget_factories_are_complete_and_tidy() {
+    for (app, tab, role) in [
+        ("gtk3-widget-factory", "check 'radio:Page 2'", "radio"),
+        ("gtk4-widget-factory", "select 'tab:\"Page 2\"'", "tab"),
+    ] {
+        let desk = Desk::private();
+        desk.ok(&format!("launch {app}"));
+        let page = desk.text("snapshot");
+        for line in [
+            "combobox = \"comboboxentry\"",
+            "checkbox \"checkbutton\" mixed",
+            "button \"togglebutton\" checked",
+            "slider = 50",
+            "switch",
+            "Lorem ipsum",
+            "tab \"page 3\"",
+        ] {
+            assert!(page.contains(line), "no {line} in\n{page}");
+        }
+        assert!(page.contains(&format!("{role} \"Page 2\"")) && page.lines().count() < 100, "{page}");
+        assert!(["Gtk", "generic", "--page", "_"].iter().all(|noise| !page.contains(noise)), "{page}");
+        assert_eq!(desk.ok("type slider:[1] 20")["effect"], "verified");
+        assert_eq!(desk.ok("check switch:[1]")["effect"], "verified");
+        assert_eq!(desk.ok(tab)["effect"], "verified");
+        // The page that was left stays out, although its widgets live on.
+        desk.ok("wait --gone togglebutton");
+    }
+}
+
+#[test]
+fn libreoffice_calc_is_read_without_listing_its_cells() {
+    let desk = Desk::private();
+    let cell = |text: &str| {
+        format!("<table:table-cell office:value-type=\"string\"><text:p>{text}</text:p></table:table-cell>")
+    };
+    let rows: String = (1..=30)
+        .map(|n| {
+            format!("<table:table-row>{}{}</table:table-row>", cell(&format!("Item {n}")), cell(&format!("{n} kg")))
+        })
+        .collect();
+    let spaces = ["office", "table", "text"]
+        .map(|name| format!("xmlns:{name}=\"urn:oasis:names:tc:opendocument:xmlns:{name}:1.0\""))
+        .join(" ");
+    let sheet = format!(
+        "<?xml version=\"1.0\"?><office:document {spaces} office:mimetype=\"application/vnd.oasis.opendocument.spreadsheet\">\
+         <office:body><office:spreadsheet><table:table table:name=\"Stock\">{rows}</table:table></office:spreadsheet></office:body></office:document>"
+    );
+    std::fs::write(desk.path("stock.fods"), sheet).unwrap();
+    // Listing the cells would take all memory, so a fault must not take the machine with it.
+    let launched =
+        desk.ok("launch prlimit -- --as=4000000000 env SAL_USE_VCLPLUGIN=gtk3 soffice --norestore --nologo stock.fods");
+    desk.ok("wait table:");
+    let snapshot = desk.text("snapshot");
+    assert!(snapshot.contains("Item 2 | 2 kg") && snapshot.matches("menu \"File\"").count() == 1, "{snapshot}");
+    assert_eq!(
+        desk.ok("read table: --range A19:C20")["rows"],
+        json!([["Item 19", "19 kg", ""], ["Item 20", "20 kg", ""]])
+    );
+    assert_eq!(desk.ok("read table:")["rows"].as_array().unwrap().len(), 30);
+    assert_eq!(desk.ok("find 'Item 27'")["elements"][0]["name"], "A27");
+    desk.ok("snapshot --all");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", launched["window"]["pid"])).unwrap();
+    let peak: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak < 1_000_000, "LibreOffice grew to {peak} kB");
+}
