@@ -43,7 +43,7 @@ const OPENBOX_CONFIG: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc
 <desktops><number>1</number></desktops>
 <theme><animateIconify>no</animateIconify></theme>
 <keyboard><chainQuitKey/><keybind key="W-C-A-S-F35"><action name="Focus"/></keybind></keyboard>
-<mouse><context name="Client Frame Titlebar">
+<mouse><context name="Client Titlebar">
 <mousebind button="Left" action="Press"><action name="Focus"/><action name="Raise"/></mousebind>
 </context></mouse>
 </openbox_config>

@@ -13,6 +13,9 @@ use crate::x11::{Hand, xid};
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
 
+/// A browser drops input until it has drawn a restored window, and nothing says when that is.
+const RESTORE_TIME: Duration = Duration::from_millis(400);
+
 /// Qt takes addressed events, which the others drop. It misreads a second keyboard, because it takes Shift and Ctrl
 /// from the person's.
 fn suits(toolkit: Toolkit, route: Route) -> bool {
@@ -84,6 +87,9 @@ impl Sending<'_> {
                 _ => "the window manager did not give the window the focus",
             }));
         }
+        if self.route == Route::Foreground && self.window.minimized {
+            std::thread::sleep(RESTORE_TIME);
+        }
         let mut delivered = false;
         for step in steps {
             match self.step(step)? {
@@ -103,6 +109,7 @@ impl Sending<'_> {
             self.hand.leave()?;
         }
         if self.route == Route::Foreground && self.window.minimized {
+            std::thread::sleep(RESTORE_TIME / 4);
             self.linux.x11.minimize(xid(self.window.id))?;
         }
         Ok(())

@@ -63,9 +63,7 @@ pub(crate) fn remedy(pid: u32) -> String {
                 .into()
         }
         (Toolkit::Qt, _) => {
-            "run `offhand doctor --fix`, which Qt follows at once, or restart it with `offhand launch` \
-             or QT_LINUX_ACCESSIBILITY_ALWAYS_ON=1"
-                .into()
+            "Qt decides at start-up: restart it with `offhand launch`, or after `offhand doctor --fix`".into()
         }
         (Toolkit::Gtk3 | Toolkit::Gtk4, Some(name)) => {
             format!("it was started with {name} set: restart it with `offhand launch`, or without that variable")

@@ -52,7 +52,8 @@ impl<'a> Target<'a> {
         let (object, toolkit) = (&self.object, self.object.toolkit());
         Ok(match action {
             Action::Activate => self.click().await?,
-            Action::Submit if matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) => self.named(&["activate"]).await?,
+            // GTK 4 has the action too, and does nothing on it.
+            Action::Submit if toolkit == Toolkit::Gtk3 => self.named(&["activate"]).await?,
             Action::Submit => Delivery::declined("it has no action for Enter"),
             Action::Expand(_) if self.role == Role::Cell => self.named(&["expand or contract"]).await?,
             Action::Expand(_) if self.role.is_item() => Delivery::declined("it has no action to expand or collapse"),
@@ -124,10 +125,7 @@ impl<'a> Target<'a> {
     }
 
     async fn step(&self, up: bool) -> Result<Delivery, Gone> {
-        let names: &[&str] = if up { &["increase", "increment"] } else { &["decrease", "decrement"] };
-        if let sent @ Delivery::Sent { .. } = self.named(names).await? {
-            return Ok(sent);
-        }
+        // Qt's own Increase moves by a tenth of the range.
         let get = |property| self.object.get::<f64>(VALUE, property);
         let (Some(now), step) = tokio::try_join!(get("CurrentValue"), get("MinimumIncrement"))? else {
             return Ok(Delivery::declined("it holds no number"));

@@ -68,7 +68,9 @@ impl Units {
     }
 
     pub fn native(&self, offset: usize) -> i32 {
-        wire(self.0.as_ref().map_or(offset, |text| head(text, offset).encode_utf16().count()))
+        // Counted as a surplus, because the text of a password comes back empty.
+        let pairs = self.0.iter().flat_map(|text| text.chars().take(offset)).filter(|c| c.len_utf16() == 2).count();
+        wire(offset.saturating_add(pairs))
     }
 
     fn characters(&self, native: Option<i32>) -> usize {
@@ -89,11 +91,17 @@ impl Atspi {
             let selections: Option<i32> = object.call(TEXT, "GetNSelections", &()).await?;
             let selected: Option<(i32, i32)> =
                 if count(selections) > 0 { object.call(TEXT, "GetSelection", &0_i32).await? } else { None };
-            let (from, to) = match selected {
-                Some((from, to)) => (Some(from.min(to)), Some(from.max(to))),
-                None => object.get(TEXT, "CaretOffset").await.map(|caret| (caret, caret))?,
-            };
-            let selection = units.characters(from)..units.characters(to);
+            let caret: Option<i32> = object.get(TEXT, "CaretOffset").await?;
+            let (from, to) = selected.map_or((caret, caret), |(from, to)| (Some(from.min(to)), Some(from.max(to))));
+            let mut selection = units.characters(from)..units.characters(to);
+            // Chromium converts a selection's ends from UTF-16 twice, which shows when neither is at the caret.
+            if object.toolkit() == Toolkit::Chromium && from != caret && to != caret {
+                let text = Units(Some(slice(&object, 0..length).await?));
+                let [start, end] = [selection.start, selection.end].map(|offset| Some(text.native(offset)));
+                if start == caret || end == caret {
+                    selection = count(start)..count(end);
+                }
+            }
             Ok(match units.0 {
                 Some(whole) => Text {
                     content: whole.chars().take(range.end).skip(range.start).collect(),

@@ -11,6 +11,7 @@ use super::roles::RawStates;
 use super::walk::Walk;
 use super::{Atspi, Bus, Fault};
 use crate::toolkit::{self, Toolkit};
+use crate::x11::xid;
 use crate::{process, window_gone};
 
 /// How long after its start an app may take to show a tree.
@@ -112,6 +113,23 @@ impl Atspi {
         if siblings.iter().any(|other| other.id == window.id) { Ok(siblings) } else { Err(window_gone()) }
     }
 
+    /// Chromium builds a page's tree only once asked, and stops updating it while it thinks that nobody sees it.
+    async fn wake(&self, top: &Object, window: &Window) -> Result<(), Fault> {
+        const CATCH_UP: Duration = Duration::from_millis(120);
+        top.attributes().await?;
+        let hidden = !self.x11.is_viewable(xid(window.id));
+        if hidden {
+            // To answer a hit test the page has to bring its tree up to date.
+            let middle = window.bounds.center();
+            top.ask(COMPONENT, "GetAccessibleAtPoint", &(middle.x, middle.y, 0_u32)).await?;
+        }
+        if hidden || window.kind != WindowKind::Popup && self.x11.uncover(xid(window.id))? {
+            // No event says that nothing had changed.
+            tokio::time::sleep(CATCH_UP).await;
+        }
+        Ok(())
+    }
+
     pub fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
         loop {
             let mark = self.pulse.mark();
@@ -133,8 +151,7 @@ impl Atspi {
             let Some(top) = pick(&all, window, &siblings) else { return Ok(None) };
             reading = Some(top.object.app.clone());
             if top.object.toolkit() == Toolkit::Chromium {
-                // Chromium takes this call as the sign of a screen reader, and then builds its pages' trees.
-                top.object.attributes().await?;
+                self.wake(&top.object, window).await?;
             }
             let popups =
                 siblings.iter().filter(|other| other.kind == WindowKind::Popup).map(|popup| popup.bounds).collect();

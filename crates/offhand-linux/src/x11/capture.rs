@@ -13,7 +13,7 @@ use x11rb::protocol::xproto::{
     ConnectionExt, CreateGCAux, EXPOSE_EVENT, EventMask, ExposeEvent, GcontextWrapper, ImageFormat, ImageOrder,
     Rectangle, SubwindowMode,
 };
-use x11rb::wrapper::GrabServer;
+use x11rb::rust_connection::RustConnection;
 
 use super::{Failure, X11, Xid, requests, xid};
 
@@ -21,6 +21,23 @@ const MARKER: [u8; 3] = [0x01, 0xfe, 0x03];
 
 fn rectangle(rect: Rect) -> Rectangle {
     Rectangle { x: rect.x as i16, y: rect.y as i16, width: rect.width as u16, height: rect.height as u16 }
+}
+
+/// Holds the server. Its release is flushed at once, since every other client stands still until then.
+struct Grab<'a>(&'a RustConnection);
+
+impl<'a> Grab<'a> {
+    fn new(link: &'a RustConnection) -> Result<Self, Failure> {
+        link.grab_server()?;
+        Ok(Self(link))
+    }
+}
+
+impl Drop for Grab<'_> {
+    fn drop(&mut self) {
+        // If this fails the connection has gone, and the grab with it.
+        let _ = self.0.ungrab_server().and_then(|_| self.0.flush());
+    }
 }
 
 impl X11 {
@@ -57,18 +74,22 @@ impl X11 {
         })
     }
 
+    /// Makes the server tell the window that nothing covers it, as it does under a compositor.
+    pub fn uncover(&self, window: Xid) -> Result<bool> {
+        let frame = self.frame(window).filter(|_| self.is_viewable(window) && self.has_extension("Composite"));
+        requests(|| frame.map_or(Ok(false), |frame| self.redirect(window, frame)))
+    }
+
     /// Gives the frame a buffer of its own unless it has one. True if parts of it have yet to be drawn.
     fn redirect(&self, window: Xid, frame: Xid) -> Result<bool, Failure> {
         if !self.has_extension("Composite") {
             return Err(Error::unsupported("the X server lacks Composite", "start it with +extension Composite").into());
         }
-        // Nothing may move or draw between finding the covered parts and marking them.
-        let _grab = GrabServer::grab(&self.link)?;
-        let probe = self.link.generate_id()?;
-        if self.link.composite_name_window_pixmap(frame, probe)?.check().is_ok() {
-            self.link.free_pixmap(probe)?;
+        if self.has_buffer(frame)? {
             return Ok(false);
         }
+        // Nothing may move or draw between finding the covered parts and marking them.
+        let _grab = Grab::new(&self.link)?;
         let (area, screen) = (self.area(window)?, self.area(self.root)?);
         let above = self.layers()?.into_iter().skip_while(|layer| layer.xid != frame).skip(1).map(|layer| layer.area);
         const FAR: i32 = 1 << 16;
@@ -92,6 +113,15 @@ impl X11 {
             self.link.send_event(false, window, EventMask::NO_EVENT, event)?;
         }
         Ok(!hidden.is_empty())
+    }
+
+    fn has_buffer(&self, frame: Xid) -> Result<bool, Failure> {
+        let probe = self.link.generate_id()?;
+        let named = self.link.composite_name_window_pixmap(frame, probe)?.check().is_ok();
+        if named {
+            self.link.free_pixmap(probe)?;
+        }
+        Ok(named)
     }
 
     fn pixels(&self, frame: Xid, area: Rect) -> Result<Vec<u8>, Failure> {

@@ -15,7 +15,7 @@ use x11rb::protocol::xinput::{
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
     self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, InputFocus, KeyButMask,
-    ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
+    Mapping, MappingNotifyEvent, ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -267,6 +267,15 @@ impl Hand<'_> {
                 link.change_keyboard_mapping(1, *code, 2, &[if lend { *symbol } else { 0 }; 2])?;
             }
             finish(link)?;
+        }
+        if let (Some((first_keycode, _)), Some((last, _))) = (batch.borrowed.first(), batch.borrowed.last()) {
+            // The server does not tell Chromium of the change, which would decode by the keymap before it.
+            let (response_type, request, count) =
+                (xproto::MAPPING_NOTIFY_EVENT, Mapping::KEYBOARD, last - first_keycode + 1);
+            let event =
+                MappingNotifyEvent { response_type, sequence: 0, request, first_keycode: *first_keycode, count };
+            self.own.send_event(false, self.window, EventMask::NO_EVENT, event)?;
+            finish(self.own)?;
         }
         Ok(())
     }

@@ -174,7 +174,9 @@ impl Waiting<'_> {
                 view = self.deep(&view)?;
             }
         }
-        let unseen = view.all().any(|at| at.blank.is_some() || at.unread > 0 && !at.has(offhand_core::Traits::SHEET));
+        let unseen = view
+            .all()
+            .any(|at| at.is_top() && at.blank.is_some() || at.unread > 0 && !at.has(offhand_core::Traits::SHEET));
         Ok(if unseen { Err("part of the window could not be read".into()) } else { Ok(()) })
     }
 

@@ -37,7 +37,6 @@ fn an_action_on_a_hung_app_is_not_done_later() {
         signal(form.pid(), Signal::STOP);
         form.desk.fails("click 'Billing > Edit' --timeout 1", "APP_UNRESPONSIVE safe");
         form.desk.fails("key ctrl+g --timeout 1", "APP_UNRESPONSIVE safe");
-        form.desk.fails("shot --timeout 1", "APP_UNRESPONSIVE safe");
         signal(form.pid(), Signal::CONT);
         form.save();
         assert!(form.events("edit").is_empty() && form.events("shortcut").is_empty());
@@ -68,14 +67,16 @@ fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
         command.arg(log).env_remove("QT_LINUX_ACCESSIBILITY_ALWAYS_ON").env_remove("ACCESSIBILITY_ENABLED");
         command
     };
-    for app in ["orders-qt6", "orders-gtk4"] {
-        desk.spawn(&mut stock(app, app));
-        until("the window", || desk.ok(&format!("windows --app {app}"))["windows"].get(0).cloned());
-        assert!(desk.text(&format!("snapshot --app {app}")).contains("button \"Save\""));
-    }
+    desk.spawn(&mut stock("orders-gtk4", "gtk4"));
+    desk.ok("wait Save --app orders-gtk4");
+    desk.spawn(&mut stock("orders-qt6", "qt6"));
     desk.spawn(stock("orders-gtk3", "gtk3").env("NO_AT_BRIDGE", "1"));
     desk.spawn(&mut stock("orders-web", "web"));
-    for (app, remedy) in [("orders-gtk3", "NO_AT_BRIDGE"), ("chromium", "--force-renderer-accessibility")] {
+    for (app, remedy) in [
+        ("orders-qt6", "doctor --fix"),
+        ("orders-gtk3", "NO_AT_BRIDGE"),
+        ("chromium", "--force-renderer-accessibility"),
+    ] {
         until("the window", || desk.ok(&format!("windows --app {app}"))["windows"].get(0).cloned());
         let reply = desk.reply(&format!("snapshot --app {app}"));
         let has_tree = reply["data"]["tree"].to_string().contains("Customer");
@@ -96,6 +97,8 @@ fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
     assert!(!switch("IsEnabled"));
     desk.ok("doctor --fix");
     assert!(switch("IsEnabled") && !switch("ScreenReaderEnabled"));
+    let restarted = desk.spawn(&mut stock("orders-qt6", "qt6"));
+    desk.ok(&format!("wait Save --app {restarted}"));
 }
 
 fn oddities() -> (Desk, Person) {
