@@ -3,29 +3,39 @@
 use std::time::Duration;
 
 use offhand_core::{
-    Action, Chord, Code, Deadline, Delivery, Error, Input, Key, Modifiers, NodeId, Result, Route, Window, WindowKind,
+    Action, Button, Chord, Code, Deadline, Delivery, Error, Input, Key, Modifiers, NodeId, Result, Route, Window,
+    WindowKind,
 };
 
 use crate::Linux;
 use crate::toolkit::Toolkit;
-use crate::x11::{Hand, xid};
+use crate::x11::{Hand, Xid, xid};
 
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
 
-/// A browser drops input until it has drawn a restored window, and nothing says when that is.
-const RESTORE_TIME: Duration = Duration::from_millis(400);
-
-/// Qt takes addressed events, which the others drop. It misreads a second keyboard, because it takes Shift and Ctrl
-/// from the person's.
+/// Qt and Chromium take addressed events once they are told that they have the focus; the others drop them. Qt
+/// misreads a second keyboard, because it takes Shift and Ctrl from the person's.
 fn suits(toolkit: Toolkit, route: Route) -> bool {
-    route == Route::Foreground || route == if toolkit == Toolkit::Qt { Route::Addressed } else { Route::Seat }
+    route == Route::Foreground
+        || route == if matches!(toolkit, Toolkit::Qt | Toolkit::Chromium) { Route::Addressed } else { Route::Seat }
 }
 
 /// The Tab key would leave the field, so a tab is entered by its number, which the usual input methods take.
 fn chords_for(c: char) -> Vec<Chord> {
     let by_number = Chord { modifiers: Modifiers::CTRL | Modifiers::SHIFT, key: Key::Char('u') };
     if c == '\t' { vec![by_number, Key::Char('9').into(), Key::Char(' ').into()] } else { vec![Key::Char(c).into()] }
+}
+
+/// The person's window, if it is one that would drop their keys while there is a second seat.
+fn window_to_hold(linux: &Linux, steps: &[Input], route: Route) -> Result<Option<Xid>> {
+    // A menu takes the keyboard itself, and does not open if it cannot.
+    let opens_menu = |step: &Input| matches!(step, Input::OpenMenu(_) | Input::Click { button: Button::Right, .. });
+    if route != Route::Seat || steps.iter().any(opens_menu) {
+        return Ok(None);
+    }
+    let persons = linux.x11.windows()?.into_iter().find(|window| window.active);
+    Ok(persons.filter(|window| Toolkit::of_process(window.pid) == Toolkit::Chromium).map(|window| xid(window.id)))
 }
 
 struct Sending<'a> {
@@ -51,10 +61,10 @@ pub(crate) fn send(
     // Before the lock, so that a hung app does not hold up input to others.
     linux.x11.sync(xid(window.id), deadline)?;
     let busy = || Error::new(Code::Timeout, "another client's input has not ended", "try again");
-    let mut devices = linux.devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
-    let hand = match devices.reach(&linux.x11, xid(window.id), route) {
+    let devices = linux.devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
+    let hand = match devices.reach(&linux.x11, xid(window.id), route, window_to_hold(linux, steps, route)?) {
         Ok(hand) => hand,
-        Err(reason) => return Ok(Delivery::Declined(reason)),
+        Err(reason) => return Ok(Delivery::declined(reason)),
     };
     let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
     let outcome = sending.run(steps);
@@ -76,8 +86,8 @@ impl Sending<'_> {
         let only_clicks = steps.iter().all(|step| matches!(step, Input::Click { .. }));
         let needs_keyboard = match self.route {
             _ if self.window.kind == WindowKind::Popup => false,
-            // Chromium and Qt ask for the focus when they are clicked, unless they believe that they have it.
-            Route::Seat => !only_clicks || self.toolkit == Toolkit::Chromium,
+            Route::Seat => !only_clicks,
+            // These ask for the focus when they are clicked, unless they believe that they have it.
             Route::Addressed => !self.popup_is_open()?,
             _ => true,
         };
@@ -86,9 +96,6 @@ impl Sending<'_> {
                 Route::Seat => "a second keyboard cannot reach a window that is minimized or on another workspace",
                 _ => "the window manager did not give the window the focus",
             }));
-        }
-        if self.route == Route::Foreground && self.window.minimized {
-            std::thread::sleep(RESTORE_TIME);
         }
         let mut delivered = false;
         for step in steps {
@@ -104,12 +111,11 @@ impl Sending<'_> {
     }
 
     fn end(&mut self) -> Result<()> {
-        // Qt closes its menus when it loses the focus.
+        // Menus close when their window loses the focus.
         if self.route != Route::Addressed || !self.popup_is_open()? {
             self.hand.leave()?;
         }
         if self.route == Route::Foreground && self.window.minimized {
-            std::thread::sleep(RESTORE_TIME / 4);
             self.linux.x11.minimize(xid(self.window.id))?;
         }
         Ok(())
@@ -124,7 +130,12 @@ impl Sending<'_> {
                 let (atspi, deadline) = (&self.linux.atspi, self.deadline);
                 let _ = atspi.act(node, &Action::SelectText(range.clone()), deadline)?;
                 // Keys would overtake the request on their way to a web page.
-                let placed = || atspi.text(node, 0..0, deadline).is_ok_and(|text| text.selection == *range);
+                let placed = || {
+                    atspi
+                        .refresh(self.window, deadline)
+                        .and_then(|()| atspi.text(node, 0..0, deadline))
+                        .is_ok_and(|text| text.selection == *range)
+                };
                 if !self.linux.x11.until(deadline.at_most(FOCUS_TIME), placed) {
                     return Ok(Some("the caret cannot be placed there"));
                 }
@@ -147,7 +158,10 @@ impl Sending<'_> {
 
     fn focus(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
         let (atspi, deadline) = (&self.linux.atspi, self.deadline);
-        let has_focus = || atspi.has_focus(std::slice::from_ref(node), deadline);
+        let has_focus = || {
+            atspi.refresh(self.window, deadline)?;
+            atspi.has_focus(std::slice::from_ref(node), deadline)
+        };
         if has_focus()? {
             return Ok(None);
         }

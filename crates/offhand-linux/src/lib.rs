@@ -114,7 +114,8 @@ impl Platform for Linux {
     }
 
     fn release(&self) {
-        self.devices.lock().remove_seat();
+        // Input under way gets to put the keymap back and take its seat away, and no more begins.
+        std::mem::forget(self.devices.try_lock_for(std::time::Duration::from_secs(3)));
     }
 }
 

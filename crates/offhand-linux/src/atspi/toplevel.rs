@@ -17,6 +17,9 @@ use crate::{process, window_gone};
 /// How long after its start an app may take to show a tree.
 const START_UP: Duration = Duration::from_secs(4);
 
+/// How long a page takes to send its tree after being woken. No event says that nothing had changed.
+const CATCH_UP: Duration = Duration::from_millis(120);
+
 /// Turns a toolkit's coordinates into pixels of the desktop.
 #[derive(Clone, Copy)]
 pub(super) struct Projection {
@@ -115,7 +118,6 @@ impl Atspi {
 
     /// Chromium builds a page's tree only once asked, and stops updating it while it thinks that nobody sees it.
     async fn wake(&self, top: &Object, window: &Window) -> Result<(), Fault> {
-        const CATCH_UP: Duration = Duration::from_millis(120);
         top.attributes().await?;
         let hidden = !self.x11.is_viewable(xid(window.id));
         if hidden {
@@ -124,7 +126,6 @@ impl Atspi {
             top.ask(COMPONENT, "GetAccessibleAtPoint", &(middle.x, middle.y, 0_u32)).await?;
         }
         if hidden || window.kind != WindowKind::Popup && self.x11.uncover(xid(window.id))? {
-            // No event says that nothing had changed.
             tokio::time::sleep(CATCH_UP).await;
         }
         Ok(())
@@ -173,6 +174,15 @@ impl Atspi {
             tree.blank = Some(toolkit::remedy(window.pid));
         }
         Ok(tree)
+    }
+
+    /// Makes a page that is not on screen bring its tree up to date, for calls that do not fetch it.
+    pub fn refresh(&self, window: &Window, deadline: Deadline) -> Result<()> {
+        if !self.x11.is_viewable(xid(window.id)) && !self.node_at(window, window.bounds.center(), deadline)?.is_empty()
+        {
+            std::thread::sleep(CATCH_UP);
+        }
+        Ok(())
     }
 
     /// Only Chromium is asked: elsewhere nothing lies over a control without being a window.

@@ -1,21 +1,14 @@
 //! Keys and clicks on the three routes that are input: addressed, a second seat, and the person's own devices.
-//!
-//! The seat is an XInput 2 master pair, driven by XTEST from a connection whose client pointer it is. It is made on
-//! first use and kept until the service stops, because every app has to follow each change of devices.
 
 use std::time::Duration;
 
 use offhand_core::{Button, Chord, Code, Deadline, Error, Modifiers, Point, Result, Route};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xinput::{
-    ChangeMode, ConnectionExt as _, DeviceType, HierarchyChange, HierarchyChangeData, HierarchyChangeDataAddMaster,
-    HierarchyChangeDataRemoveMaster,
-};
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, InputFocus, KeyButMask,
-    Mapping, MappingNotifyEvent, ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
+    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, KeyButMask, Mapping,
+    MappingNotifyEvent, ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -23,24 +16,17 @@ use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::keymap::{Batch, Keymap, Stroke};
+use super::seat::{self, Seat};
 use super::{Failure, X11, Xid, open, requests};
 
-const SEAT_NAME: &str = "offhand";
 /// How long the window manager gets to follow.
 const MANAGER_TIME: Duration = Duration::from_millis(500);
 /// How long an app gets for one batch of keys, however long the whole text takes.
 const BATCH_TIME: Duration = Duration::from_secs(2);
 
-struct Seat {
-    link: RustConnection,
-    keyboard: u16,
-}
-
 pub(crate) struct Devices {
     /// Drives the person's devices.
     link: RustConnection,
-    root: Xid,
-    seat: Option<Seat>,
 }
 
 fn keymap(link: &RustConnection) -> Result<Keymap, Failure> {
@@ -58,79 +44,26 @@ fn finish(link: &RustConnection) -> Result<(), Failure> {
 
 impl Devices {
     pub fn connect() -> Result<Self> {
-        let (link, root) = open()?;
-        let mut devices = Self { link, root, seat: None };
-        // A service that was killed has left its seat behind, perhaps with a key down.
-        devices.remove_seat();
-        Ok(devices)
-    }
-
-    fn masters(&self, kind: DeviceType) -> Result<Vec<u16>, Failure> {
-        const ALL_MASTERS: u16 = 1;
-        self.link.xinput_xi_query_version(2, 2)?.reply()?;
-        let devices = self.link.xinput_xi_query_device(ALL_MASTERS)?.reply()?.infos;
-        let ours =
-            devices.iter().filter(|device| device.type_ == kind && device.name.starts_with(SEAT_NAME.as_bytes()));
-        Ok(ours.map(|device| device.deviceid).collect())
-    }
-
-    pub fn remove_seat(&mut self) {
-        self.seat = None;
-        for deviceid in self.masters(DeviceType::MASTER_POINTER).unwrap_or_default() {
-            let data = HierarchyChangeData::RemoveMaster(HierarchyChangeDataRemoveMaster {
-                deviceid,
-                return_mode: ChangeMode::FLOAT,
-                return_pointer: 0,
-                return_keyboard: 0,
-            });
-            // The server may have gone, and the seat with it.
-            let _ = self.link.xinput_xi_change_hierarchy(&[HierarchyChange { len: 3, data }]).map(|sent| sent.check());
-        }
-    }
-
-    fn add_seat(&self) -> Result<Seat, Failure> {
-        let name = SEAT_NAME.as_bytes().to_vec();
-        let len = 2 + name.len().div_ceil(4) as u16;
-        let data = HierarchyChangeData::AddMaster(HierarchyChangeDataAddMaster { send_core: true, enable: true, name });
-        self.link.xinput_xi_change_hierarchy(&[HierarchyChange { len, data }])?.check()?;
-        let made = |kind| Ok::<_, Failure>(self.masters(kind)?.pop().ok_or_else(|| Error::internal("no second seat"))?);
-        let (pointer, keyboard) = (made(DeviceType::MASTER_POINTER)?, made(DeviceType::MASTER_KEYBOARD)?);
         let (link, _) = open()?;
-        link.xinput_xi_query_version(2, 2)?.reply()?;
-        link.xkb_use_extension(1, 0)?.reply()?;
-        link.xinput_xi_set_client_pointer(NONE, pointer)?.check()?;
-        link.xinput_xi_set_focus(NONE, CURRENT_TIME, keyboard)?;
-        let seat = Seat { link, keyboard };
-        seat.park(self.root)?;
-        Ok(seat)
+        seat::remove_all(&link);
+        Ok(Self { link })
     }
 
-    /// Readies a route to a window, or says why it cannot be used.
-    pub fn reach<'a>(&'a mut self, x11: &'a X11, window: Xid, route: Route) -> Result<Hand<'a>, String> {
+    /// Readies a route to a window, or says why it cannot be used. `hold` is the person's window, if it would drop
+    /// their keys while there is a second seat.
+    pub fn reach<'a>(
+        &'a self,
+        x11: &'a X11,
+        window: Xid,
+        route: Route,
+        hold: Option<Xid>,
+    ) -> Result<Hand<'a>, &'static str> {
         if route != Route::Addressed && !x11.has_extension("XTEST") {
-            return Err("the X server lacks XTEST".into());
+            return Err("the X server lacks XTEST");
         }
-        if route == Route::Seat && self.seat.is_none() {
-            self.seat = Some(self.add_seat().map_err(|_| "the X server allows no second keyboard")?);
-        }
-        let seat = self.seat.as_ref().filter(|_| route == Route::Seat);
+        let seat = (route == Route::Seat).then(|| Seat::add(&self.link, hold)).transpose();
+        let seat = seat.map_err(|_| "the X server allows no second keyboard")?;
         Ok(Hand { x11, own: &self.link, seat, window, route, entered: false, sent: false })
-    }
-}
-
-impl Seat {
-    /// Locks a modifier that nothing uses. A window manager catches plain clicks to raise and focus their window,
-    /// and lets these through.
-    fn disguise(&self, on: bool) -> Result<(), Failure> {
-        let (none, locks) = (ModMask::from(0_u16), if on { ModMask::M3 } else { 0_u16.into() });
-        self.link.xkb_latch_lock_state(self.keyboard, ModMask::M3, locks, false, xkb::Group::M1, none, false, 0)?;
-        Ok(())
-    }
-
-    /// Puts the second pointer in the far corner, where its arrow is off the screen.
-    fn park(&self, root: Xid) -> Result<(), Failure> {
-        self.link.warp_pointer(NONE, root, 0, 0, 0, 0, i16::MAX, i16::MAX)?;
-        finish(&self.link)
     }
 }
 
@@ -138,7 +71,7 @@ impl Seat {
 pub(crate) struct Hand<'a> {
     x11: &'a X11,
     own: &'a RustConnection,
-    seat: Option<&'a Seat>,
+    seat: Option<Seat<'a>>,
     window: Xid,
     route: Route,
     entered: bool,
@@ -148,7 +81,7 @@ pub(crate) struct Hand<'a> {
 
 impl Hand<'_> {
     fn link(&self) -> &RustConnection {
-        self.seat.map_or(self.own, |seat| &seat.link)
+        self.seat.as_ref().map_or(self.own, |seat| &seat.link)
     }
 
     fn focus_event(&self, kind: u8, window: Xid, mask: EventMask) -> Result<(), Failure> {
@@ -165,8 +98,7 @@ impl Hand<'_> {
     /// it is told at once, by an event on its own frame, where that one still is.
     fn aim_seat(&self, seat: &Seat, window: Xid) -> Result<(), Failure> {
         let frame = self.x11.focused().and_then(|persons| self.x11.frame(persons));
-        // Should the window close, a focus that fell to its frame would make the window manager move the person's.
-        seat.link.set_input_focus(InputFocus::NONE, window, CURRENT_TIME)?;
+        seat.aim(window)?;
         if let Some(frame) = frame {
             self.focus_event(xproto::FOCUS_IN_EVENT, frame, EventMask::FOCUS_CHANGE)?;
         }
@@ -176,7 +108,7 @@ impl Hand<'_> {
     /// Makes the window believe that it has the keyboard. False if it cannot be given it.
     pub fn enter(&mut self, deadline: Deadline) -> Result<bool> {
         let focused = || self.x11.focused() == Some(self.window);
-        match self.seat {
+        match &self.seat {
             Some(_) if !self.x11.is_viewable(self.window) => return Ok(false),
             Some(seat) => self.aim_seat(seat, self.window)?,
             None if focused() => return Ok(true),
@@ -197,13 +129,16 @@ impl Hand<'_> {
 
     /// Undoes `enter`, except on the foreground route.
     pub fn leave(&mut self) -> Result<()> {
-        if !std::mem::take(&mut self.entered) {
-            return Ok(());
-        }
-        if let Some(seat) = self.seat {
-            self.aim_seat(seat, NONE)?;
+        let entered = std::mem::take(&mut self.entered);
+        if let Some(seat) = self.seat.take() {
+            if entered {
+                self.aim_seat(&seat, NONE)?;
+            }
+            // An app that asks about a device that has gone may die of the error, so it gets to finish with it.
+            let _ = self.x11.sync(self.window, Deadline::after(MANAGER_TIME));
+            drop(seat);
             self.x11.until(Deadline::after(MANAGER_TIME), || self.x11.active() == self.x11.focused());
-        } else if self.route == Route::Addressed && self.x11.focused() != Some(self.window) {
+        } else if entered && self.route == Route::Addressed && self.x11.focused() != Some(self.window) {
             self.focus_event(xproto::FOCUS_OUT_EVENT, self.window, EventMask::NO_EVENT)?;
             // If the person is in another window of this app, the app has to be told so again.
             let mask = self.own.setup().resource_id_mask;
@@ -244,24 +179,23 @@ impl Hand<'_> {
     fn stroke(&self, stroke: Stroke, keymap: &Keymap) -> Result<(), Failure> {
         let masks = [KeyButMask::CONTROL, KeyButMask::MOD1, KeyButMask::SHIFT, KeyButMask::MOD4];
         let held = Modifiers::all().iter().zip(masks).filter(|(modifier, _)| stroke.modifiers.contains(*modifier));
-        let state = held.fold(KeyButMask::default(), |state, (_, mask)| state | mask);
-        let mut codes = match self.route {
-            Route::Addressed => Vec::new(),
-            _ => keymap.modifier_codes(stroke.modifiers).ok_or_else(|| {
-                Error::unsupported("the keyboard layout lacks one of these modifiers", "use the app's menu instead")
-            })?,
-        };
-        codes.push(stroke.code);
-        let presses = codes.iter().map(|code| (xproto::KEY_PRESS_EVENT, *code));
-        let releases = codes.iter().rev().map(|code| (xproto::KEY_RELEASE_EVENT, *code));
+        let codes = keymap.modifier_codes(stroke.modifiers).ok_or_else(|| {
+            Error::unsupported("the keyboard layout lacks one of these modifiers", "use the app's menu instead")
+        })?;
+        let keys: Vec<_> =
+            codes.into_iter().zip(held.map(|(_, mask)| mask)).chain([(stroke.code, KeyButMask::default())]).collect();
+        // An event's state is that of the modifiers just before it.
+        let state = |down: usize| keys[..down].iter().fold(KeyButMask::default(), |state, (_, mask)| state | *mask);
+        let presses = (0..keys.len()).map(|key| (xproto::KEY_PRESS_EVENT, key, state(key)));
+        let releases = (0..keys.len()).rev().map(|key| (xproto::KEY_RELEASE_EVENT, key, state(key + 1)));
         presses
             .chain(releases)
-            .try_for_each(|(kind, code)| self.event(kind, code, state, Default::default(), CURRENT_TIME))
+            .try_for_each(|(kind, key, state)| self.event(kind, keys[key].0, state, Default::default(), CURRENT_TIME))
     }
 
     /// Puts symbols on spare keycodes, or with `lend` false takes them off again.
     fn remap(&self, batch: &Batch, lend: bool) -> Result<(), Failure> {
-        for link in std::iter::once(self.own).chain(self.seat.map(|seat| &seat.link)) {
+        for link in std::iter::once(self.own).chain(self.seat.as_ref().map(|seat| &seat.link)) {
             for (code, symbol) in &batch.borrowed {
                 // On both levels, or X would make a lower and an upper case of it.
                 link.change_keyboard_mapping(1, *code, 2, &[if lend { *symbol } else { 0 }; 2])?;
@@ -348,7 +282,7 @@ impl Hand<'_> {
             let area = self.x11.area(self.window)?;
             let place = (at, Point { x: at.x - area.x, y: at.y - area.y });
             let (home, time, none) = (self.x11.user_state()?.pointer, self.server_time()?, KeyButMask::default());
-            self.seat.map_or(Ok(()), |seat| seat.disguise(true))?;
+            self.seat.as_ref().map_or(Ok(()), |seat| seat.disguise(true))?;
             self.sent = true;
             self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, place, time)?;
             for _ in 0..count {
@@ -357,8 +291,8 @@ impl Hand<'_> {
             }
             finish(self.link())?;
             let read = self.x11.sync(self.window, deadline);
-            match self.seat {
-                Some(seat) => seat.disguise(false).and(seat.park(self.x11.root))?,
+            match &self.seat {
+                Some(seat) => seat.disguise(false).and(seat.park())?,
                 None if self.route == Route::Foreground => {
                     self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, (home, home), time)?;
                     finish(self.own)?;

@@ -3,6 +3,7 @@
 mod capture;
 mod devices;
 mod keymap;
+mod seat;
 mod windows;
 
 use std::collections::HashSet;

@@ -166,12 +166,12 @@ fn the_pointer_hits_a_moved_window_and_never_its_cover(toolkit: &str) {
     form.desk.fails("click w1", "INVALID_ARGS never");
 
     let form = Form { person: Person::in_front(&form.desk), ..form };
-    if !toolkit.starts_with("qt") {
+    if toolkit.starts_with("gtk") {
         form.desk.fails("click Save --at 6,6", "NEEDS_FOREGROUND safe");
         assert!(form.person.disturbances().is_empty() && form.events("save").is_empty());
     }
     let clicked = form.act("click Save --at 6,6 --foreground");
-    assert_eq!(clicked["route"], if toolkit.starts_with("qt") { "addressed" } else { "foreground" });
+    assert_eq!(clicked["route"], if toolkit.starts_with("gtk") { "foreground" } else { "addressed" });
     form.once("save");
 }
 
@@ -190,8 +190,9 @@ fn a_covered_window_is_shot_and_a_minimized_one_worked(toolkit: &str) {
     form.desk.fails("shot", "WINDOW_MINIMIZED safe");
     assert!(form.desk.text("snapshot").contains("textbox \"Customer\""));
     form.verified("type Quantity 7");
+    form.verified("type Customer Zoë");
     let saved = form.save();
-    assert_eq!(saved["quantity"], 7);
+    assert_eq!((&saved["quantity"], &saved["customer"]), (&json!(7), &json!("Zoë")));
     assert_eq!(form.desk.ok("windows -w w1")["windows"][0]["minimized"], true);
 }
 

@@ -173,3 +173,53 @@ fn nothing_is_clicked_through_a_banner_or_picked_among_far_rows() {
     let far = desk.find("'Row 290'");
     assert_eq!(desk.ok(&format!("do {far} reveal"))["effect"], "verified");
 }
+
+#[test]
+fn a_person_who_types_in_chromium_loses_no_key_to_the_second_keyboard() {
+    const KEY_A: u8 = 38;
+    let Form { desk, person, .. } = Form::covered("gtk3", 2);
+    let web = desk.ok(&format!("launch {} -- web", app_path("orders-web")));
+    desk.ok("wait Customer");
+    desk.ok("do Customer focus");
+    person.go_to_newest();
+    let done = std::sync::atomic::AtomicBool::new(false);
+    let typed = std::thread::scope(|scope| {
+        let typist = scope.spawn(|| {
+            let stroke = |_: &usize| {
+                person.press(&[KEY_A]);
+                std::thread::park_timeout(std::time::Duration::from_millis(15));
+                !done.load(std::sync::atomic::Ordering::Relaxed)
+            };
+            (0..4000).take_while(stroke).count() + 1
+        });
+        let replies = [(); 4].map(|()| desk.reply("key ctrl+g --app orders-gtk3"));
+        done.store(true, std::sync::atomic::Ordering::Relaxed);
+        assert!(replies.iter().all(|reply| reply["data"]["route"] == "seat"), "{replies:?}");
+        typist.join().unwrap()
+    });
+    desk.ok(&format!(
+        "wait Customer --value {} -w {} --timeout 20",
+        "a".repeat(typed),
+        web["window"]["id"].as_str().unwrap()
+    ));
+    assert_eq!(logged(&desk, "log").iter().filter(|entry| entry["event"] == "shortcut").count(), 4);
+    assert!(!desk.run("xinput list --name-only").contains("offhand"));
+}
+
+#[test]
+fn apps_that_slept_through_a_second_seat_live_on() {
+    let desk = Desk::attended();
+    let sleepers = ["gtk3", "gtk4", "qt5", "qt6"].map(|toolkit| {
+        desk.ok(&format!("launch {} -- {toolkit}", app_path(&format!("orders-{toolkit}"))))["window"]["pid"].take()
+    });
+    desk.ok(&format!("launch {} -- log", app_path("orders-gtk3")));
+    sleepers.iter().for_each(|pid| signal(pid, Signal::STOP));
+    for _ in 0..3 {
+        assert_eq!(desk.ok("click Express --at 5,5")["route"], "seat");
+        desk.ok("key a");
+    }
+    for pid in &sleepers {
+        signal(pid, Signal::CONT);
+        assert_eq!(desk.ok(&format!("type Customer awake --app {pid}"))["effect"], "verified");
+    }
+}

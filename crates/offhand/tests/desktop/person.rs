@@ -115,12 +115,25 @@ impl Person {
         self.place(self.other(), left, top);
     }
 
-    pub fn minimize_app(&self) {
-        let (app, hidden) = (self.other(), self.atom("_NET_WM_STATE_HIDDEN"));
-        let message = ClientMessageEvent::new(32, app, self.atom("WM_CHANGE_STATE"), [3, 0, 0, 0, 0]);
+    /// Turns to the window that opened last, as a click on it in a task bar would.
+    pub fn go_to_newest(&self) {
+        let newest = self.numbers(self.root, "_NET_CLIENT_LIST").pop().unwrap();
+        self.tell_manager(newest, "_NET_ACTIVE_WINDOW", 2);
+        until("the focus to move", || {
+            (self.x.get_input_focus().unwrap().reply().unwrap().focus == newest).then_some(())
+        });
+    }
+
+    fn tell_manager(&self, window: u32, what: &str, value: u32) {
+        let message = ClientMessageEvent::new(32, window, self.atom(what), [value, 0, 0, 0, 0]);
         self.x
             .send_event(false, self.root, EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY, message)
             .unwrap();
+    }
+
+    pub fn minimize_app(&self) {
+        let (app, hidden) = (self.other(), self.atom("_NET_WM_STATE_HIDDEN"));
+        self.tell_manager(app, "WM_CHANGE_STATE", 3);
         until("the window to be minimized", || self.numbers(app, "_NET_WM_STATE").contains(&hidden).then_some(()));
     }
 

@@ -40,7 +40,8 @@ fn after_a_kill_old_refs_fail_and_no_number_returns() {
     let form = Form::covered("gtk3", 2);
     let desk = &form.desk;
     let save = desk.find("Save");
-    form.quietly("key ctrl+g");
+    // What a service leaves if it is killed in the middle of a key.
+    desk.run("xinput create-master offhand");
     let first = desk.ok("status")["pid"].take();
     signal(&first, Signal::KILL);
     desk.fails(&format!("click {save}"), "STALE_REF safe");
@@ -51,13 +52,7 @@ fn after_a_kill_old_refs_fail_and_no_number_returns() {
     desk.fails(&format!("click {save}"), "STALE_REF safe");
     assert!(form.events("save").is_empty());
 
-    // The dead service's second keyboard has been taken away, and this one's goes when it stops.
-    form.quietly("key ctrl+g");
-    assert_eq!(desk.run("xinput list --name-only").matches("offhand keyboard").count(), 1);
-    desk.ok("stop");
     assert!(!desk.run("xinput list --name-only").contains("offhand"));
-    assert_eq!(form.events("shortcut").len(), 2);
-    assert!(is_running(form.pid()));
 }
 
 #[test]
