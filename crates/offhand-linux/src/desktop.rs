@@ -61,6 +61,14 @@ pub struct Desktop {
     server: u32,
 }
 
+/// The size of a private desktop's screen unless one is given.
+pub const SIZE: (u16, u16) = (1600, 1000);
+
+/// A desktop that something else has started, by its variables.
+pub(crate) fn existing(env: BTreeMap<String, String>) -> Desktop {
+    Desktop { name: String::new(), attended: true, env, server: 0 }
+}
+
 /// What a private desktop is made of.
 pub(crate) struct Programs([PathBuf; 4]);
 

@@ -46,7 +46,9 @@ fn spawn(spec: &LaunchSpec) -> Result<Child> {
     if is_chromium(&program) {
         command.arg("--force-renderer-accessibility");
     }
-    command.args(&spec.args).current_dir(&spec.folder).env_clear().envs(spec.env.iter().cloned());
+    command.args(&spec.args).current_dir(&spec.folder).env_clear();
+    // An MCP client may have stripped the locale.
+    command.envs(std::env::var_os("LANG").map(|locale| ("LANG", locale))).envs(spec.env.iter().cloned());
     // The app belongs on the service's desktop, whichever one the client is on.
     for name in desktop::VARIABLES {
         match std::env::var_os(name) {

@@ -6,6 +6,7 @@
 
 mod atspi;
 pub mod desktop;
+mod discover;
 mod doctor;
 pub mod host;
 mod input;
@@ -25,6 +26,7 @@ use offhand_core::{
 use parking_lot::Mutex;
 
 use crate::atspi::Atspi;
+pub use crate::discover::discover;
 use crate::x11::{Devices, X11};
 
 /// The desktop that this process's environment names.

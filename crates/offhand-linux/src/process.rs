@@ -1,5 +1,6 @@
 //! What `/proc` says of a process.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
@@ -51,9 +52,17 @@ fn strings(pid: u32, file: &str) -> Vec<String> {
     parts.map(|part| String::from_utf8_lossy(part).into_owned()).collect()
 }
 
-/// A variable of the environment that the process started with.
+/// The environment that the process started with.
+pub(crate) fn variables(pid: u32) -> BTreeMap<String, String> {
+    strings(pid, "environ")
+        .iter()
+        .filter_map(|entry| entry.split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
+}
+
 pub(crate) fn variable(pid: u32, name: &str) -> Option<String> {
-    strings(pid, "environ").iter().find_map(|entry| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+    variables(pid).remove(name)
 }
 
 pub(crate) fn file_name(path: &str) -> &str {

@@ -3,6 +3,8 @@
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use interprocess::local_socket::Stream;
@@ -10,7 +12,7 @@ use interprocess::local_socket::traits::Stream as _;
 use offhand_core::{Code, Deadline, Error, Result};
 use serde_json::Value;
 
-use crate::commands::{self, Class, Command, Entry, Options, Outcome};
+use crate::commands::{self, Command, Entry, Options, Outcome};
 use crate::protocol::{self, Reply, Request};
 use crate::system::{self, Desktop};
 
@@ -36,8 +38,34 @@ const SILENCE: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug)]
 pub struct Client {
     name: String,
-    desktop: Option<String>,
+    place: Place,
     program: PathBuf,
+}
+
+/// Which desktop a client works on.
+#[derive(Clone, Debug)]
+enum Place {
+    /// The one that the environment names.
+    Own,
+    Private(String),
+    /// A private one that is started if need be.
+    OnDemand(String),
+    /// The user's, which is looked for until it is found and then kept.
+    Discovered(Arc<OnceLock<Desktop>>),
+}
+
+/// A client with the options of one call.
+pub(crate) struct Link<'a> {
+    pub client: &'a Client,
+    pub options: Options,
+    /// Once this is set the call is given up, and the service cancels it.
+    pub cancelled: Option<&'a AtomicBool>,
+    /// Whether it comes from an MCP client.
+    pub confined: bool,
+}
+
+pub(crate) fn unique_name() -> String {
+    format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()))
 }
 
 impl Default for Client {
@@ -49,15 +77,23 @@ impl Default for Client {
 impl Client {
     /// A new client of the desktop that `OFFHAND_DESKTOP` names, or else of the one that this process is on.
     pub fn new() -> Self {
-        let unique = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id());
         let desktop = std::env::var("OFFHAND_DESKTOP").ok().filter(|name| !name.is_empty());
-        Self { name: format!("client-{unique:016x}"), desktop, program: "offhand".into() }
+        Self { name: unique_name(), place: desktop.map_or(Place::Own, Place::Private), program: "offhand".into() }
     }
 
     /// Works on this private desktop, which has to be running.
     #[must_use]
     pub fn on_desktop(self, name: impl Into<String>) -> Self {
-        Self { desktop: Some(name.into()), ..self }
+        Self { place: Place::Private(name.into()), ..self }
+    }
+
+    /// Starts its private desktop, or looks for the user's, where another client would fail.
+    pub(crate) fn resourceful(self) -> Self {
+        let place = match self.place {
+            Place::Private(name) => Place::OnDemand(name),
+            _ => Place::Discovered(Arc::default()),
+        };
+        Self { place, ..self }
     }
 
     /// Shares its current window with the other clients of this name, as `OFFHAND_CLIENT` does for the CLI.
@@ -79,21 +115,22 @@ impl Client {
 
     /// Runs a command with a window, a timeout or other options.
     pub fn call_with<C: Command>(&self, command: &C, options: &Options) -> Result<C::Reply> {
-        let args = serde_json::to_value(command).map_err(Error::internal)?;
-        serde_json::from_value(self.run(commands::lookup(C::NAME)?, args, options)?.data).map_err(Error::internal)
+        let outcome =
+            self.run(commands::lookup(C::NAME)?, serde_json::to_value(command).map_err(Error::internal)?, options)?;
+        outcome.error.map_or_else(|| serde_json::from_value(outcome.data).map_err(Error::internal), Err)
     }
 
     pub(crate) fn run(&self, entry: &Entry, args: Value, options: &Options) -> Result<Outcome> {
-        let starts = entry.name != commands::Status::NAME;
-        (entry.call)(args, &mut |args| {
-            self.exchange(&self.request(entry.name, args, options), starts, entry.class == Class::Act)
-        })
+        (entry.call)(args, &Link { client: self, options: options.clone(), cancelled: None, confined: false })
     }
 
     /// Starts the service unless it runs.
     pub(crate) fn start(&self) -> Result<()> {
-        self.exchange(&self.request(commands::Status::NAME, serde_json::json!({}), &Options::default()), true, false)
-            .map(drop)
+        self.connect(true).map(drop)
+    }
+
+    pub(crate) fn check_running(&self) -> Result<()> {
+        self.connect(false)?.map(drop).ok_or_else(not_running)
     }
 
     /// Stops the service, and returns once it has ended. False if it did not run.
@@ -116,44 +153,21 @@ impl Client {
         }
     }
 
-    fn exchange(&self, request: &Request, starts: bool, acts: bool) -> Result<Value> {
-        for _ in 0..3 {
-            let stream = self.connect(starts)?.ok_or_else(|| {
-                Error::new(
-                    Code::NotRunning,
-                    "the service is not running",
-                    "any command starts it, as does `offhand start`",
-                )
-            })?;
-            let sent = protocol::send(&stream, request);
-            let mut replies = BufReader::new(&stream);
-            let reply = loop {
-                if let Some(reply) = protocol::receive(&mut replies, protocol::REPLY_BYTES).transpose() {
-                    break reply;
-                }
-            };
-            match reply {
-                Ok(Reply::Data(data)) => return Ok(data),
-                Ok(Reply::Error(error)) => return Err(error),
-                Ok(Reply::Outdated) => drop(replies.read_to_end(&mut Vec::new())),
-                Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                    let error = Error::new(
-                        Code::Timeout,
-                        "the service does not answer",
-                        "end its process; the next command starts another",
-                    );
-                    return Err(if acts { error.after_sending() } else { error });
-                }
-                // A reset means that the service ended without reading the request. A look is safe to repeat anyway.
-                Err(cause) if !acts || sent.is_err() || cause.kind() == ErrorKind::ConnectionReset => {}
-                Err(_) => return Err(Error::internal("the service ended in the middle of the action")),
-            }
-        }
-        Err(Error::internal("the service keeps ending"))
+    fn desktop(&self) -> Result<Option<Desktop>> {
+        use system::desktop::{SIZE, find, start};
+        Ok(Some(match &self.place {
+            Place::Own => return Ok(None),
+            Place::Private(name) => find(name)?,
+            Place::OnDemand(name) => find(name).or_else(|_| start(name, SIZE, false).map(|(desktop, _)| desktop))?,
+            Place::Discovered(known) => match known.get() {
+                Some(desktop) => desktop.clone(),
+                None => system::discover().map(|found| known.get_or_init(|| found).clone())?,
+            },
+        }))
     }
 
     fn connect(&self, starts: bool) -> Result<Option<Stream>> {
-        let desktop = self.desktop.as_deref().map(system::desktop::find).transpose()?;
+        let desktop = self.desktop()?;
         let folder = system::service_folder(desktop.as_ref())?;
         let deadline = Deadline::after(START_TIME);
         loop {
@@ -210,5 +224,48 @@ impl Client {
                 Ok(())
             }
         }
+    }
+}
+
+fn not_running() -> Error {
+    Error::new(Code::NotRunning, "the service is not running", "any command starts it, as does `offhand start`")
+}
+
+impl Link<'_> {
+    /// Has the service run a command. One that `acts` is never sent twice.
+    pub fn exchange<C: Command>(&self, command: &C, acts: bool) -> Result<C::Reply> {
+        let request =
+            self.client.request(C::NAME, serde_json::to_value(command).map_err(Error::internal)?, &self.options);
+        let is_cancelled = || self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        let late = |message, hint| {
+            let error = Error::new(Code::Timeout, message, hint);
+            if acts { error.after_sending() } else { error }
+        };
+        for _ in (0..3).take_while(|_| !is_cancelled()) {
+            let stream = self.client.connect(true)?.ok_or_else(not_running)?;
+            let sent = protocol::send(&stream, &request);
+            let mut replies = BufReader::new(&stream);
+            let heard = std::iter::repeat_with(|| protocol::receive(&mut replies, protocol::REPLY_BYTES).transpose());
+            match heard.take_while(|_| !is_cancelled()).flatten().next() {
+                None => break,
+                Some(Ok(Reply::Data(data))) => return serde_json::from_value(data).map_err(Error::internal),
+                Some(Ok(Reply::Error(error))) => return Err(error),
+                Some(Ok(Reply::Outdated)) => drop(replies.read_to_end(&mut Vec::new())),
+                Some(Err(cause)) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                    return Err(late(
+                        "the service does not answer",
+                        "end its process; the next command starts another",
+                    ));
+                }
+                // A reset means that the service ended without reading the request.
+                Some(Err(cause)) if !acts || sent.is_err() || cause.kind() == ErrorKind::ConnectionReset => {}
+                Some(Err(_)) => return Err(Error::internal("the service ended in the middle of the action")),
+            }
+        }
+        Err(if is_cancelled() {
+            late("the call was cancelled", "call again")
+        } else {
+            Error::internal("the service keeps ending")
+        })
     }
 }

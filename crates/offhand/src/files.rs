@@ -1,7 +1,7 @@
 //! The files that clients read and write.
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -30,11 +30,27 @@ fn data_folder() -> Result<PathBuf> {
     }
 }
 
+/// A folder of the data folder, for this user alone.
+fn own_folder(name: &str) -> Result<PathBuf> {
+    let data = data_folder()?;
+    fs::create_dir_all(&data).map_err(|cause| failure("make", &data, &cause))?;
+    crate::system::private_folder(&data.join(name)).map(|()| data.join(name))
+}
+
+/// Where the file of an MCP client goes, which may give a plain name and no path.
+pub(crate) fn in_output_folder(name: &Path) -> Result<PathBuf> {
+    let is_plain =
+        |name: &str| !name.starts_with('.') && !name.contains(|c: char| c.is_control() || "/\\:".contains(c));
+    if !name.to_str().is_some_and(is_plain) {
+        let message = format!("{} is no plain file name", quote(&name.to_string_lossy()));
+        return Err(Error::invalid(message, "give a name such as form.png; the reply has the whole path"));
+    }
+    Ok(own_folder("output")?.join(name))
+}
+
 /// The folder for shots that were given no name, with room for one more.
 pub(crate) fn shots_folder() -> Result<PathBuf> {
-    let (data, folder) = data_folder().map(|data| (data.clone(), data.join("shots")))?;
-    fs::create_dir_all(&data).map_err(|cause| failure("make", &data, &cause))?;
-    crate::system::private_folder(&folder)?;
+    let folder = own_folder("shots")?;
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut shots: Vec<_> =
         entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
@@ -46,29 +62,90 @@ pub(crate) fn shots_folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::write(path, bytes).map_err(|cause| failure("write", path, &cause))
+pub(crate) fn write(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {
+    let file = fs::File::options().write(true).create(true).truncate(true).create_new(!overwrite).open(path);
+    file.and_then(|mut file| file.write_all(bytes)).map_err(|cause| failure("write", path, &cause))
+}
+
+/// Replaces a file in one step, so that no reader or crash sees half of it. Its mode stays, as does a link to it.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || {
+        let real = path.canonicalize().unwrap_or(path.to_owned());
+        let folder = real.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut new = tempfile::NamedTempFile::new_in(folder)?;
+        new.write_all(bytes)?;
+        if let Ok(old) = real.metadata() {
+            new.as_file().set_permissions(old.permissions())?;
+        }
+        new.as_file().sync_all()?;
+        new.persist(&real).map(drop).map_err(std::io::Error::from)
+    };
+    attempt().map_err(|cause| failure("write", path, &cause))
+}
+
+#[derive(Clone, Copy, Default)]
+enum Encoding {
+    #[default]
+    Utf8,
+    MarkedUtf8,
+    Utf16 {
+        big_endian: bool,
+    },
 }
 
 /// Text as editors and shells save it: UTF-8 with or without a byte order mark, or UTF-16 with one.
-pub(crate) fn read_text(source: impl Read, name: &str, most: usize) -> Result<String> {
-    let mut bytes = Vec::new();
-    source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|cause| failure("read", Path::new(name), &cause))?;
-    if bytes.len() > most {
-        return Err(Error::invalid(format!("{name} has over {most} bytes"), "split it"));
-    }
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
-        _ => None,
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            String::from_utf8(rest.to_vec()).ok().filter(|text| !text.contains('\0'))
+#[derive(Default)]
+pub(crate) struct TextFile {
+    pub text: String,
+    encoding: Encoding,
+}
+
+impl TextFile {
+    fn read(source: impl Read, name: &str, most: usize) -> Result<Self> {
+        let mut bytes = Vec::new();
+        source
+            .take(most as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|cause| failure("read", Path::new(name), &cause))?;
+        if bytes.len() > most {
+            return Err(Error::invalid(format!("{name} has over {most} bytes"), "split it"));
         }
-    };
-    text.ok_or_else(|| Error::invalid(format!("{name} is not Unicode text"), "save it as UTF-8"))
+        let narrow = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).ok();
+        let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
+            (pairs, []) => String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
+            _ => None,
+        };
+        let (text, encoding) = match &bytes[..] {
+            [0xff, 0xfe, rest @ ..] => (wide(rest, u16::from_le_bytes), Encoding::Utf16 { big_endian: false }),
+            [0xfe, 0xff, rest @ ..] => (wide(rest, u16::from_be_bytes), Encoding::Utf16 { big_endian: true }),
+            [0xef, 0xbb, 0xbf, rest @ ..] => (narrow(rest), Encoding::MarkedUtf8),
+            all => (narrow(all), Encoding::Utf8),
+        };
+        let file = text.filter(|text| !text.contains('\0')).map(|text| Self { text, encoding });
+        file.ok_or_else(|| Error::invalid(format!("{name} is not Unicode text"), "save it as UTF-8"))
+    }
+
+    /// Other text, saved as this was.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let marked = format!("\u{feff}{text}");
+        match self.encoding {
+            Encoding::Utf8 => text.into(),
+            Encoding::MarkedUtf8 => marked.into(),
+            Encoding::Utf16 { big_endian } => {
+                marked.encode_utf16().flat_map(if big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect()
+            }
+        }
+    }
+}
+
+pub(crate) fn read_text(source: impl Read, name: &str, most: usize) -> Result<String> {
+    Ok(TextFile::read(source, name, most)?.text)
+}
+
+pub(crate) fn read_file(path: &Path, most: usize) -> Result<TextFile> {
+    let file = fs::File::open(path).map_err(|cause| failure("read", path, &cause))?;
+    TextFile::read(file, &quote(&path.to_string_lossy()), most)
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ pub mod commands;
 mod element;
 mod engine;
 mod files;
+mod mcp;
 mod protocol;
 mod service;
 mod system;

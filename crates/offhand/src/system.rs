@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use offhand_core::{Platform, Result};
 pub(crate) use offhand_linux::desktop::{self, Desktop};
+pub(crate) use offhand_linux::discover;
 pub(crate) use offhand_linux::host::{detach, first_line, private_folder, reap, user};
 
 /// The desktop that this process's environment names.

@@ -156,7 +156,7 @@ pub(super) fn translate(number: u32, raw: RawStates) -> (States, Traits) {
     let has = |state| raw.intersects(state);
     let text_field = role == Role::TextBox;
     // GTK 4 sets only SENSITIVE. Chromium clears both on a field that is merely read-only.
-    let disabled = !has(RawStates::SENSITIVE | RawStates::ENABLED) && !(text_field && has(RawStates::READ_ONLY));
+    let disabled = !(has(RawStates::SENSITIVE | RawStates::ENABLED) || text_field && has(RawStates::READ_ONLY));
     let checked = has(RawStates::CHECKED) || role == Role::Button && has(RawStates::PRESSED);
     let flag = |state: States, set: bool| if set { state } else { States::empty() };
     let states = flag(States::DISABLED, disabled && (role.is_control() || role.is_collection()))

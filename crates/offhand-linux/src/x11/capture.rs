@@ -62,7 +62,7 @@ impl X11 {
                 let mut rgb = self.pixels(frame, window.bounds)?;
                 let unpainted = rgb.chunks_exact(3).any(|pixel| pixel == MARKER);
                 // The server paints a background before the app paints on it, so wait for two alike.
-                if !marked && !unpainted || !unpainted && previous.as_ref() == Some(&rgb) || patience.passed() {
+                if !unpainted && (!marked || previous.as_ref() == Some(&rgb)) || patience.passed() {
                     self.sync(xid, deadline).or_else(|hung| if unpainted { Err(hung) } else { Ok(()) })?;
                     // The app runs and leaves these alone: they are its transparent corners.
                     rgb.chunks_exact_mut(3).filter(|pixel| *pixel == MARKER).for_each(|pixel| pixel.fill(0));

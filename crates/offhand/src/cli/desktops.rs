@@ -48,9 +48,9 @@ pub(super) enum DesktopCommand {
 
 #[derive(Args)]
 pub(super) struct Setup {
-    /// The size of its screen
-    #[arg(long, value_name = "WxH", default_value = "1600x1000", value_parser = parse_size)]
-    size: (u16, u16),
+    /// The size of its screen (1600x1000)
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<(u16, u16)>,
     /// A person works on it too: leave their pointer and focus alone, as on their own desktop
     #[arg(long)]
     attended: bool,
@@ -101,7 +101,7 @@ impl DesktopCommand {
     pub(super) fn run(self, named: Option<&str>) -> Result<Done> {
         let (data, text) = match self {
             Self::Start { name, setup } => {
-                let (desktop, started) = desktop::start(&name, setup.size, setup.attended)?;
+                let (desktop, started) = desktop::start(&name, setup.size.unwrap_or(desktop::SIZE), setup.attended)?;
                 let (data, text) = describe(&desktop);
                 (
                     data,
@@ -124,11 +124,15 @@ impl DesktopCommand {
                 if let Some(name) = named {
                     return run_on(&desktop::find(name)?, &command, signals).map(Done::Ran);
                 }
-                let (desktop, _) = desktop::start(&format!("run-{}", std::process::id()), setup.size, setup.attended)?;
+                let (desktop, _) = desktop::start(
+                    &format!("run-{}", std::process::id()),
+                    setup.size.unwrap_or(desktop::SIZE),
+                    setup.attended,
+                )?;
                 let status = run_on(&desktop, &command, signals);
                 return desktop::stop(&desktop.name).and(status).map(Done::Ran);
             }
         };
-        Ok(Done::Said(Outcome { data, text }))
+        Ok(Done::Said(Outcome::new(data, text)))
     }
 }

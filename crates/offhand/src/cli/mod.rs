@@ -1,18 +1,20 @@
 //! The command line: parsing by the command table, and the only printing.
 
 mod desktops;
+mod setup;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 use offhand_core::{Code, Error, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::commands::{self, Command as _, Options, Outcome, Status, TABLE};
-use crate::{Client, service};
+use crate::commands::{self, Command as _, Options, Outcome, Status, TABLE, definitions, examples, usage_error};
+use crate::{Client, mcp, service};
 
 const LOOP: &str = "The loop:
   offhand launch mousepad          start an app, or find one with `offhand windows`
@@ -34,19 +36,26 @@ enum Local {
     /// Start, stop, list and use private desktops, which need no screen
     #[command(subcommand, after_help = examples(desktops::EXAMPLES))]
     Desktop(desktops::DesktopCommand),
+    /// Serve the commands as MCP tools on standard input and output
+    #[command(after_help = examples(&["mcp", "mcp --desktop work --no-images"]))]
+    Mcp {
+        /// Never return an image, for a model that takes only text
+        #[arg(long)]
+        no_images: bool,
+    },
+    /// Register the MCP server, and the skill, with a client
+    #[command(after_help = examples(setup::EXAMPLES))]
+    Setup(setup::Setup),
+    /// Print the skill that teaches an agent the command line
+    #[command(after_help = examples(&["skill"]))]
+    Skill,
     /// Run the service in this process
     #[command(hide = true)]
     Serve,
 }
 
-fn examples(lines: &[&str]) -> String {
-    lines.iter().fold("Examples:".to_owned(), |text, line| format!("{text}\n  offhand {line}"))
-}
-
 pub(crate) fn definition() -> clap::Command {
-    let served =
-        TABLE.iter().map(|entry| (entry.define)(clap::Command::new(entry.name)).after_help(examples(entry.examples)));
-    let root = Local::augment_subcommands(clap::Command::new("offhand").subcommands(served));
+    let root = Local::augment_subcommands(clap::Command::new("offhand").subcommands(definitions(TABLE.iter())));
     let json = Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print one JSON object");
     let desktop = Arg::new("desktop")
         .long("desktop")
@@ -63,19 +72,6 @@ pub(crate) fn definition() -> clap::Command {
         .subcommand_required(true)
 }
 
-/// Clap's complaint as one of offhand's errors.
-pub(crate) fn usage_error(error: &clap::Error) -> Error {
-    let text = error.render().to_string();
-    let mut parts = text.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
-    let message = parts.next().unwrap_or_default();
-    let hints: Vec<String> = parts
-        .filter(|part| !part.starts_with("For more"))
-        .map(|part| part.replace("tip: ", "").replace("Usage:", "usage:"))
-        .collect();
-    let hint = if hints.is_empty() { "see `offhand COMMAND --help`".to_owned() } else { hints.join("; ") };
-    Error::invalid(message.trim_start_matches("error: "), hint)
-}
-
 /// A reader that has gone, as `head` does, is no failure.
 fn print(text: &str) -> ExitCode {
     let mut out = std::io::stdout().lock();
@@ -88,12 +84,25 @@ fn print(text: &str) -> ExitCode {
 }
 
 fn succeed(outcome: &Outcome, json: bool) -> ExitCode {
-    if json { print(&format!("{}\n", json!({"ok": true, "data": outcome.data}))) } else { print(&outcome.text) }
+    match &outcome.error {
+        None if json => print(&format!("{}\n", json!({"ok": true, "data": outcome.data}))),
+        None => print(&outcome.text),
+        Some(error) => {
+            print(if json { "" } else { &outcome.text });
+            fail_beside(error, outcome.data.clone(), json)
+        }
+    }
 }
 
 fn fail(error: &Error, json: bool) -> ExitCode {
+    fail_beside(error, json!({}), json)
+}
+
+/// In JSON the error stands beside what was done before it.
+fn fail_beside(error: &Error, mut done: Value, json: bool) -> ExitCode {
     if json {
-        print(&format!("{}\n", json!({"ok": false, "error": error})));
+        (done["ok"], done["error"]) = (json!(false), json!(error));
+        print(&format!("{done}\n"));
     } else {
         // There is nowhere left to complain to.
         let _ = writeln!(std::io::stderr(), "{error}");
@@ -116,17 +125,26 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
         }
         (Ok(Local::Stop), _) => {
             let stopped = client.stop()?;
-            Outcome {
-                data: json!({"stopped": stopped}),
-                text: if stopped { "stopped\n" } else { "the service was not running\n" }.into(),
-            }
+            Outcome::new(
+                json!({"stopped": stopped}),
+                if stopped { "stopped\n" } else { "the service was not running\n" },
+            )
         }
+        (Ok(Local::Mcp { no_images }), _) => {
+            let client = client.named(crate::client::unique_name()).resourceful();
+            return mcp::serve(client, !no_images).map(|()| ExitCode::SUCCESS);
+        }
+        // A desktop that only the environment names is not one to write into a client's configuration.
+        (Ok(Local::Setup(setup)), _) => setup.run(
+            desktop.filter(|_| matches.value_source("desktop") == Some(ValueSource::CommandLine)).map(String::as_str),
+        )?,
+        (Ok(Local::Skill), _) => Outcome::new(json!({"text": setup::SKILL}), setup::SKILL),
         (Ok(Local::Desktop(command)), _) => match command.run(desktop.map(String::as_str))? {
             desktops::Done::Said(outcome) => outcome,
             desktops::Done::Ran(status) => return Ok(status),
         },
         (Ok(Local::Serve), _) => {
-            let ready = Outcome { data: json!({}), text: "serving\n".into() };
+            let ready = Outcome::new(json!({}), "serving\n");
             return service::serve(|| _ = succeed(&ready, json)).map(|()| ExitCode::SUCCESS);
         }
         (Err(_), Some((name, args))) => {
@@ -161,10 +179,39 @@ pub fn main() -> ExitCode {
 mod tests {
     use super::*;
 
+    /// The command lines in a page's blocks of code.
+    fn lines_in(page: &str) -> impl Iterator<Item = &str> {
+        let code = page.split("```").skip(1).step_by(2).flat_map(str::lines);
+        code.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("offhand "))
+            .filter_map(|line| line.split(" <").next())
+    }
+
+    #[test]
+    fn the_examples_of_the_skill_and_the_manual_parse() {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let manual = std::fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path());
+        let pages =
+            manual.chain([root.join("README.md")]).filter(|page| page.extension().is_some_and(|kind| kind == "md"));
+        let pages: Vec<String> =
+            pages.map(|page| std::fs::read_to_string(page).unwrap()).chain([setup::SKILL.into()]).collect();
+        let lines: Vec<&str> = pages.iter().flat_map(|page| lines_in(page)).collect();
+        assert!(lines.len() > 30, "{lines:?}");
+        for line in lines {
+            let parsed = definition().try_get_matches_from(shlex::split(&format!("offhand {line}")).unwrap());
+            assert!(parsed.is_ok(), "{line}");
+        }
+    }
+
+    #[test]
+    fn the_skill_is_short() {
+        // Prose has over four bytes a token, and this text's code and tables bring it to about 3.7.
+        assert!(setup::SKILL.len() < 4800, "{} bytes", setup::SKILL.len());
+    }
+
     #[test]
     fn every_example_parses() {
         definition().debug_assert();
-        for line in TABLE.iter().flat_map(|entry| entry.examples).chain(desktops::EXAMPLES) {
+        for line in TABLE.iter().flat_map(|entry| entry.examples).chain(desktops::EXAMPLES).chain(setup::EXAMPLES) {
             let words = shlex::split(&format!("offhand {line}")).unwrap();
             assert!(definition().try_get_matches_from(words).is_ok(), "{line}");
         }

@@ -9,7 +9,8 @@ use offhand_core::{Code, Error, LaunchSpec, Result, Window, WindowKind, WindowOp
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run, Snapshot, Tree};
+use super::{Class, Define, Snapshot, Tree};
+use crate::client::Link;
 use crate::engine::{Context, Effect};
 use crate::{Acted, WindowInfo};
 
@@ -33,7 +34,7 @@ fn listed(cx: &Context) -> Result<Vec<WindowInfo>> {
     Ok(windows)
 }
 
-impl Run for Windows {
+impl Define for Windows {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &["windows", "windows --app mousepad"];
 
@@ -81,9 +82,10 @@ pub struct AppList {
     pub apps: Vec<App>,
 }
 
-impl Run for Apps {
+impl Define for Apps {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &["apps"];
+    const TOOL: bool = false;
 
     fn run(&self, cx: &Context) -> Result<AppList> {
         let mut apps = std::collections::BTreeMap::<_, Vec<String>>::new();
@@ -149,15 +151,16 @@ pub struct Launched {
     pub snapshot: Tree,
 }
 
-impl Run for Launch {
+impl Define for Launch {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &["launch gnome-calculator", "launch mousepad -- notes.txt"];
+    const SCOPED: bool = false;
 
     fn timeout(&self) -> Duration {
         super::LONG
     }
 
-    fn prepare(&mut self) -> Result<()> {
+    fn call(mut self, link: &Link) -> Result<Launched> {
         let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
         self.folder = folder
             .ok_or_else(|| Error::invalid("the current folder is gone or has no Unicode name", "change to another"))?;
@@ -165,7 +168,7 @@ impl Run for Launch {
             name.into_string().ok().zip(value.into_string().ok())
         };
         self.env = std::env::vars_os().filter_map(text).collect();
-        Ok(())
+        link.exchange(&self, true)
     }
 
     fn run(&self, cx: &Context) -> Result<Launched> {
@@ -210,9 +213,10 @@ impl Quit {
     }
 }
 
-impl Run for Quit {
+impl Define for Quit {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &["quit mousepad", "quit 4242 --force"];
+    const TOOL: bool = false;
 
     fn run(&self, cx: &Context) -> Result<Acted> {
         let old = cx.windows_of(&self.app)?;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::click::{click_ways, keys_on, pointer_on, press};
-use super::{Class, Run};
+use super::{Class, Define};
 use crate::Acted;
 use crate::engine::selector::prefer;
 use crate::engine::view::{At, View};
@@ -266,7 +266,7 @@ impl Select {
     }
 }
 
-impl Run for Select {
+impl Define for Select {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &[
         "select Country Japan",

@@ -9,7 +9,7 @@ use offhand_core::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run, numbers};
+use super::{Class, Define, numbers};
 use crate::Acted;
 use crate::engine::view::At;
 use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
@@ -114,6 +114,10 @@ impl Click {
         Self { target: target.into(), ..Self::default() }
     }
 
+    fn offset(&self) -> Result<Option<[i32; 2]>> {
+        self.at.as_deref().map(|at| numbers(at, "--at", "X,Y")).transpose()
+    }
+
     fn point(cx: &Context, at: &At, offset: Option<[i32; 2]>) -> Result<Point> {
         let title = cx.element(at).title();
         let hidden = || {
@@ -136,17 +140,20 @@ impl Click {
     }
 }
 
-impl Run for Click {
+impl Define for Click {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] =
         &["click e12", "click Save", "click 'Shipping > button:Edit'", "click w1 --at 120,40 --button right"];
 
-    fn run(&self, cx: &Context) -> Result<Acted> {
-        let offset = self.at.as_deref().map(|at| numbers(at, "--at", "X,Y")).transpose()?;
-        let count = self.count.unwrap_or(1);
-        if !(1..=3).contains(&count) {
-            return Err(Error::invalid(format!("cannot click {count} times at once"), "--count is 1, 2 or 3"));
+    fn check(&self) -> Result<()> {
+        match self.count.filter(|count| !(1..=3).contains(count)) {
+            Some(count) => Err(Error::invalid(format!("cannot click {count} times at once"), "--count is 1, 2 or 3")),
+            None => self.offset().map(drop),
         }
+    }
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let (offset, count) = (self.offset()?, self.count.unwrap_or(1));
         let suits = |at: &At| at.role.is_control() || at.role == Role::Menu;
         let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
         let title = cx.element(&at).title();
@@ -240,9 +247,10 @@ macro_rules! check_command {
             }
         }
 
-        impl Run for $name {
+        impl Define for $name {
             const CLASS: Class = Class::Act;
             const EXAMPLES: &[&str] = &[$example];
+            const TOOL: bool = false;
 
             fn run(&self, cx: &Context) -> Result<Acted> {
                 set_checked(cx, &self.target, Some($on))
@@ -311,7 +319,7 @@ fn step(cx: &Context, mut acting: Acting, at: &At, up: bool) -> Result<Acted> {
     Ok(acting.report(if up { "incremented" } else { "decremented" }, at, seen))
 }
 
-impl Run for Do {
+impl Define for Do {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &["do Details expand", "do Quantity increment", "do e31 reveal"];
 
@@ -381,24 +389,35 @@ impl Key {
     pub fn new(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { keys: keys.into_iter().map(Into::into).collect(), on: None }
     }
-}
 
-impl Run for Key {
-    const CLASS: Class = Class::Act;
-    const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer"];
-
-    fn run(&self, cx: &Context) -> Result<Acted> {
-        let names: Vec<&str> = self
-            .keys
+    /// One argument may hold several keys.
+    fn names(&self) -> Vec<&str> {
+        self.keys
             .iter()
             .flat_map(
                 |keys| if keys.trim().is_empty() { vec![keys.as_str()] } else { keys.split_whitespace().collect() },
             )
-            .collect();
-        if !(1..=200).contains(&names.len()) {
+            .collect()
+    }
+
+    fn steps(&self) -> Result<Vec<Input>> {
+        if !(1..=200).contains(&self.names().len()) {
             return Err(Error::invalid("`key` takes 1 to 200 keys", "for text use `type`"));
         }
-        let steps = names.iter().map(|name| name.parse().map(Input::Key)).collect::<Result<Vec<_>>>()?;
+        self.names().iter().map(|name| name.parse().map(Input::Key)).collect()
+    }
+}
+
+impl Define for Key {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer"];
+
+    fn check(&self) -> Result<()> {
+        self.steps().map(drop)
+    }
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let (names, steps) = (self.names(), self.steps()?);
         let (mut acting, mut at) = match &self.on {
             Some(target) => cx.begin(&mut Search::new(target, &|at| at.has(Traits::FOCUSABLE))?)?,
             None => cx.begin_in_scope(&Limits::default(), |front| Ok(Ok(front)))?,

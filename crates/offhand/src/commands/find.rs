@@ -8,7 +8,7 @@ use offhand_core::{Error, Limits, Result, Role, Traits, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run, Source};
+use super::{Class, Define, Source};
 use crate::Element;
 use crate::engine::view::At;
 use crate::engine::{Context, names};
@@ -64,7 +64,7 @@ fn rank(cx: &Context, at: &At, wanted: &str) -> Result<Option<usize>> {
     })
 }
 
-impl Run for Find {
+impl Define for Find {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &["find save", "find --role checkbox", "find 'Buyer 1999' --limit 1"];
 

@@ -7,7 +7,8 @@ use offhand_core::{Capability, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run};
+use super::{Class, Define};
+use crate::client::Link;
 use crate::engine::Context;
 
 /// Say whether the service runs, without starting it
@@ -30,9 +31,13 @@ pub struct ServiceStatus {
     pub private: bool,
 }
 
-impl Run for Status {
+impl Define for Status {
     const CLASS: Class = Class::Manage;
     const EXAMPLES: &[&str] = &["status"];
+
+    fn call(self, link: &Link) -> Result<ServiceStatus> {
+        link.client.check_running().and_then(|()| link.exchange(&self, false))
+    }
 
     fn run(&self, cx: &Context) -> Result<ServiceStatus> {
         let (version, uptime) = (env!("CARGO_PKG_VERSION").to_owned(), cx.engine.started.elapsed().as_secs());
@@ -68,9 +73,11 @@ pub struct Health {
     pub recent_errors: Vec<String>,
 }
 
-impl Run for Doctor {
+impl Define for Doctor {
     const CLASS: Class = Class::Manage;
     const EXAMPLES: &[&str] = &["doctor", "doctor --fix"];
+    const TOOL: bool = true;
+    const SCOPED: bool = false;
 
     fn run(&self, cx: &Context) -> Result<Health> {
         Ok(Health { checks: cx.capabilities(self.fix), recent_errors: cx.engine.recent_errors() })

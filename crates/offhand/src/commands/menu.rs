@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choose::one_of;
 use super::click::{click_ways, press};
-use super::{Class, Run};
+use super::{Class, Define};
 use crate::engine::present::Style;
 use crate::engine::selector::{split_path, unquote};
 use crate::engine::view::{At, View};
@@ -118,7 +118,7 @@ fn follow(cx: &Context, acting: &mut Acting, mut entry: At, rest: &[String], ope
     Ok(entry)
 }
 
-impl Run for Menu {
+impl Define for Menu {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &["menu", "menu File", "menu 'File > Save As'"];
 

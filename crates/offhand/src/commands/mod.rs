@@ -9,6 +9,7 @@ mod find;
 mod manage;
 mod menu;
 mod read;
+mod run;
 mod shot;
 mod snapshot;
 mod typing;
@@ -31,10 +32,13 @@ pub use self::find::{Find, Found};
 pub use self::manage::{Doctor, Health, ServiceStatus, Status};
 pub use self::menu::{Menu, MenuReply};
 pub use self::read::{Read, Reading};
+pub use self::run::{Ran, Run, Step};
 pub use self::shot::{Picture, Shot};
 pub use self::snapshot::{Snapshot, Source, Tree};
 pub use self::typing::Type;
 pub use self::wait::{Wait, Waited};
+use crate::client::Link;
+use crate::engine::selector::Target;
 use crate::engine::{Caller, Context};
 
 /// A command, and the reply that it gets. Only offhand implements this.
@@ -54,7 +58,7 @@ pub(crate) enum Class {
 }
 
 /// The private half of a command.
-pub(crate) trait Run: Command + Args + JsonSchema {
+pub(crate) trait Define: Command + Args + JsonSchema {
     const CLASS: Class;
     /// Command lines, less `offhand`.
     const EXAMPLES: &'static [&'static str];
@@ -64,17 +68,32 @@ pub(crate) trait Run: Command + Args + JsonSchema {
         USUAL
     }
 
-    /// Runs in the client before the call. Only clients touch the files that a command names.
-    fn prepare(&mut self) -> Result<()> {
+    /// Whether it is an MCP tool of its own. The other Look and Act commands are reached through `run`.
+    const TOOL: bool = !matches!(Self::CLASS, Class::Manage);
+    /// Whether it works in the window that `--app` and `--window` name.
+    const SCOPED: bool = true;
+
+    /// Refuses arguments that can never work, without asking the desktop.
+    fn check(&self) -> Result<()> {
         Ok(())
     }
 
-    /// Runs in the service.
+    /// Fits it to an MCP client, which names no paths and takes short replies.
+    fn confine(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// The client's side. Only clients touch the files that a command names.
+    fn call(self, link: &Link) -> Result<Self::Reply> {
+        link.exchange(&self, Self::CLASS == Class::Act)
+    }
+
+    /// The service's side.
     fn run(&self, cx: &Context) -> Result<Self::Reply>;
 
-    /// Runs in the client after the call.
-    fn finish(&self, _reply: &mut Self::Reply) -> Result<()> {
-        Ok(())
+    /// The error in a reply that tells of more than its failure.
+    fn failure(_reply: &Self::Reply) -> Option<Error> {
+        None
     }
 }
 
@@ -98,6 +117,9 @@ pub struct Options {
     /// Confirm an action that asks for it
     #[arg(long, global = true)]
     pub confirm: bool,
+    /// Names the run that this call is a step of.
+    #[arg(skip)]
+    pub(crate) batch: Option<String>,
 }
 
 /// The timeout of most commands.
@@ -129,50 +151,70 @@ fn numbers<const N: usize>(text: &str, flag: &str, form: &str) -> Result<[i32; N
 pub(crate) struct Outcome {
     pub data: Value,
     pub text: String,
+    /// Set if the command failed after doing what the rest tells of.
+    pub error: Option<Error>,
 }
 
-/// Takes a command's arguments to the service, and brings back its data.
-pub(crate) type Transport<'a> = &'a mut dyn FnMut(Value) -> Result<Value>;
+impl Outcome {
+    pub fn new(data: Value, text: impl Into<String>) -> Self {
+        Self { data, text: text.into(), error: None }
+    }
+}
 
 /// A command with its types erased.
 pub(crate) struct Entry {
     pub name: &'static str,
     pub class: Class,
+    pub tool: bool,
+    pub scoped: bool,
     pub examples: &'static [&'static str],
-    pub define: fn(clap::Command) -> clap::Command,
+    define: fn(clap::Command) -> clap::Command,
+    pub schema: fn() -> Value,
     pub parse: fn(&ArgMatches) -> Result<Value>,
+    /// Checks arguments, for an MCP client if the flag is set.
+    pub check: fn(Value, bool) -> Result<()>,
     /// The client's side.
-    pub call: fn(Value, Transport) -> Result<Outcome>,
+    pub call: fn(Value, &Link) -> Result<Outcome>,
     /// The service's side.
     pub serve: fn(Value, Caller) -> Result<Value>,
 }
 
-fn arguments<C: Run>(args: Value) -> Result<C> {
-    serde_json::from_value(args).map_err(|cause| {
-        Error::invalid(format!("bad arguments for {}: {cause}", C::NAME), format!("see `offhand {} --help`", C::NAME))
-    })
+/// A command from its arguments, checked.
+fn arguments<C: Define>(args: Value, confined: bool) -> Result<C> {
+    for target in ["target", "root", "on"].iter().filter_map(|name| args[name].as_str()) {
+        target.parse::<Target>()?;
+    }
+    let mut command: C = serde_json::from_value(args).map_err(|cause| {
+        Error::invalid(format!("bad arguments for {}: {cause}", C::NAME), format!("for example: {}", C::EXAMPLES[0]))
+    })?;
+    command.check()?;
+    if confined {
+        command.confine()?;
+    }
+    Ok(command)
 }
 
 fn to_json(value: &impl Serialize) -> Result<Value> {
     serde_json::to_value(value).map_err(Error::internal)
 }
 
-const fn entry<C: Run>() -> Entry {
+const fn entry<C: Define>() -> Entry {
     Entry {
         name: C::NAME,
         class: C::CLASS,
+        tool: C::TOOL,
+        scoped: C::SCOPED,
         examples: C::EXAMPLES,
         define: C::augment_args,
+        schema: || schemars::schema_for!(C).to_value(),
         parse: |matches| to_json(&C::from_arg_matches(matches).map_err(Error::internal)?),
-        call: |args, transport| {
-            let mut command: C = arguments(args)?;
-            command.prepare()?;
-            let mut reply = serde_json::from_value(transport(to_json(&command)?)?).map_err(Error::internal)?;
-            command.finish(&mut reply)?;
-            Ok(Outcome { data: to_json(&reply)?, text: reply.to_string() })
+        check: |args, confined| arguments::<C>(args, confined).map(drop),
+        call: |args, link| {
+            let reply = arguments::<C>(args, link.confined)?.call(link)?;
+            Ok(Outcome { data: to_json(&reply)?, text: reply.to_string(), error: C::failure(&reply) })
         },
         serve: |args, caller| {
-            let command: C = arguments(args)?;
+            let command: C = arguments(args, false)?;
             let timeout = caller.options.timeout.unwrap_or(command.timeout()).min(LONGEST);
             to_json(&command.run(&Context::new(caller, timeout))?)
         },
@@ -209,6 +251,7 @@ table! {
     Menu "menu" -> MenuReply,
     Launch "launch" -> Launched,
     Quit "quit" -> crate::Acted,
+    Run "run" -> Ran,
     Status "status" -> ServiceStatus,
     Doctor "doctor" -> Health,
 }
@@ -216,6 +259,28 @@ table! {
 pub(crate) fn lookup(name: &str) -> Result<&'static Entry> {
     let entry = TABLE.iter().find(|entry| entry.name == name);
     entry.ok_or_else(|| Error::invalid(format!("there is no command {}", quote(name)), "see `offhand --help`"))
+}
+
+pub(crate) fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".to_owned(), |text, line| format!("{text}\n  offhand {line}"))
+}
+
+/// These commands as a command line has them.
+pub(crate) fn definitions<'a>(entries: impl Iterator<Item = &'a Entry>) -> impl Iterator<Item = clap::Command> {
+    entries.map(|entry| (entry.define)(clap::Command::new(entry.name)).after_help(examples(entry.examples)))
+}
+
+/// Clap's complaint as one of offhand's errors.
+pub(crate) fn usage_error(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let mut parts = text.split("\n\n").map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let message = parts.next().unwrap_or_default();
+    let hints: Vec<String> = parts
+        .filter(|part| !part.starts_with("For more"))
+        .map(|part| part.replace("tip: ", "").replace("Usage:", "usage:"))
+        .collect();
+    let hint = if hints.is_empty() { "see `offhand COMMAND --help`".to_owned() } else { hints.join("; ") };
+    Error::invalid(message.trim_start_matches("error: "), hint)
 }
 
 #[cfg(test)]

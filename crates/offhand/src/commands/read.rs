@@ -8,13 +8,13 @@ use offhand_core::{Error, Grid, Limits, Result, Role, States, Traits, escape, qu
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run};
+use super::{Class, Define};
 use crate::engine::distill::cell_texts;
 use crate::engine::view::At;
 use crate::engine::{Context, Search};
 
-/// The size of a page, in bytes of text and in rows.
-const PAGE: (usize, usize) = (7000, 100);
+/// The size of a page, in bytes of text and in cells.
+const PAGE: (usize, usize) = (7000, 400);
 /// Cells asked for in one call, and the most in one reply.
 const CHUNK: usize = 1500;
 const MOST_CELLS: usize = 1_000_000;
@@ -124,9 +124,10 @@ impl Read {
         let mut rows = rows.start..rows.end.min(grid.rows);
         let columns = columns.start..columns.end.min(if open_ended { CORNER.1 } else { grid.columns });
         let mut note = None;
-        if let Some((page, next)) = self.page_of(rows.len().div_ceil(PAGE.1))? {
-            let start = rows.start + page * PAGE.1;
-            (rows, note) = (start..rows.end.min(start + PAGE.1), next);
+        let page_rows = (PAGE.1 / columns.len().max(4)).max(10);
+        if let Some((page, next)) = self.page_of(rows.len().div_ceil(page_rows))? {
+            let start = rows.start + page * page_rows;
+            (rows, note) = (start..rows.end.min(start + page_rows), next);
         }
         if columns.len() > 256 || rows.len().saturating_mul(columns.len()) > MOST_CELLS {
             return Err(Error::invalid(
@@ -234,10 +235,19 @@ fn contents(cx: &Context, container: &At) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-impl Run for Read {
+impl Define for Read {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] =
         &["read Customer", "read e9 --rows 5-20", "read table: --range A1:C20", "read document: --page 2"];
+
+    fn check(&self) -> Result<()> {
+        self.area().map(drop)
+    }
+
+    fn confine(&mut self) -> Result<()> {
+        self.page.get_or_insert(1);
+        Ok(())
+    }
 
     fn run(&self, cx: &Context) -> Result<Reading> {
         let area = self.area()?;

@@ -11,7 +11,8 @@ use offhand_core::{Code, Error, Frame, Rect, Result, Window, WindowKind, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run, numbers};
+use super::{Class, Define, numbers};
+use crate::client::Link;
 use crate::engine::selector::Target;
 use crate::engine::{Context, Search};
 use crate::files;
@@ -25,7 +26,7 @@ const MAX_SIZE: u32 = 1280;
 pub struct Shot {
     /// A window or element; without one, the current window or its modal dialog
     pub target: Option<String>,
-    /// The PNG file to write; without one, a new file in offhand's data folder
+    /// The name of a PNG file to keep it in
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Only this part, in pixels from the target's corner: X,Y,W,H
@@ -106,11 +107,11 @@ impl Shot {
     }
 }
 
-impl Run for Shot {
+impl Define for Shot {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &["shot -o window.png", "shot e9 --max-size 640", "shot w1 --region 0,0,400,300"];
 
-    fn prepare(&mut self) -> Result<()> {
+    fn check(&self) -> Result<()> {
         let other_kind = |path: &&PathBuf| path.extension().is_some_and(|kind| !kind.eq_ignore_ascii_case("png"));
         match self.output.as_ref().filter(other_kind) {
             Some(path) => Err(Error::invalid(
@@ -168,15 +169,21 @@ impl Run for Shot {
         })
     }
 
-    fn finish(&self, reply: &mut Picture) -> Result<()> {
+    fn confine(&mut self) -> Result<()> {
+        self.output = self.output.as_deref().map(files::in_output_folder).transpose()?;
+        Ok(())
+    }
+
+    fn call(self, link: &Link) -> Result<Picture> {
+        let mut reply = link.exchange(&self, false)?;
         let png = BASE64_STANDARD.decode(std::mem::take(&mut reply.png)).map_err(Error::internal)?;
         let path = match &self.output {
             Some(path) => path.clone(),
             None => files::shots_folder()?.join(format!("{}.png", reply.image)),
         };
-        files::write(&path, &png)?;
-        reply.path = std::path::absolute(&path).unwrap_or(path);
-        Ok(())
+        // A file without a given name is named after its content.
+        files::write(&path, &png, !link.confined || self.output.is_none())?;
+        Ok(Picture { path: std::path::absolute(&path).unwrap_or(path), ..reply })
     }
 }
 

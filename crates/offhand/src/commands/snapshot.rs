@@ -7,7 +7,8 @@ use offhand_core::{Error, Limits, Result, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run};
+use super::{Class, Define};
+use crate::client::Link;
 use crate::element::write_changes;
 use crate::engine::diff::differences;
 use crate::engine::present::Style;
@@ -165,7 +166,7 @@ impl Snapshot {
     }
 }
 
-impl Run for Snapshot {
+impl Define for Snapshot {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] =
         &["snapshot --app mousepad", "snapshot -i -w 'Save As'", "snapshot --root e9 --budget 500", "snapshot --diff"];
@@ -174,13 +175,17 @@ impl Run for Snapshot {
         if self.all { super::LONG } else { super::USUAL }
     }
 
-    fn run(&self, cx: &Context) -> Result<Tree> {
+    fn check(&self) -> Result<()> {
         if self.budget() < LEAST_BUDGET {
             return Err(Error::invalid(
                 "the budget is too small for a snapshot",
                 format!("give at least {LEAST_BUDGET} tokens"),
             ));
         }
+        Ok(())
+    }
+
+    fn run(&self, cx: &Context) -> Result<Tree> {
         if let Some(page) = self.page.filter(|page| *page > 1) {
             let window = cx.scope_now().ok().map(|window| window.id);
             let kept = cx.session(|session| {
@@ -213,9 +218,8 @@ impl Run for Snapshot {
         self.show(cx, &view.tops().collect::<Vec<_>>())
     }
 
-    fn finish(&self, reply: &mut Tree) -> Result<()> {
-        reply.bounds = self.bounds;
-        Ok(())
+    fn call(self, link: &Link) -> Result<Tree> {
+        Ok(Tree { bounds: self.bounds, ..link.exchange(&self, false)? })
     }
 }
 

@@ -1,13 +1,16 @@
 //! `type`: putting text or a number into a field, and reading it back.
 
+use std::sync::Arc;
+
 use clap::Args;
 use offhand_core::{Action, Chord, Error, Input, Key, Result, Role, States, Traits, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::click::{keys_on, press};
-use super::{Class, Run, choose};
-use crate::engine::view::At;
+use super::{Class, Define, choose};
+use crate::client::Link;
+use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check, Context, Effect, Search, Way};
 use crate::{Acted, files};
 
@@ -97,13 +100,7 @@ impl Type {
         Ok(text)
     }
 
-    fn set_number(
-        cx: &Context,
-        acting: &mut Acting,
-        at: &At,
-        text: &str,
-        wanted: f64,
-    ) -> Result<(Effect, std::sync::Arc<crate::engine::view::View>)> {
+    fn set_number(cx: &Context, acting: &mut Acting, at: &At, text: &str, wanted: f64) -> Result<(Effect, Arc<View>)> {
         let mut ways = vec![Way::Semantic(at.id.clone(), Action::SetNumber(wanted))];
         if at.role == Role::SpinButton {
             ways.push(keys_on(at, [press(Chord::ctrl(Key::Char('a'))), Input::Text(text.to_owned()), press(Key::Tab)]));
@@ -122,13 +119,7 @@ impl Type {
         })
     }
 
-    fn set_text(
-        &self,
-        cx: &Context,
-        acting: &mut Acting,
-        at: &At,
-        text: &str,
-    ) -> Result<(Effect, std::sync::Arc<crate::engine::view::View>)> {
+    fn set_text(&self, cx: &Context, acting: &mut Acting, at: &At, text: &str) -> Result<(Effect, Arc<View>)> {
         let (title, node) = (cx.element(at).title(), at.receiver());
         let old = cx.text(node, 0..usize::MAX)?;
         let replaces = !self.append && !self.insert;
@@ -182,7 +173,7 @@ impl Type {
     }
 }
 
-impl Run for Type {
+impl Define for Type {
     const CLASS: Class = Class::Act;
     const EXAMPLES: &[&str] = &[
         "type Customer 'Ada Lovelace'",
@@ -191,17 +182,17 @@ impl Run for Type {
         "type Search cats --submit",
     ];
 
-    fn prepare(&mut self) -> Result<()> {
+    fn call(mut self, link: &Link) -> Result<Acted> {
         if self.stdin && self.text.is_none() {
             self.text = Some(files::read_text(std::io::stdin().lock(), "standard input", MOST_BYTES)?);
         }
-        Ok(())
+        link.exchange(&self, true)
     }
 
-    fn run(&self, cx: &Context) -> Result<Acted> {
-        let text = self.text.as_deref().ok_or_else(|| {
-            Error::invalid("there is no text to type", "give it after the target; \"\" empties a field")
-        })?;
+    fn check(&self) -> Result<()> {
+        let Some(text) = self.text.as_deref().or(self.stdin.then_some("")) else {
+            return Err(Error::invalid("there is no text to type", "give it after the target; \"\" empties a field"));
+        };
         if text.len() > MOST_BYTES {
             return Err(Error::invalid("the text has over a megabyte", "type it in parts, with --append"));
         }
@@ -211,6 +202,10 @@ impl Run for Type {
         if [self.append, self.insert, self.overwrite].iter().filter(|mode| **mode).count() > 1 {
             return Err(Error::invalid("append, insert and overwrite exclude each other", "give one of them"));
         }
+        Ok(())
+    }
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
         let writable = |at: &At| at.has(Traits::EDITABLE) && at.has(Traits::TEXT);
         let suits = |at: &At| writable(at) || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox);
         let mut search = Search::new(&self.target, &suits)?;

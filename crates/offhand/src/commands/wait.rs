@@ -10,7 +10,7 @@ use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Run};
+use super::{Class, Define};
 use crate::engine::diff::differences;
 use crate::engine::selector::{Target, prefer};
 use crate::engine::view::{At, View};
@@ -244,7 +244,7 @@ impl Waiting<'_> {
     }
 }
 
-impl Run for Wait {
+impl Define for Wait {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &[
         "wait --text 'Order saved'",
@@ -253,7 +253,7 @@ impl Run for Wait {
         "wait --title 'Save As'",
     ];
 
-    fn run(&self, cx: &Context) -> Result<Waited> {
+    fn check(&self) -> Result<()> {
         let texts = [&self.target, &self.text, &self.gone, &self.title];
         if texts.iter().all(|text| text.is_none()) && !self.stable
             || texts.iter().any(|text| text.as_ref().is_some_and(|text| text.trim().is_empty()))
@@ -266,6 +266,10 @@ impl Run for Wait {
         if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
             return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
         }
+        self.state.as_deref().map(parse_state).transpose().map(drop)
+    }
+
+    fn run(&self, cx: &Context) -> Result<Waited> {
         let began = Instant::now();
         let suits = |at: &At| at.role != Role::Text;
         let mut waiting = Waiting {

@@ -191,6 +191,7 @@ impl<'a> Context<'a> {
                 _ => Err((Error::new(Code::Timeout, "the window has only just opened", "try again"), 0)),
             }))
         })?;
+        self.note_baseline(&at.view);
         Ok((self.acting(&at.view, Some(lock))?, at))
     }
 
@@ -235,8 +236,8 @@ impl Acting<'_> {
         &self.before
     }
 
-    fn mend_focus(&mut self) -> bool {
-        self.guard.as_mut().is_none_or(FocusGuard::check)
+    fn mend_focus(&mut self) {
+        self.guard.as_mut().map(FocusGuard::check);
     }
 
     /// Marks an error as unsafe to retry if anything has been sent.
@@ -434,7 +435,8 @@ impl Acting<'_> {
         let (changes, changes_omitted) = self.cx.changes(&differences(&self.before, &after));
         let now = after.get(&target.id).filter(|now| now.name == target.name);
         let target = self.cx.element(now.as_ref().unwrap_or(target));
-        let (back, route) = (self.mend_focus(), self.route.unwrap_or(Route::Semantic));
+        let (back, route) =
+            (self.guard.as_mut().is_none_or(FocusGuard::last_check), self.route.unwrap_or(Route::Semantic));
         let taken = self.guard.as_ref().is_some_and(|guard| guard.taken);
         let borrowed = route == Route::Foreground && !self.cx.engine.private;
         let note = match (back, taken && !borrowed) {

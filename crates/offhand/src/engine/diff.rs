@@ -1,9 +1,9 @@
 //! What a snapshot would show differently between two readings.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use offhand_core::{NodeId, Role, States};
+use offhand_core::{Code, NodeId, Result, Role, States};
 
 use super::present::{Style, shown_parts};
 use super::view::{At, View};
@@ -28,7 +28,7 @@ fn differs(before: &At, after: &At) -> bool {
 
 fn compare(before: Vec<At>, after: Vec<At>, found: &mut Vec<Difference>) {
     let kept: HashSet<&NodeId> = after.iter().map(|at| &at.id).collect();
-    let known: std::collections::HashMap<&NodeId, &At> = before.iter().map(|at| (&at.id, at)).collect();
+    let known: HashMap<&NodeId, &At> = before.iter().map(|at| (&at.id, at)).collect();
     let mut gone: Vec<&At> = before.iter().filter(|at| !kept.contains(&at.id)).collect();
     for new in &after {
         // Apps replace a text rather than change it. Pairing the two says the same in one line.
@@ -65,6 +65,39 @@ pub(crate) fn differences(before: &Arc<View>, after: &Arc<View>) -> Vec<Differen
 }
 
 impl Context<'_> {
+    /// In a step of a run, keeps a window's first reading to compare with at the end.
+    pub(super) fn note_baseline(&self, view: &Arc<View>) {
+        /// Runs that were cut off leave theirs behind.
+        const KEPT: usize = 64;
+        let Some(batch) = &self.options.batch else { return };
+        self.session(|session| {
+            if !session.baselines.iter().any(|(of, known)| of == batch && known.root.id == view.root.id) {
+                session.baselines.truncate(KEPT);
+                session.baselines.push_front((batch.clone(), view.clone()));
+            }
+        });
+    }
+
+    /// What has changed in the windows that a run has acted in. This ends the run.
+    pub fn batch_differences(&self) -> Result<Vec<Difference>> {
+        let own = self.session(|session| {
+            let (own, others): (VecDeque<_>, _) =
+                session.baselines.drain(..).partition(|(of, _)| Some(of) == self.options.batch.as_ref());
+            session.baselines = others;
+            own
+        });
+        let mut found = Vec::new();
+        for (_, before) in own.into_iter().rev() {
+            let after = match self.read(&before.root, before.limits.clone()) {
+                Err(error) if error.code == Code::WindowNotFound => before.closed(),
+                after => after?,
+            };
+            found.extend(differences(&before, &after));
+            self.session(|session| session.seen = Some(after));
+        }
+        Ok(found)
+    }
+
     /// The changes that fit a reply, and how many more there are.
     pub fn changes(&self, differences: &[Difference]) -> (Vec<Change>, usize) {
         let (mut changes, mut room, mut omitted) = (Vec::new(), BUDGET, 0);

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use offhand_core::{Deadline, Platform, Result, UserState, Window, WindowId, WindowOp};
+use offhand_core::{Deadline, Platform, Result, UserState, Window, WindowId, WindowKind, WindowOp};
 
 /// How long the window manager gets to return the focus.
 const RETURN_TIME: Duration = Duration::from_secs(1);
+/// How long a reply waits for a new window to claim the focus.
+const LATE_CLAIM: Duration = Duration::from_millis(200);
 /// How long after an action a new window of the app is still its doing.
 const AFTERMATH: Duration = Duration::from_secs(5);
 
@@ -35,6 +37,21 @@ impl FocusGuard {
     /// Returns the focus if the app has it. False if that failed.
     pub fn check(&mut self) -> bool {
         self.take_back(false).unwrap_or(false)
+    }
+
+    /// The same at the end of an action. A window that has just opened may ask for the focus a moment later.
+    pub fn last_check(&mut self) -> bool {
+        let is_new = |window: &Window| {
+            Some(window.pid) == self.pid && window.kind != WindowKind::Popup && !self.old.contains(&window.id)
+        };
+        let opened = self.home.is_some() && self.platform.windows().is_ok_and(|all| all.iter().any(is_new));
+        let deadline = Deadline::after(if opened { LATE_CLAIM } else { Duration::ZERO });
+        loop {
+            let (mark, back) = (self.platform.pulse().mark(), self.check());
+            if self.taken || deadline.passed() || !self.platform.pulse().wait(0, mark, deadline) {
+                return back;
+            }
+        }
     }
 
     fn take_back(&mut self, only_new: bool) -> Result<bool> {

@@ -66,6 +66,8 @@ pub(crate) struct Session {
     pub seen: Option<Arc<View>>,
     /// The pages of its last snapshot, and the window that they show.
     pub pages: Option<(WindowId, Vec<Vec<Element>>)>,
+    /// For each run under way, its windows as they were before its first action in each.
+    baselines: VecDeque<(String, Arc<View>)>,
     used: Option<Instant>,
 }
 

@@ -62,10 +62,10 @@ fn the_whole_form_is_worked_behind_the_persons_window(toolkit: &str) {
     form.quietly("key ctrl+g");
     form.once("shortcut");
 
-    let asked = form.act("click 'Delete all'");
+    let asked = form.with_dialog("click 'Delete all' --confirm");
     assert!(asked["changes"].to_string().contains("Remove every order?"), "{asked}");
     assert!(desk.text("snapshot").find("Are you sure?") < desk.text("snapshot").find("Customer").or(Some(usize::MAX)));
-    form.act("click Yes");
+    form.with_dialog("click Yes");
     form.once("delete_all");
     assert_eq!(desk.ok("read 'Open orders'")["rows"], json!([]));
     form.person.press(&[38]);
@@ -91,13 +91,13 @@ fn what_cannot_be_done_is_refused_with_its_reason(toolkit: &str) {
 
     let (save, row) = (desk.find("Save --role button"), desk.find("A-00002 --role row"));
     form.person.disturbances();
-    form.act("click 'Delete all'");
+    form.with_dialog("click 'Delete all' --confirm");
     for target in ["Save", &save] {
         let behind = desk.fails(&format!("click {target} --timeout 2"), "NOT_ACTIONABLE safe");
         assert!(behind["message"].as_str().unwrap().contains("Are you sure?"), "{behind}");
     }
     let yes = desk.find("Yes --role button");
-    form.act(&format!("click {yes}"));
+    form.with_dialog(&format!("click {yes}"));
     form.once("delete_all");
     desk.fails(&format!("click {yes}"), "STALE_REF safe");
     desk.fails(&format!("click {row}"), "STALE_REF safe");

@@ -65,6 +65,16 @@ impl Form {
         data
     }
 
+    /// Opens or closes a dialog, which may claim the focus at any time after that, and has to give it back.
+    #[track_caller]
+    pub fn with_dialog(&self, line: &str) -> Value {
+        let data = self.desk.ok(line);
+        self.desk.ok("wait --stable");
+        self.person.assert_in_place();
+        assert!(self.person.disturbances().iter().all(|what| *what == "focus lost"), "{line}");
+        data
+    }
+
     /// Acts, without the person noticing anything at all.
     #[track_caller]
     pub fn quietly(&self, line: &str) -> Value {

@@ -9,7 +9,8 @@ use crate::person::Person;
 fn gnome_calculator_works_out_a_product() {
     let desk = Desk::attended();
     let person = Person::in_front(&desk);
-    desk.ok("launch gnome-calculator");
+    // The window manager gives a new window the focus, and the reply has to own up to that.
+    assert_eq!(desk.ok("launch gnome-calculator")["undisturbed"], false);
     person.assert_in_place();
     person.disturbances();
     for key in ["1", "2", "×", "3", "4", "="] {

@@ -1,13 +1,13 @@
 //! Reading order by position. Toolkits list children as they were added, and a GTK 3 grid backwards.
 
-use offhand_core::{Node, Rect};
+use offhand_core::Node;
 
 /// Sorts siblings into lines, top to bottom and each from the left. Leaves them be if one has no position.
 pub(super) fn by_position(siblings: &mut [Node]) {
     if siblings.iter().any(|node| node.bounds.is_none()) {
         return;
     }
-    let at = |node: &Node| node.bounds.unwrap_or(Rect::default());
+    let at = |node: &Node| node.bounds.unwrap_or_default();
     siblings.sort_by_key(|node| at(node).y);
     let mut start = 0;
     while start < siblings.len() {

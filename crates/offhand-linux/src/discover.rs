@@ -1,0 +1,100 @@
+//! Finding the user's desktop for a process whose environment has been stripped, as MCP clients strip it.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+
+use offhand_core::{Code, Error, Result};
+
+use crate::desktop::{self, Desktop, VARIABLES};
+use crate::{host, process};
+
+/// The desktop that a process was started on, if its display is still there.
+fn of_process(pid: u32) -> Option<BTreeMap<String, String>> {
+    let owned = std::fs::metadata(format!("/proc/{pid}")).is_ok_and(|meta| meta.uid() == host::user());
+    let mut variables = process::variables(pid);
+    variables.retain(|name, _| VARIABLES.contains(&name.as_str()) || name == "LANG");
+    let display = variables.get("DISPLAY").filter(|display| owned && !display.is_empty())?;
+    let alive = match display.strip_prefix(':') {
+        Some(number) => std::fs::exists(format!("/tmp/.X11-unix/X{}", number.split('.').next()?)).unwrap_or(false),
+        None => true,
+    };
+    alive.then_some(variables)
+}
+
+fn display(variables: &BTreeMap<String, String>) -> &str {
+    variables.get("DISPLAY").map_or("", |display| display.strip_suffix(".0").unwrap_or(display))
+}
+
+/// The only one of these desktops, where the person's own come before private ones.
+fn choose(all: Vec<BTreeMap<String, String>>) -> Result<BTreeMap<String, String>> {
+    let mut desktops = BTreeMap::<String, BTreeMap<String, String>>::new();
+    for variables in all {
+        // Of each display's processes, the one that knows most.
+        let best = desktops.entry(display(&variables).to_owned()).or_default();
+        if variables.len() > best.len() {
+            *best = variables;
+        }
+    }
+    let is_own = |variables: &&BTreeMap<String, String>| !variables.contains_key("OFFHAND_DESKTOP");
+    let own: Vec<_> = desktops.values().filter(is_own).collect();
+    match &if own.is_empty() { desktops.values().collect() } else { own }[..] {
+        [only] => Ok((*only).clone()),
+        [] => Err(Error::new(
+            Code::NoDesktop,
+            "this user has no desktop running",
+            "start the server with --desktop NAME for a private one",
+        )),
+        several => {
+            let choice = |variables: &&BTreeMap<String, String>| match variables.get("OFFHAND_DESKTOP") {
+                Some(name) => format!("--desktop {name}"),
+                None => format!("DISPLAY={}", display(variables)),
+            };
+            let hint =
+                format!("start the server with one of: {}", several.iter().map(choice).collect::<Vec<_>>().join(", "));
+            Err(Error::new(Code::NoDesktop, format!("this user has {} desktops", several.len()), hint))
+        }
+    }
+}
+
+/// This process's desktop, else its nearest ancestor's, else the user's only one.
+pub fn discover() -> Result<Desktop> {
+    let lineage: Vec<_> = process::lineage(std::process::id()).filter_map(of_process).collect();
+    let everyone = || process::all().filter_map(of_process);
+    let named = std::env::var("DISPLAY").ok().filter(|display| !display.is_empty());
+    let named = named.map(|display| BTreeMap::from([("DISPLAY".to_owned(), display)]));
+    let Some(mut variables) = named.or(lineage.first().cloned()) else {
+        return choose(everyone().collect()).map(desktop::existing);
+    };
+    // Some clients pass DISPLAY on, and drop the variables that are needed with it.
+    let wanted = display(&variables).to_owned();
+    for other in lineage.into_iter().chain(everyone()).filter(|other| display(other) == wanted) {
+        variables = other.into_iter().chain(variables).collect();
+        if ["XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"].iter().all(|name| variables.contains_key(*name)) {
+            break;
+        }
+    }
+    Ok(desktop::existing(variables))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(processes: &[&str]) -> Result<String> {
+        let variables = |text: &&str| {
+            text.split(' ').filter_map(|pair| pair.split_once('=')).map(|(a, b)| (a.into(), b.into())).collect()
+        };
+        choose(processes.iter().map(variables).collect()).map(|found| found.into_values().collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn the_only_desktop_is_taken_and_several_are_named() {
+        assert_eq!(
+            chosen(&["DISPLAY=:0.0", "DISPLAY=:0 XAUTHORITY=a", "DISPLAY=:1 OFFHAND_DESKTOP=b"]),
+            Ok(":0 a".into())
+        );
+        assert_eq!(chosen(&["DISPLAY=:1 OFFHAND_DESKTOP=b"]), Ok(":1 b".into()));
+        assert!(chosen(&["DISPLAY=:0", "DISPLAY=:2"]).unwrap_err().hint.ends_with("DISPLAY=:0, DISPLAY=:2"));
+        assert_eq!(chosen(&[]).unwrap_err().code, Code::NoDesktop);
+    }
+}

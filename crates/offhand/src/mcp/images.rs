@@ -1,0 +1,60 @@
+//! A shot as an image that clients take: under a megabyte once encoded, and at most 2,000 pixels a side.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use image::codecs::jpeg::JpegEncoder;
+use offhand_core::{Error, Result};
+use rmcp::model::ContentBlock;
+use serde_json::Value;
+
+use crate::client::Link;
+use crate::commands::{Entry, Picture};
+
+const MOST_PIXELS: u64 = 2000;
+/// Base64 makes this 960,000, which leaves room for the message around it.
+const MOST_BYTES: usize = 720_000;
+
+/// The PNG if it is small enough, else the best JPEG that is. The pixels stay where the reply's scale says.
+fn fit(png: Vec<u8>) -> Result<(Vec<u8>, &'static str)> {
+    if png.len() <= MOST_BYTES {
+        return Ok((png, "image/png"));
+    }
+    let picture = image::load_from_memory(&png).map_err(Error::internal)?;
+    for quality in [85, 65, 45, 25, 12, 5, 1] {
+        let mut jpeg = Vec::new();
+        picture.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, quality)).map_err(Error::internal)?;
+        if jpeg.len() <= MOST_BYTES {
+            return Ok((jpeg, "image/jpeg"));
+        }
+    }
+    Err(Error::invalid("the picture does not fit a message", "give a smaller max_size"))
+}
+
+pub(super) fn shot(entry: &Entry, mut args: Value, link: &Link) -> Result<Vec<ContentBlock>> {
+    if args["max_size"].as_u64().is_some_and(|size| size > MOST_PIXELS) {
+        args["max_size"] = MOST_PIXELS.into();
+    }
+    let outcome = (entry.call)(args, link)?;
+    let picture: Picture = serde_json::from_value(outcome.data).map_err(Error::internal)?;
+    let (bytes, kind) = fit(std::fs::read(&picture.path).map_err(Error::internal)?)?;
+    Ok(vec![ContentBlock::text(outcome.text.trim_end()), ContentBlock::image(BASE64_STANDARD.encode(bytes), kind)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_largest_noise_fits_at_its_own_size() {
+        let mut seed = 1_u32;
+        let mut noise = || {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (seed >> 24) as u8
+        };
+        let mut png = std::io::Cursor::new(Vec::new());
+        let picture = image::RgbImage::from_fn(2000, 1125, |_, _| image::Rgb([noise(), noise(), noise()]));
+        picture.write_to(&mut png, image::ImageFormat::Png).unwrap();
+        let (bytes, kind) = fit(png.into_inner()).unwrap();
+        assert!(BASE64_STANDARD.encode(&bytes).len() < 1_000_000 && kind == "image/jpeg");
+        assert_eq!(image::load_from_memory(&bytes).unwrap().width(), 2000);
+    }
+}
