@@ -52,6 +52,34 @@ impl Chord {
     pub const fn ctrl(key: Key) -> Self {
         Self { modifiers: Modifiers::CTRL, key }
     }
+
+    /// Whether it is no typing or moving about: it has Ctrl, Alt or Super, or is a function key.
+    pub fn is_command(self) -> bool {
+        !(self.modifiers - Modifiers::SHIFT).is_empty() || matches!(self.key, Key::Function(_))
+    }
+
+    /// Whether both are the same keys, where a capital is its letter with Shift.
+    pub fn is_like(self, other: Self) -> bool {
+        let plain = |chord: Self| match chord.key {
+            Key::Char(c) if c.is_uppercase() => {
+                (chord.modifiers | Modifiers::SHIFT, Key::Char(c.to_lowercase().next().unwrap_or(c)))
+            }
+            key => (chord.modifiers, key),
+        };
+        plain(self) == plain(other)
+    }
+}
+
+impl std::fmt::Display for Chord {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.modifiers.iter_names().try_for_each(|(name, _)| write!(f, "{}+", name.to_lowercase()))?;
+        match self.key {
+            Key::Char(' ') => f.write_str("space"),
+            Key::Char(c) => write!(f, "{c}"),
+            Key::Function(number) => write!(f, "f{number}"),
+            named => f.write_str(&format!("{named:?}").to_lowercase()),
+        }
+    }
 }
 
 impl From<Key> for Chord {

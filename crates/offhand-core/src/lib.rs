@@ -22,7 +22,7 @@ pub use error::{Code, Error, Result, Retry};
 pub use geometry::{Point, Rect};
 pub use keys::{Chord, Key, Modifiers};
 pub use node::{Grid, Limits, Node, NodeId, Pin, States, Traits};
-pub use platform::{Capability, Frame, LaunchSpec, Platform, Text, UserState};
+pub use platform::{Capability, Frame, InstalledApp, LaunchSpec, Monitor, Panel, Person, Platform, Text, UserState};
 pub use pulse::Pulse;
 pub use role::Role;
 pub use text::{escape, quote};

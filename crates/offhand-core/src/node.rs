@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use crate::{Deadline, Rect, Role};
+use crate::{Chord, Deadline, Rect, Role};
 
 /// Names a native object to the back end that issued it. It stays the same for as long as the object lives.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,6 +61,10 @@ bitflags::bitflags! {
         const SKETCH = 1 << 12;
         /// A list whose toolkit exposes only the rows near those on screen.
         const PARTIAL = 1 << 13;
+        /// Enter in a field may press it.
+        const DEFAULT = 1 << 14;
+        /// Its toolkit does not tell its keys, nor whether it is the default button.
+        const UNTOLD_KEYS = 1 << 15;
     }
 }
 
@@ -114,6 +118,8 @@ pub struct Node {
     pub traits: Traits,
     /// The names of its native actions.
     pub actions: Vec<String>,
+    /// Its mnemonic and shortcut, if [`Limits::keys`] asked for them.
+    pub keys: Vec<Chord>,
     /// Where it is on the desktop, if that is known.
     pub bounds: Option<Rect>,
     /// The nodes that the app says are its label.
@@ -132,6 +138,8 @@ pub struct Node {
     pub blank: Option<String>,
     /// The inner node that takes this one's clicks or text. Set by the engine when it merges the two.
     pub inner: Option<NodeId>,
+    /// Not zero once the engine has masked some of its text: a digest of what was there.
+    pub masked: u64,
 }
 
 impl Node {
@@ -179,6 +187,8 @@ pub struct Limits {
     pub folded: bool,
     /// Also fetch the controls in rows that were left out, where the toolkit can list them cheaply.
     pub probe: bool,
+    /// Also fetch the mnemonics and shortcuts of what can be pressed.
+    pub keys: bool,
     /// Children to fetch in full wherever they are.
     pub pins: Vec<Pin>,
     /// Start on no further rows after this.
@@ -194,6 +204,15 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { rows: 25, exact_rows: 25, nodes: 5000, folded: false, probe: false, pins: Vec::new(), until: None }
+        Self {
+            rows: 25,
+            exact_rows: 25,
+            nodes: 5000,
+            folded: false,
+            probe: false,
+            keys: false,
+            pins: Vec::new(),
+            until: None,
+        }
     }
 }

@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Deadline, Delivery, Input, Limits, Node, NodeId, Point, Pulse, Rect, Result, Route, Window, WindowId,
-    WindowOp,
+    Action, Chord, Deadline, Delivery, Input, Limits, Node, NodeId, Point, Pulse, Rect, Result, Route, Window,
+    WindowId, WindowOp,
 };
 
 /// One thing that works or does not.
@@ -78,16 +79,56 @@ pub struct UserState {
     pub focus: Option<WindowId>,
 }
 
+/// A program that the desktop lists as an app.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InstalledApp {
+    /// Its name or path, as its entry starts it.
+    pub program: String,
+    /// Whether it is a terminal.
+    pub terminal: bool,
+}
+
+/// A monitor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Monitor {
+    /// Its part of the desktop.
+    pub area: Rect,
+    /// Its pixels for one of a design.
+    pub scale: f32,
+}
+
+/// A painted piece of the overlay.
+#[derive(Clone, Debug)]
+pub struct Panel {
+    /// Where it goes on the desktop.
+    pub area: Rect,
+    /// Red, green, blue and alpha, row by row.
+    pub rgba: Vec<u8>,
+}
+
+/// The person, as a back end has to heed them.
+pub trait Person: Send + Sync {
+    /// They have pressed Escape or a command key, which may mean any of these. Never called for offhand's own keys.
+    fn pressed(&self, meanings: &[Chord], foreground_is_held: bool);
+
+    /// Long input stops at the next point where no key is down once this is true.
+    fn has_paused(&self) -> bool;
+}
+
 /// A desktop. Calls block, may come from any thread, and return by their deadline whatever an app does.
 ///
 /// An object that has gone is `STALE_REF`, a window that has gone `WINDOW_NOT_FOUND`, and an app that does not
 /// answer `APP_UNRESPONSIVE`. An error after something was sent is marked with [`crate::Error::after_sending`].
 pub trait Platform: Send + Sync {
     /// What works here, and the fix for what does not. With `repair`, applies the fixes that it can first.
-    fn capabilities(&self, repair: bool, deadline: Deadline) -> Vec<Capability>;
+    /// Of apps it speaks only of those with these windows.
+    fn capabilities(&self, windows: &[Window], repair: bool, deadline: Deadline) -> Vec<Capability>;
 
     /// Every window, dialog and popup, back to front. Asks no app, so a hung one cannot hold it up.
     fn windows(&self) -> Result<Vec<Window>>;
+
+    /// The apps that the desktop offers to start.
+    fn installed(&self) -> Vec<InstalledApp>;
 
     /// Starts an app with accessibility on, and waits for its window.
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId>;
@@ -108,6 +149,9 @@ pub trait Platform: Send + Sync {
     /// The node that would take a click at this point, then its ancestors. Empty if the toolkit cannot tell.
     fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>>;
 
+    /// Which of these would get a key sent to the window. None if that cannot be told.
+    fn focus_among(&self, window: &Window, nodes: &[NodeId], deadline: Deadline) -> Result<Option<NodeId>>;
+
     /// Acts on an element through the accessibility interface. Returns even if that opens a modal dialog.
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery>;
 
@@ -121,6 +165,9 @@ pub trait Platform: Send + Sync {
 
     /// The person's pointer and focus.
     fn user_state(&self) -> Result<UserState>;
+
+    /// Begins to heed the person. Called once.
+    fn attend(&self, person: Arc<dyn Person>);
 
     /// Beats whenever an app or the list of windows may have changed.
     fn pulse(&self) -> &Pulse;

@@ -59,6 +59,9 @@ pub struct Desktop {
     /// What a process needs to be on it.
     pub env: BTreeMap<String, String>,
     server: u32,
+    /// The variables of the desktop on which the person started it.
+    #[serde(default)]
+    outer: Option<BTreeMap<String, String>>,
 }
 
 /// The size of a private desktop's screen unless one is given.
@@ -66,7 +69,7 @@ pub const SIZE: (u16, u16) = (1600, 1000);
 
 /// A desktop that something else has started, by its variables.
 pub(crate) fn existing(env: BTreeMap<String, String>) -> Desktop {
-    Desktop { name: String::new(), attended: true, env, server: 0 }
+    Desktop { name: String::new(), attended: true, env, server: 0, outer: None }
 }
 
 /// What a private desktop is made of.
@@ -129,6 +132,12 @@ pub fn is_unattended() -> bool {
     })
 }
 
+/// From a private desktop, the one where the person is: that on which it was started, else their only one.
+pub fn persons() -> Option<Desktop> {
+    let own = read(Path::new(&std::env::var_os(MARKER)?))?;
+    own.outer.or_else(crate::discover::only_attended).map(existing)
+}
+
 /// The running desktops, by name.
 pub fn list() -> Result<Vec<Desktop>> {
     let (entries, prefix) = (fs::read_dir(host::runtime_folder()?).map_err(Error::internal)?, prefix());
@@ -162,7 +171,8 @@ pub fn start(name: &str, size: (u16, u16), attended: bool) -> Result<(Desktop, b
         clear(&folder)?;
         _held = lock(&folder)?;
     }
-    let mut desktop = Desktop { name: name.into(), attended, env: BTreeMap::new(), server: 0 };
+    let outer = if is_unattended() { persons().map(|desktop| desktop.env) } else { crate::discover::inherited() };
+    let mut desktop = Desktop { name: name.into(), attended, env: BTreeMap::new(), server: 0, outer };
     if let Err(cause) = desktop.boot(&folder, &programs, size) {
         let log = fs::read_to_string(folder.join("log")).unwrap_or_default();
         let said = quote(log.lines().rfind(|line| line.len() > 5).unwrap_or_default());
@@ -275,6 +285,10 @@ impl Desktop {
         let log = File::options().create(true).append(true).open(path("log"))?;
         let spawn = |desktop: &Self, program: &Path, args: &[&str], output: Stdio, extra: &[(&str, &str)]| {
             let mut command = Command::new(program);
+            // Whatever the bus starts would inherit them.
+            std::env::vars_os()
+                .filter(|(name, _)| name.to_string_lossy().starts_with("OFFHAND_SECRET_"))
+                .for_each(|(name, _)| _ = command.env_remove(name));
             desktop.host(&mut command).args(args).envs(extra.iter().copied()).current_dir("/");
             host::detach(&mut command).stdin(Stdio::null()).stdout(output).stderr(log.try_clone()?).spawn()
         };

@@ -8,11 +8,14 @@ use offhand_core::{Code, Error, Result};
 use crate::desktop::{self, Desktop, VARIABLES};
 use crate::{host, process};
 
+/// These go with a desktop, so that a service started for it finds the person's profile and pause.
+const SETTINGS: &[&str] = &["LANG", "OFFHAND_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_DATA_DIRS"];
+
 /// The desktop that a process was started on, if its display is still there.
 fn of_process(pid: u32) -> Option<BTreeMap<String, String>> {
     let owned = std::fs::metadata(format!("/proc/{pid}")).is_ok_and(|meta| meta.uid() == host::user());
     let mut variables = process::variables(pid);
-    variables.retain(|name, _| VARIABLES.contains(&name.as_str()) || name == "LANG");
+    variables.retain(|name, _| VARIABLES.contains(&name.as_str()) || SETTINGS.contains(&name.as_str()));
     let display = variables.get("DISPLAY").filter(|display| owned && !display.is_empty())?;
     let alive = match display.strip_prefix(':') {
         Some(number) => std::fs::exists(format!("/tmp/.X11-unix/X{}", number.split('.').next()?)).unwrap_or(false),
@@ -56,15 +59,26 @@ fn choose(all: Vec<BTreeMap<String, String>>) -> Result<BTreeMap<String, String>
     }
 }
 
+fn everyone() -> impl Iterator<Item = BTreeMap<String, String>> {
+    process::all().filter_map(of_process)
+}
+
 /// This process's desktop, else its nearest ancestor's, else the user's only one.
 pub fn discover() -> Result<Desktop> {
+    inherited().map_or_else(|| choose(everyone().collect()), Ok).map(desktop::existing)
+}
+
+/// The user's only desktop that offhand has not started.
+pub(crate) fn only_attended() -> Option<BTreeMap<String, String>> {
+    choose(everyone().filter(|variables| !variables.contains_key("OFFHAND_DESKTOP")).collect()).ok()
+}
+
+/// This process's desktop, else its nearest ancestor's.
+pub(crate) fn inherited() -> Option<BTreeMap<String, String>> {
     let lineage: Vec<_> = process::lineage(std::process::id()).filter_map(of_process).collect();
-    let everyone = || process::all().filter_map(of_process);
     let named = std::env::var("DISPLAY").ok().filter(|display| !display.is_empty());
     let named = named.map(|display| BTreeMap::from([("DISPLAY".to_owned(), display)]));
-    let Some(mut variables) = named.or(lineage.first().cloned()) else {
-        return choose(everyone().collect()).map(desktop::existing);
-    };
+    let mut variables = named.or(lineage.first().cloned())?;
     // Some clients pass DISPLAY on, and drop the variables that are needed with it.
     let wanted = display(&variables).to_owned();
     for other in lineage.into_iter().chain(everyone()).filter(|other| display(other) == wanted) {
@@ -73,7 +87,7 @@ pub fn discover() -> Result<Desktop> {
             break;
         }
     }
-    Ok(desktop::existing(variables))
+    Some(variables)
 }
 
 #[cfg(test)]

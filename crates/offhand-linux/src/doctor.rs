@@ -1,10 +1,10 @@
 //! What works on this desktop, and the fix for what does not.
 
-use offhand_core::{Capability, Deadline, Error, Result, WindowKind, quote};
+use offhand_core::{Capability, Deadline, Error, Result, Window, WindowKind, quote};
 
 use crate::{Linux, desktop, toolkit};
 
-pub(crate) fn examine(linux: &Linux, repair: bool, deadline: Deadline) -> Vec<Capability> {
+pub(crate) fn examine(linux: &Linux, windows: &[Window], repair: bool, deadline: Deadline) -> Vec<Capability> {
     let extension = |name: &'static str| match linux.x11.has_extension(name) {
         true => Ok(name.to_owned()),
         false => {
@@ -40,15 +40,15 @@ pub(crate) fn examine(linux: &Linux, repair: bool, deadline: Deadline) -> Vec<Ca
         Capability::checked("shots of covered windows", extension("Composite")),
         Capability::checked("private desktops", desktop::Programs::find().map(|_| "can be started".to_owned())),
     ];
-    checks.extend(absent_apps(linux, deadline).unwrap_or_default());
+    checks.extend(absent_apps(linux, windows, deadline).unwrap_or_default());
     checks
 }
 
 /// The apps that have a window and are not on the bus.
-fn absent_apps(linux: &Linux, deadline: Deadline) -> Result<Vec<Capability>> {
+fn absent_apps(linux: &Linux, windows: &[Window], deadline: Deadline) -> Result<Vec<Capability>> {
     let mut seen = linux.atspi.processes(deadline)?;
     let mut checks = Vec::new();
-    for window in linux.x11.windows()? {
+    for window in windows {
         if window.kind != WindowKind::Popup && !seen.contains(&window.pid) {
             seen.push(window.pid);
             let error = Error::unsupported("exposes no tree", toolkit::remedy(window.pid));

@@ -52,6 +52,11 @@ pub fn service_folder(variable: impl Fn(&str) -> Option<String>) -> Result<PathB
     Ok(runtime_folder()?.join(name))
 }
 
+/// This very executable, also after an upgrade has replaced its file.
+pub fn own_executable() -> PathBuf {
+    "/proc/self/exe".into()
+}
+
 /// Lets the command outlive its caller and the caller's terminal.
 pub fn detach(command: &mut Command) -> &mut Command {
     crate::sys::detach(command)

@@ -58,18 +58,55 @@ pub(crate) fn send(
     if !suits(toolkit, route) {
         return Ok(Delivery::Unsuited);
     }
+    on_route(linux, window, (toolkit, route), steps, deadline, |sending| sending.run(steps))?
+        .or_else(|reason| Ok(Delivery::declined(reason)))
+}
+
+/// An inactive window shows no focus, so it is given the keyboard for as long as it takes to look.
+pub(crate) fn focus_among(
+    linux: &Linux,
+    window: &Window,
+    nodes: &[NodeId],
+    deadline: Deadline,
+) -> Result<Option<NodeId>> {
+    let toolkit = linux.atspi.toolkit(window.pid, deadline);
+    let route = if suits(toolkit, Route::Addressed) { Route::Addressed } else { Route::Seat };
+    let looked = on_route(linux, window, (toolkit, route), &[], deadline, |sending| {
+        let mut focused = None;
+        if sending.route == Route::Addressed && sending.popup_is_open()? || sending.hand.enter(deadline)? {
+            // A page reports its focus a while after it has it, and until then its document stands in.
+            linux.x11.until(deadline.at_most(FOCUS_TIME / 3), || {
+                let all = linux.atspi.refresh(window, deadline).and_then(|()| linux.atspi.focused(nodes, deadline));
+                focused = all.unwrap_or_default().pop();
+                focused.is_some() && toolkit != Toolkit::Chromium
+            });
+        }
+        Ok(focused)
+    });
+    Ok(looked?.ok().flatten())
+}
+
+/// Does something on a route under the lock for input, or gives the reason why the route is closed.
+fn on_route<T>(
+    linux: &Linux,
+    window: &Window,
+    (toolkit, route): (Toolkit, Route),
+    steps: &[Input],
+    deadline: Deadline,
+    work: impl FnOnce(&mut Sending) -> Result<T>,
+) -> Result<Result<T, &'static str>> {
     // Before the lock, so that a hung app does not hold up input to others.
     linux.x11.sync(xid(window.id), deadline)?;
     let busy = || Error::new(Code::Timeout, "another client's input has not ended", "try again");
     let devices = linux.devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
     let hand = match devices.reach(&linux.x11, xid(window.id), route, window_to_hold(linux, steps, route)?) {
         Ok(hand) => hand,
-        Err(reason) => return Ok(Delivery::declined(reason)),
+        Err(reason) => return Ok(Err(reason)),
     };
     let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
-    let outcome = sending.run(steps);
+    let outcome = work(&mut sending);
     let outcome = sending.end().and(outcome);
-    outcome.map_err(|error| if sending.hand.sent { error.after_sending() } else { error })
+    outcome.map(Ok).map_err(|error| if sending.hand.sent { error.after_sending() } else { error })
 }
 
 impl Sending<'_> {

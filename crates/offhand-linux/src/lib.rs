@@ -10,6 +10,8 @@ mod discover;
 mod doctor;
 pub mod host;
 mod input;
+mod installed;
+pub mod keyring;
 mod launch;
 mod process;
 mod sys;
@@ -20,13 +22,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use offhand_core::{
-    Action, Capability, Code, Deadline, Delivery, Error, Frame, Input, LaunchSpec, Limits, Node, NodeId, Platform,
-    Point, Pulse, Result, Route, Text, UserState, Window, WindowId, WindowOp,
+    Action, Capability, Code, Deadline, Delivery, Error, Frame, Input, InstalledApp, LaunchSpec, Limits, Node, NodeId,
+    Person, Platform, Point, Pulse, Result, Route, Text, UserState, Window, WindowId, WindowOp,
 };
 use parking_lot::Mutex;
 
 use crate::atspi::Atspi;
 pub use crate::discover::discover;
+pub use crate::x11::Screen;
 use crate::x11::{Devices, X11};
 
 /// The desktop that this process's environment names.
@@ -49,12 +52,16 @@ impl Linux {
 }
 
 impl Platform for Linux {
-    fn capabilities(&self, repair: bool, deadline: Deadline) -> Vec<Capability> {
-        doctor::examine(self, repair, deadline)
+    fn capabilities(&self, windows: &[Window], repair: bool, deadline: Deadline) -> Vec<Capability> {
+        doctor::examine(self, windows, repair, deadline)
     }
 
     fn windows(&self) -> Result<Vec<Window>> {
         self.x11.windows()
+    }
+
+    fn installed(&self) -> Vec<InstalledApp> {
+        installed::all()
     }
 
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
@@ -91,6 +98,10 @@ impl Platform for Linux {
         self.atspi.node_at(window, point, deadline)
     }
 
+    fn focus_among(&self, window: &Window, nodes: &[NodeId], deadline: Deadline) -> Result<Option<NodeId>> {
+        input::focus_among(self, window, nodes, deadline)
+    }
+
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
         self.atspi.act(node, action, deadline)
     }
@@ -105,6 +116,10 @@ impl Platform for Linux {
 
     fn user_state(&self) -> Result<UserState> {
         self.x11.user_state()
+    }
+
+    fn attend(&self, person: Arc<dyn Person>) {
+        self.devices.lock().attend(person);
     }
 
     fn pulse(&self) -> &Pulse {

@@ -79,12 +79,32 @@ pub(crate) fn app_name(pid: u32) -> Option<String> {
     Some(name_from(&executable, &args).to_owned())
 }
 
+/// Whether this program runs whatever it is given.
+pub(crate) fn is_interpreter(name: &str) -> bool {
+    const INTERPRETERS: &[&str] = &[
+        "python",
+        "pypy",
+        "perl",
+        "ruby",
+        "node",
+        "gjs",
+        "gjs-console",
+        "lua",
+        "wish",
+        "tclsh",
+        "java",
+        "mono",
+        "sh",
+        "bash",
+        "env",
+    ];
+    INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
 fn name_from<'a>(executable: &'a str, args: &'a [String]) -> &'a str {
-    const INTERPRETERS: &[&str] =
-        &["python", "pypy", "perl", "ruby", "node", "gjs", "gjs-console", "lua", "wish", "tclsh", "java", "mono"];
     const TAKE_A_VALUE: &[&str] = &["-W", "-X", "-I", "-cp", "-classpath", "--class-path", "--module-path"];
     let name = file_name(executable);
-    if !INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')) {
+    if !is_interpreter(name) {
         return name;
     }
     let mut args = args.iter().skip(1).map(String::as_str);

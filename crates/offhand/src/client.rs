@@ -54,6 +54,8 @@ enum Place {
     Discovered(Arc<OnceLock<Desktop>>),
 }
 
+pub(crate) type Ask<'a> = &'a dyn Fn(&str, Duration) -> Option<bool>;
+
 /// A client with the options of one call.
 pub(crate) struct Link<'a> {
     pub client: &'a Client,
@@ -62,6 +64,8 @@ pub(crate) struct Link<'a> {
     pub cancelled: Option<&'a AtomicBool>,
     /// Whether it comes from an MCP client.
     pub confined: bool,
+    /// Puts a question to the person within a time. None if it could not be put.
+    pub ask: Option<Ask<'a>>,
 }
 
 pub(crate) fn unique_name() -> String {
@@ -78,7 +82,11 @@ impl Client {
     /// A new client of the desktop that `OFFHAND_DESKTOP` names, or else of the one that this process is on.
     pub fn new() -> Self {
         let desktop = std::env::var("OFFHAND_DESKTOP").ok().filter(|name| !name.is_empty());
-        Self { name: unique_name(), place: desktop.map_or(Place::Own, Place::Private), program: "offhand".into() }
+        Self {
+            name: format!("library-{}", &unique_name()[..8]),
+            place: desktop.map_or(Place::Own, Place::Private),
+            program: "offhand".into(),
+        }
     }
 
     /// Works on this private desktop, which has to be running.
@@ -121,7 +129,10 @@ impl Client {
     }
 
     pub(crate) fn run(&self, entry: &Entry, args: Value, options: &Options) -> Result<Outcome> {
-        (entry.call)(args, &Link { client: self, options: options.clone(), cancelled: None, confined: false })
+        (entry.call)(
+            args,
+            &Link { client: self, options: options.clone(), cancelled: None, confined: false, ask: None },
+        )
     }
 
     /// Starts the service unless it runs.
@@ -150,6 +161,8 @@ impl Client {
             command: command.into(),
             args,
             options: options.clone(),
+            confined: false,
+            can_ask: false,
         }
     }
 
@@ -198,6 +211,10 @@ impl Client {
         if let Some(desktop) = desktop {
             desktop.host(&mut command);
         }
+        // The service runs in another folder.
+        if std::env::var_os("OFFHAND_HOME").is_some_and(|home| !home.is_empty()) {
+            command.env("OFFHAND_HOME", crate::files::Home::find()?.data);
+        }
         command
             .args(["serve", "--json"])
             .current_dir("/")
@@ -236,6 +253,7 @@ impl Link<'_> {
     pub fn exchange<C: Command>(&self, command: &C, acts: bool) -> Result<C::Reply> {
         let request =
             self.client.request(C::NAME, serde_json::to_value(command).map_err(Error::internal)?, &self.options);
+        let request = Request { confined: self.confined, can_ask: self.ask.is_some(), ..request };
         let is_cancelled = || self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed));
         let late = |message, hint| {
             let error = Error::new(Code::Timeout, message, hint);
@@ -246,8 +264,17 @@ impl Link<'_> {
             let sent = protocol::send(&stream, &request);
             let mut replies = BufReader::new(&stream);
             let heard = std::iter::repeat_with(|| protocol::receive(&mut replies, protocol::REPLY_BYTES).transpose());
-            match heard.take_while(|_| !is_cancelled()).flatten().next() {
+            let is_question = |heard: &std::io::Result<Reply>| match (heard, self.ask) {
+                (Ok(Reply::Ask { question, within }), Some(ask)) => {
+                    protocol::send(&stream, &ask(question, *within)).is_ok()
+                }
+                _ => false,
+            };
+            match heard.take_while(|_| !is_cancelled()).flatten().find(|heard| !is_question(heard)) {
                 None => break,
+                Some(Ok(Reply::Ask { .. })) => {
+                    return Err(Error::internal("the service ended while the person was asked"));
+                }
                 Some(Ok(Reply::Data(data))) => return serde_json::from_value(data).map_err(Error::internal),
                 Some(Ok(Reply::Error(error))) => return Err(error),
                 Some(Ok(Reply::Outdated)) => drop(replies.read_to_end(&mut Vec::new())),

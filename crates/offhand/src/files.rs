@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use jsonc_parser::ParseOptions;
 use offhand_core::{Code, Error, Result, quote};
 
 /// Older shots that were given no name are removed beyond this many.
@@ -20,21 +21,35 @@ pub(crate) fn failure(doing: &str, path: &Path, cause: &std::io::Error) -> Error
     )
 }
 
-/// Where offhand keeps what it makes.
-fn data_folder() -> Result<PathBuf> {
-    match std::env::var_os("OFFHAND_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => Ok(home.into()),
-        None => etcetera::choose_base_strategy()
-            .map(|folders| folders.data_dir().join("offhand"))
-            .map_err(|_| Error::invalid("there is no home folder", "set HOME or OFFHAND_HOME")),
+/// Where a user's files are.
+#[derive(Clone)]
+pub(crate) struct Home {
+    /// What they write.
+    pub config: PathBuf,
+    /// What offhand writes.
+    pub data: PathBuf,
+}
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        if let Some(home) = std::env::var_os("OFFHAND_HOME").and_then(|home| std::path::absolute(home).ok()) {
+            return Ok(Self { config: home.clone(), data: home });
+        }
+        let folders = etcetera::choose_base_strategy()
+            .map_err(|_| Error::invalid("there is no home folder", "set HOME or OFFHAND_HOME"))?;
+        Ok(Self { config: folders.config_dir().join("offhand"), data: folders.data_dir().join("offhand") })
     }
 }
 
-/// A folder of the data folder, for this user alone.
+/// Makes a folder for this user alone, and those above it.
+pub(crate) fn private_folder(path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(|cause| failure("make", path, &cause))?;
+    crate::system::private_folder(path)
+}
+
 fn own_folder(name: &str) -> Result<PathBuf> {
-    let data = data_folder()?;
-    fs::create_dir_all(&data).map_err(|cause| failure("make", &data, &cause))?;
-    crate::system::private_folder(&data.join(name)).map(|()| data.join(name))
+    let folder = Home::find()?.data.join(name);
+    private_folder(&folder).map(|()| folder)
 }
 
 /// Where the file of an MCP client goes, which may give a plain name and no path.
@@ -82,6 +97,17 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         new.persist(&real).map(drop).map_err(std::io::Error::from)
     };
     attempt().map_err(|cause| failure("write", path, &cause))
+}
+
+/// JSON as editors allow it in settings: with comments and trailing commas, and no further liberty.
+pub(crate) fn json_with_comments() -> ParseOptions {
+    ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        ..ParseOptions::default()
+    }
 }
 
 #[derive(Clone, Copy, Default)]

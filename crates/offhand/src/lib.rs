@@ -11,6 +11,8 @@ mod element;
 mod engine;
 mod files;
 mod mcp;
+mod overlay;
+mod policy;
 mod protocol;
 mod service;
 mod system;

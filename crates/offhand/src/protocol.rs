@@ -38,6 +38,12 @@ pub(crate) struct Request {
     pub args: Value,
     #[serde(default)]
     pub options: Options,
+    /// Whether it comes from an MCP client.
+    #[serde(default)]
+    pub confined: bool,
+    /// Whether the client can put a question to the person.
+    #[serde(default)]
+    pub can_ask: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +51,12 @@ pub(crate) struct Request {
 pub(crate) enum Reply {
     Data(Value),
     Error(Error),
+    /// Not the reply yet. The client asks the person, and answers with a line of `true`, `false`, or `null` if it
+    /// could not ask.
+    Ask {
+        question: String,
+        within: Duration,
+    },
     /// The client is newer. The service has run nothing, and ends so that the client can start its own.
     Outdated,
 }

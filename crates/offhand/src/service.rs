@@ -6,12 +6,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{Sender, channel};
 use std::thread;
+use std::time::Duration;
 
 use interprocess::local_socket::traits::{ListenerExt, StreamCommon};
 use interprocess::local_socket::{ListenerOptions, Stream};
-use offhand_core::{Error, Platform, Result};
+use offhand_core::{Deadline, Error, Platform, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -22,8 +23,14 @@ use crate::{commands, system};
 /// Trees are handled recursively, to the depth that a walk allows.
 const STACK: usize = 16 << 20;
 
+/// What a command tells the thread that holds its connection.
+enum Event {
+    Done(thread::Result<Result<serde_json::Value>>),
+    Question(String, Duration, Sender<Option<bool>>),
+}
+
 struct Service {
-    engine: Engine,
+    engine: Arc<Engine>,
     platform: Arc<dyn Platform>,
     folder: PathBuf,
 }
@@ -44,7 +51,8 @@ pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
             let _ = fs::remove_dir_all(&folder);
         }
     })?;
-    let engine = Engine::new(platform.clone(), system::desktop::is_unattended(), &folder.join("numbers"))?;
+    let engine = Arc::new(Engine::new(platform.clone(), system::desktop::is_unattended(), &folder.join("numbers"))?);
+    platform.attend(engine.clone());
     let listener =
         protocol::socket(&folder).and_then(|name| ListenerOptions::new().name(name).try_overwrite(true).create_sync());
     let listener = listener.map_err(Error::internal)?;
@@ -105,26 +113,50 @@ impl Service {
                 let _ = protocol::send(stream, &if outdated { Reply::Outdated } else { Reply::Data(().into()) });
                 self.stop();
             }
-            protocol::send(stream, &self.answer(stream, request).map_or_else(Reply::Error, Reply::Data))?;
+            protocol::send(
+                stream,
+                &self.answer(stream, &mut requests, request).map_or_else(Reply::Error, Reply::Data),
+            )?;
         }
     }
 
-    fn answer(&self, mut stream: &Stream, request: Request) -> Result<serde_json::Value> {
+    fn answer(
+        &self,
+        mut stream: &Stream,
+        requests: &mut BufReader<&Stream>,
+        request: Request,
+    ) -> Result<serde_json::Value> {
         let entry = commands::lookup(&request.command)?;
-        let cancelled = AtomicBool::new(false);
+        let (cancelled, (events, news)) = (AtomicBool::new(false), channel());
+        let ask = |question: &str, deadline: Deadline| {
+            let (answer, answered) = channel();
+            request
+                .can_ask
+                .then(|| events.send(Event::Question(question.to_owned(), deadline.left(), answer)))?
+                .ok()?;
+            answered.recv_timeout(deadline.left()).unwrap_or(Some(false))
+        };
+        let Request { client, options, confined, .. } = &request;
         let caller =
-            Caller { engine: &self.engine, client: &request.client, options: &request.options, cancelled: &cancelled };
+            Caller { engine: &self.engine, client, options, confined: *confined, cancelled: &cancelled, ask: &ask };
         let outcome = thread::scope(|scope| {
-            let (done, outcome) = channel();
-            let work = move || done.send(catch_unwind(AssertUnwindSafe(|| (entry.serve)(request.args, caller))));
+            let work = || {
+                events
+                    .send(Event::Done(catch_unwind(AssertUnwindSafe(|| (entry.serve)(request.args.clone(), caller)))))
+                    .is_ok()
+            };
             thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).map_err(Error::internal)?;
             loop {
-                match outcome.recv_timeout(protocol::HEARTBEAT) {
-                    Ok(Ok(outcome)) => return outcome,
-                    Err(RecvTimeoutError::Timeout) => {
-                        cancelled.store(stream.write_all(b"\n").is_err(), Ordering::Relaxed)
+                match news.recv_timeout(protocol::HEARTBEAT) {
+                    Ok(Event::Done(outcome)) => {
+                        return outcome.unwrap_or_else(|_| Err(Error::internal("the command crashed")));
                     }
-                    _ => return Err(Error::internal("the command crashed")),
+                    Ok(Event::Question(question, within, answer)) => {
+                        let said = protocol::send(stream, &Reply::Ask { question, within })
+                            .and_then(|()| protocol::receive(requests, 100));
+                        let _ = answer.send(said.ok().flatten().unwrap_or(Some(false)));
+                    }
+                    Err(_) => cancelled.store(stream.write_all(b"\n").is_err(), Ordering::Relaxed),
                 }
             }
         });

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use offhand_core::{Platform, Result};
 pub(crate) use offhand_linux::desktop::{self, Desktop};
-pub(crate) use offhand_linux::discover;
-pub(crate) use offhand_linux::host::{detach, first_line, private_folder, reap, user};
+pub(crate) use offhand_linux::host::{detach, first_line, own_executable, private_folder, reap, user};
+pub(crate) use offhand_linux::{Screen, discover, keyring};
 
 /// The desktop that this process's environment names.
 pub(crate) fn connect() -> Result<Arc<dyn Platform>> {

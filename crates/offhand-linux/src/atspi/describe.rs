@@ -5,8 +5,8 @@ use offhand_core::{Limits, Node, Rect, Role, States, Traits};
 use super::app::Item;
 use super::object::{ACTION, Basics, COMPONENT, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
 use super::roles::{self, RawStates};
-use super::text;
 use super::walk::{Place, Walk, is_leaf};
+use super::{bindings, text};
 use crate::toolkit::Toolkit;
 
 /// A node, and what its walk needs to go on.
@@ -199,6 +199,12 @@ impl Walk<'_> {
             (node.role, node.traits) = (Role::TextBox, node.traits | Traits::MULTILINE);
         }
         self.details(object, &mut node, &offers, place).await?;
+        if toolkit == Toolkit::Gtk4 && role.is_pressable() {
+            node.traits |= Traits::UNTOLD_KEYS;
+            node.traits.set(Traits::DEFAULT, role == Role::Button);
+        } else if self.limits.keys && node.role.is_pressable() && offers(ACTION) {
+            node.keys = bindings::of(object, place.in_page).await?;
+        }
 
         let inside = Place {
             depth: place.depth + 1,

@@ -21,13 +21,18 @@ async fn is_focused(object: Object) -> Result<bool, Gone> {
 }
 
 impl Atspi {
-    /// Whether any of these, which are of one app, has the focus.
-    pub fn has_focus(&self, nodes: &[NodeId], deadline: Deadline) -> Result<bool> {
-        let Some(first) = nodes.first() else { return Ok(false) };
+    /// Those of these, which are of one app, that have the focus.
+    pub fn focused(&self, nodes: &[NodeId], deadline: Deadline) -> Result<Vec<NodeId>> {
+        let Some(first) = nodes.first() else { return Ok(Vec::new()) };
         self.on(first, deadline, async |first| {
-            let checks = nodes.iter().map(|node| is_focused(Object::new(&first.app, node.clone())));
-            Ok(try_join_all(checks).await?.contains(&true))
+            let checks =
+                try_join_all(nodes.iter().map(|node| is_focused(Object::new(&first.app, node.clone())))).await?;
+            Ok(nodes.iter().zip(checks).filter(|(_, focused)| *focused).map(|(node, _)| node.clone()).collect())
         })
+    }
+
+    pub fn has_focus(&self, nodes: &[NodeId], deadline: Deadline) -> Result<bool> {
+        Ok(!self.focused(nodes, deadline)?.is_empty())
     }
 
     pub fn is_expanded(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {

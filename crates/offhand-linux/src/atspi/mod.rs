@@ -2,6 +2,7 @@
 
 mod act;
 mod app;
+mod bindings;
 mod describe;
 mod focus;
 mod object;

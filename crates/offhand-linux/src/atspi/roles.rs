@@ -29,6 +29,7 @@ bitflags::bitflags! {
         const INDETERMINATE = 1 << 32;
         const REQUIRED = 1 << 33;
         const INVALID_ENTRY = 1 << 36;
+        const IS_DEFAULT = 1 << 39;
         const HAS_POPUP = 1 << 42;
         const READ_ONLY = 1 << 43;
     }
@@ -178,6 +179,7 @@ pub(super) fn translate(number: u32, raw: RawStates) -> (States, Traits) {
     traits.set(Traits::EDITABLE, has(RawStates::EDITABLE) && !has(RawStates::READ_ONLY));
     traits.set(Traits::SCROLLS, number == SCROLL_PANE || role == Role::Document);
     traits.set(Traits::POPUP, has(RawStates::HAS_POPUP) || number == 129);
+    traits.set(Traits::DEFAULT, has(RawStates::IS_DEFAULT));
     traits.set(Traits::TOGGLE, number == TOGGLE_BUTTON || role == Role::Button && checked);
     (states, traits)
 }

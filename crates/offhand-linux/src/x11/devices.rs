@@ -1,8 +1,10 @@
 //! Keys and clicks on the three routes that are input: addressed, a second seat, and the person's own devices.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use offhand_core::{Button, Chord, Code, Deadline, Error, Modifiers, Point, Result, Route};
+use offhand_core::{Button, Chord, Code, Deadline, Error, Modifiers, Person, Point, Result, Route};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
@@ -16,6 +18,7 @@ use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::keymap::{Batch, Keymap, Stroke};
+use super::listener::{self, Borrowing};
 use super::seat::{self, Seat};
 use super::{Failure, X11, Xid, open, requests};
 
@@ -27,9 +30,11 @@ const BATCH_TIME: Duration = Duration::from_secs(2);
 pub(crate) struct Devices {
     /// Drives the person's devices.
     link: RustConnection,
+    person: Option<Arc<dyn Person>>,
+    borrowing: Arc<Borrowing>,
 }
 
-fn keymap(link: &RustConnection) -> Result<Keymap, Failure> {
+pub(super) fn keymap(link: &RustConnection) -> Result<Keymap, Failure> {
     let (first, last) = (link.setup().min_keycode, link.setup().max_keycode);
     let reply = link.get_keyboard_mapping(first, last - first + 1)?.reply()?;
     Ok(Keymap { first, width: reply.keysyms_per_keycode.into(), symbols: reply.keysyms })
@@ -46,7 +51,16 @@ impl Devices {
     pub fn connect() -> Result<Self> {
         let (link, _) = open()?;
         seat::remove_all(&link);
-        Ok(Self { link })
+        Ok(Self { link, person: None, borrowing: Arc::default() })
+    }
+
+    pub fn attend(&mut self, person: Arc<dyn Person>) {
+        let (listener, borrowing) = (person.clone(), self.borrowing.clone());
+        // Without XInput 2 there is no chord, which `doctor` reports; the command still pauses.
+        let _ = std::thread::Builder::new()
+            .name("keys".into())
+            .spawn(move || listener::listen(&listener, &borrowing).is_ok());
+        self.person = Some(person);
     }
 
     /// Readies a route to a window, or says why it cannot be used. `hold` is the person's window, if it would drop
@@ -63,12 +77,14 @@ impl Devices {
         }
         let seat = (route == Route::Seat).then(|| Seat::add(&self.link, hold)).transpose();
         let seat = seat.map_err(|_| "the X server allows no second keyboard")?;
-        Ok(Hand { x11, own: &self.link, seat, window, route, entered: false, sent: false })
+        self.borrowing.held.store(route == Route::Foreground, Ordering::Relaxed);
+        Ok(Hand { devices: self, x11, own: &self.link, seat, window, route, entered: false, sent: false })
     }
 }
 
 /// One route to one window.
 pub(crate) struct Hand<'a> {
+    devices: &'a Devices,
     x11: &'a X11,
     own: &'a RustConnection,
     seat: Option<Seat<'a>>,
@@ -79,7 +95,21 @@ pub(crate) struct Hand<'a> {
     pub sent: bool,
 }
 
+impl Drop for Hand<'_> {
+    fn drop(&mut self) {
+        self.devices.borrowing.held.store(false, Ordering::Relaxed);
+    }
+}
+
 impl Hand<'_> {
+    /// Fails once the person has paused. Call it only where no key or button is down.
+    fn heed(&self) -> Result<()> {
+        match self.devices.person.as_ref().is_some_and(|person| person.has_paused()) {
+            true => Err(Error::new(Code::Paused, "the person has paused offhand", "stop and wait for them")),
+            false => Ok(()),
+        }
+    }
+
     fn link(&self) -> &RustConnection {
         self.seat.as_ref().map_or(self.own, |seat| &seat.link)
     }
@@ -153,6 +183,9 @@ impl Hand<'_> {
     /// Sends one press, release or motion. Key, button and motion events have one layout.
     fn event(&self, kind: u8, detail: u8, state: KeyButMask, at: (Point, Point), time: u32) -> Result<(), Failure> {
         let (root, (on_root, in_window)) = (self.x11.root, at);
+        if self.route == Route::Foreground && kind == xproto::KEY_PRESS_EVENT {
+            self.devices.borrowing.presses.lock().push(detail);
+        }
         if self.route != Route::Addressed {
             self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
             return Ok(());
@@ -244,6 +277,7 @@ impl Hand<'_> {
                         let message = "the window lost the keyboard before all keys were sent";
                         return Err(Error::new(Code::NotActionable, message, "take a new snapshot").into());
                     }
+                    hand.heed()?;
                     hand.remap(batch, true)?;
                     hand.sent = true;
                     let sent = batch.strokes.iter().try_for_each(|stroke| hand.stroke(*stroke, &device));
@@ -279,6 +313,7 @@ impl Hand<'_> {
                 Button::Middle => (2, KeyButMask::BUTTON2),
                 Button::Right => (3, KeyButMask::BUTTON3),
             };
+            self.heed()?;
             let area = self.x11.area(self.window)?;
             let place = (at, Point { x: at.x - area.x, y: at.y - area.y });
             let (home, time, none) = (self.x11.user_state()?.pointer, self.server_time()?, KeyButMask::default());

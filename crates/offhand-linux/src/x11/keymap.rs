@@ -28,6 +28,13 @@ pub(super) struct Batch {
 /// An app is asked after this many whether it keeps up.
 const BATCH: usize = 64;
 
+const MODIFIER_KEYS: [(Modifiers, [u32; 2]); 4] = [
+    (Modifiers::CTRL, [key::Control_L, key::Control_R]),
+    (Modifiers::ALT, [key::Alt_L, key::Alt_R]),
+    (Modifiers::SHIFT, [key::Shift_L, key::Shift_R]),
+    (Modifiers::SUPER, [key::Super_L, key::Super_R]),
+];
+
 fn keysym(key: Key) -> u32 {
     match key {
         Key::Char('\n') | Key::Enter => key::Return,
@@ -66,16 +73,33 @@ impl Keymap {
         on_level(0, Modifiers::empty()).or_else(|| on_level(1, Modifiers::SHIFT))
     }
 
+    fn symbols_on(&self, code: u8) -> &[u32] {
+        self.keys().find(|(own, _)| *own == code).map_or(&[], |(_, row)| row)
+    }
+
+    /// The modifier that a key is, if any.
+    pub fn modifier(&self, code: u8) -> Modifiers {
+        let is = |symbols: &[u32; 2]| self.symbols_on(code).first().is_some_and(|symbol| symbols.contains(symbol));
+        MODIFIER_KEYS.iter().filter(|(_, symbols)| is(symbols)).map(|(modifier, _)| *modifier).collect()
+    }
+
+    /// What a key means, on any level of any layout.
+    pub fn meanings(&self, code: u8) -> impl Iterator<Item = Key> {
+        use Key::*;
+        let named =
+            [Enter, Tab, Escape, Backspace, Delete, Insert, Home, End, PageUp, PageDown, Up, Down, Left, Right, Menu];
+        let meaning = move |symbol: &u32| {
+            let named = named.into_iter().chain((1..=24).map(Function)).find(|key| keysym(*key) == *symbol);
+            named.or_else(|| Keysym::new(*symbol).key_char().filter(|c| !c.is_control()).map(Char))
+        };
+        self.symbols_on(code).iter().filter_map(meaning)
+    }
+
     /// The keycodes to hold for these modifiers, or None if the keyboard lacks one.
     pub fn modifier_codes(&self, modifiers: Modifiers) -> Option<Vec<u8>> {
-        let keys = [
-            (Modifiers::CTRL, [key::Control_L, key::Control_R]),
-            (Modifiers::ALT, [key::Alt_L, key::Alt_R]),
-            (Modifiers::SHIFT, [key::Shift_L, key::Shift_R]),
-            (Modifiers::SUPER, [key::Super_L, key::Super_R]),
-        ];
         let code = |symbols: [u32; 2]| symbols.into_iter().find_map(|symbol| Some(self.find(symbol)?.code));
-        keys.into_iter()
+        MODIFIER_KEYS
+            .into_iter()
             .filter(|(modifier, _)| modifiers.contains(*modifier))
             .map(|(_, symbols)| code(symbols))
             .collect()

@@ -3,6 +3,8 @@
 mod capture;
 mod devices;
 mod keymap;
+mod listener;
+mod screen;
 mod seat;
 mod windows;
 
@@ -23,6 +25,8 @@ use x11rb::rust_connection::RustConnection;
 
 pub(crate) use self::devices::{Devices, Hand};
 
+pub use self::screen::Screen;
+
 pub(crate) type Xid = u32;
 
 x11rb::atom_manager! {
@@ -41,6 +45,7 @@ x11rb::atom_manager! {
         _NET_WM_STATE,
         _NET_WM_STATE_HIDDEN,
         _NET_WM_STATE_MODAL,
+        _NET_WM_WINDOW_OPACITY,
         _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_DESKTOP,
         _NET_WM_WINDOW_TYPE_DIALOG,

@@ -1,6 +1,7 @@
 //! The command line: parsing by the command table, and the only printing.
 
 mod desktops;
+mod person;
 mod setup;
 
 use std::ffi::OsString;
@@ -13,8 +14,9 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 use offhand_core::{Code, Error, Result};
 use serde_json::{Value, json};
 
-use crate::commands::{self, Command as _, Options, Outcome, Status, TABLE, definitions, examples, usage_error};
-use crate::{Client, mcp, service};
+use crate::commands::{self, Options, Outcome, TABLE, definitions, examples, usage_error};
+use crate::policy::profile;
+use crate::{Client, mcp, overlay, service};
 
 const LOOP: &str = "The loop:
   offhand launch mousepad          start an app, or find one with `offhand windows`
@@ -27,9 +29,8 @@ const LOOP: &str = "The loop:
 /// The commands that the service does not run.
 #[derive(Subcommand)]
 enum Local {
-    /// Start the service of this desktop; any other command does so too
-    #[command(after_help = examples(&["start"]))]
-    Start,
+    #[command(flatten)]
+    Control(person::Control),
     /// Stop the service of this desktop
     #[command(after_help = examples(&["stop"]))]
     Stop,
@@ -52,6 +53,15 @@ enum Local {
     /// Run the service in this process
     #[command(hide = true)]
     Serve,
+    /// Print the JSON Schema of a profile
+    #[command(hide = true)]
+    ProfileSchema,
+    /// Draw the overlay for a service
+    #[command(hide = true)]
+    Overlay,
+    /// Ask the person for a service
+    #[command(hide = true)]
+    Prompt,
 }
 
 pub(crate) fn definition() -> clap::Command {
@@ -62,8 +72,12 @@ pub(crate) fn definition() -> clap::Command {
         .value_name("NAME")
         .env("OFFHAND_DESKTOP")
         .help("Work on this private desktop");
+    let profile = Arg::new("profile")
+        .long("profile")
+        .value_name("NAME|FILE")
+        .help("Narrow the profile in force; with start, set it");
     Options::augment_args(root.next_help_heading("Options of every command"))
-        .args([json, desktop].map(|arg| arg.global(true)))
+        .args([json, desktop, profile].map(|arg| arg.global(true)))
         .about("Read and operate desktop apps while the person keeps their mouse and keyboard")
         .long_about(None)
         .version(env!("CARGO_PKG_VERSION"))
@@ -113,15 +127,22 @@ fn fail_beside(error: &Error, mut done: Value, json: bool) -> ExitCode {
 fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
     let desktop = matches.get_one::<String>("desktop").filter(|name| !name.is_empty());
     let name = std::env::var("OFFHAND_CLIENT").unwrap_or_default();
-    let mut client =
-        Client::new().named(format!("cli-{name}")).with_program(std::env::current_exe().map_err(Error::internal)?);
+    let mut client = Client::new()
+        .named(if name.is_empty() { "cli".into() } else { format!("cli-{name}") })
+        .with_program(std::env::current_exe().map_err(Error::internal)?);
     if let Some(desktop) = desktop {
         client = client.on_desktop(desktop);
     }
-    let options = Options::from_arg_matches(matches).map_err(Error::internal)?;
+    let mut options = Options::from_arg_matches(matches).map_err(Error::internal)?;
+    if let Some(profile) = matches.get_one::<String>("profile") {
+        options = options.with_profile(profile)?;
+    }
     let outcome = match (Local::from_arg_matches(matches), matches.subcommand()) {
-        (Ok(Local::Start), _) => {
-            client.start().and_then(|()| client.run(commands::lookup(Status::NAME)?, json!({}), &options))?
+        (Ok(Local::Control(control)), _) => control.run(&client, &options)?,
+        (Ok(Local::ProfileSchema), _) => Outcome::new(profile::schema(), format!("{:#}\n", profile::schema())),
+        (Ok(Local::Overlay), _) => return overlay::process::overlay().map(|()| ExitCode::SUCCESS),
+        (Ok(Local::Prompt), _) => {
+            return overlay::process::prompt().map(|yes| if yes { overlay::process::APPROVED } else { 0 }.into());
         }
         (Ok(Local::Stop), _) => {
             let stopped = client.stop()?;
@@ -131,8 +152,8 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
             )
         }
         (Ok(Local::Mcp { no_images }), _) => {
-            let client = client.named(crate::client::unique_name()).resourceful();
-            return mcp::serve(client, !no_images).map(|()| ExitCode::SUCCESS);
+            let client = client.named(format!("mcp-{}", &crate::client::unique_name()[..8])).resourceful();
+            return mcp::serve(client, options, !no_images).map(|()| ExitCode::SUCCESS);
         }
         // A desktop that only the environment names is not one to write into a client's configuration.
         (Ok(Local::Setup(setup)), _) => setup.run(

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use etcetera::BaseStrategy;
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use offhand_core::{Error, Result, quote};
 use serde_json::json;
@@ -94,14 +93,7 @@ impl Entry {
 }
 
 fn edit_json(text: &str, key: &str, typed: bool, entry: Option<&Entry>) -> Edit<String> {
-    let strict = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        ..ParseOptions::default()
-    };
-    let root = CstRootNode::parse(text, &strict).map_err(|cause| cause.to_string())?;
+    let root = CstRootNode::parse(text, &files::json_with_comments()).map_err(|cause| cause.to_string())?;
     let Some(entry) = entry else {
         root.object_value().and_then(|top| top.object_value(key)?.get(SERVER)).into_iter().for_each(|own| own.remove());
         return Ok(root.to_string());

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Class, Define, Snapshot, Tree};
 use crate::client::Link;
 use crate::engine::{Context, Effect};
+use crate::policy::secrets;
 use crate::{Acted, WindowInfo};
 
 /// List the open windows and dialogs, front first
@@ -167,7 +168,8 @@ impl Define for Launch {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             name.into_string().ok().zip(value.into_string().ok())
         };
-        self.env = std::env::vars_os().filter_map(text).collect();
+        self.env =
+            std::env::vars_os().filter_map(text).filter(|(name, _)| !name.starts_with(secrets::PREFIX)).collect();
         link.exchange(&self, true)
     }
 
@@ -239,7 +241,11 @@ impl Define for Quit {
         }
         let mut acting = cx.begin_on_windows(&heads)?;
         let target = acting.before().top_of(head.id).ok_or_else(|| Error::internal("no window to quit"))?;
-        cx.element(&target);
+        cx.aim_at(&target);
+        // Whoever has a shell could kill it anyway.
+        if self.force && cx.confined {
+            cx.confirm(&format!("end {} at once, and lose its unsaved work", quote(&head.app)))?;
+        }
         match self.force {
             true => acting.manage(head, WindowOp::Kill)?,
             false => heads.iter().try_for_each(|window| acting.manage(window, WindowOp::Close))?,

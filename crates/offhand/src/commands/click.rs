@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, numbers};
 use crate::Acted;
+use crate::engine::reach::is_navigation;
 use crate::engine::view::At;
 use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
 
@@ -154,6 +155,7 @@ impl Define for Click {
 
     fn run(&self, cx: &Context) -> Result<Acted> {
         let (offset, count) = (self.offset()?, self.count.unwrap_or(1));
+        offset.into_iter().for_each(|[x, y]| cx.note_detail(format!("at {x},{y}")));
         let suits = |at: &At| at.role.is_control() || at.role == Role::Menu;
         let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
         let title = cx.element(&at).title();
@@ -400,11 +402,11 @@ impl Key {
             .collect()
     }
 
-    fn steps(&self) -> Result<Vec<Input>> {
+    fn chords(&self) -> Result<Vec<Chord>> {
         if !(1..=200).contains(&self.names().len()) {
             return Err(Error::invalid("`key` takes 1 to 200 keys", "for text use `type`"));
         }
-        self.names().iter().map(|name| name.parse().map(Input::Key)).collect()
+        self.names().iter().map(|name| name.parse()).collect()
     }
 }
 
@@ -413,17 +415,44 @@ impl Define for Key {
     const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer"];
 
     fn check(&self) -> Result<()> {
-        self.steps().map(drop)
+        self.chords().map(drop)
     }
 
     fn run(&self, cx: &Context) -> Result<Acted> {
-        let (names, steps) = (self.names(), self.steps()?);
+        let (names, chords) = (self.names(), self.chords()?);
+        // Letters pressed one by one are typed text too.
+        let told = |chord: &Chord| {
+            if matches!(chord.key, Keyboard::Char(_)) && !chord.is_command() { "*".into() } else { chord.to_string() }
+        };
+        cx.note_detail(chords.iter().map(told).collect::<Vec<_>>().join(" "));
         let (mut acting, mut at) = match &self.on {
             Some(target) => cx.begin(&mut Search::new(target, &|at| at.has(Traits::FOCUSABLE))?)?,
             None => cx.begin_in_scope(&Limits::default(), |front| Ok(Ok(front)))?,
         };
-        let way = if at.is_top() { Way::Input(at.window().clone(), steps) } else { keys_on(&at, steps) };
-        acting.send(&format!("send keys to {}", cx.element(&at).title()), &[way])?;
+        // What a key presses depends on what those before it have done, so the window is read again before each that
+        // can press anything. A run of letters is typing, unless a menu is open.
+        let (title, menu_open) = (cx.element(&at).title(), at.view.tops().any(|top| top.role == Role::Menu));
+        let is_letter = |chord: &Chord| matches!(chord.key, Keyboard::Char(c) if c != ' ') && !chord.is_command();
+        let typing = !menu_open && chords.iter().all(|chord| !chord.is_command() && chord.key != Keyboard::Menu);
+        let goes_with =
+            |last: &Chord, next: &Chord| is_navigation(*next) || typing && is_letter(last) && is_letter(next);
+        for (number, run) in chords.chunk_by(goes_with).enumerate() {
+            let steps = run.iter().copied().map(Input::Key);
+            let way = match number {
+                0 if at.is_top() => Way::Input(at.window().clone(), steps.collect()),
+                0 => keys_on(&at, steps),
+                _ => {
+                    let closed = || {
+                        Error::new(Code::WindowNotFound, "the window closed before all keys were sent", "run `windows`")
+                    };
+                    Way::Input(
+                        acting.look()?.front().ok_or_else(|| closed().after_sending())?.window().clone(),
+                        steps.collect(),
+                    )
+                }
+            };
+            acting.send(&format!("send keys to {title}"), &[way])?;
+        }
         let seen = acting.watch()?;
         at = at.descendants().filter(|inner| at.is_top() && inner.is(States::FOCUSED)).last().unwrap_or(at);
         Ok(acting.report(&format!("pressed {} in", offhand_core::escape(&names.join(" "))), &at, seen))

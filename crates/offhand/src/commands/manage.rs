@@ -1,15 +1,17 @@
-//! `status` and `doctor`: how the service and its desktop are.
+//! `status`, `doctor` and `notes`: how the service and its desktop are, and what the profile says.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use clap::Args;
-use offhand_core::{Capability, Result};
+use offhand_core::{Capability, Result, escape};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Define};
 use crate::client::Link;
 use crate::engine::Context;
+use crate::files::Home;
 
 /// Say whether the service runs, without starting it
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +31,14 @@ pub struct ServiceStatus {
     pub uptime: u64,
     /// Whether its desktop is a private one that nobody attends, where every route is open.
     pub private: bool,
+    /// The profile in force, and the flags that narrow it. Empty while it is broken.
+    pub profile: Vec<String>,
+    /// Whether the person has paused.
+    pub paused: bool,
+    /// Where the user's profiles are.
+    pub config_folder: PathBuf,
+    /// Where the log is.
+    pub data_folder: PathBuf,
 }
 
 impl Define for Status {
@@ -41,14 +51,38 @@ impl Define for Status {
 
     fn run(&self, cx: &Context) -> Result<ServiceStatus> {
         let (version, uptime) = (env!("CARGO_PKG_VERSION").to_owned(), cx.engine.started.elapsed().as_secs());
-        Ok(ServiceStatus { pid: std::process::id(), version, uptime, private: cx.engine.private })
+        let Home { config: config_folder, data: data_folder } = cx.engine.in_force.home.clone();
+        let (profile, paused) = (
+            cx.engine.in_force.policy().map(|policy| policy.sources()).unwrap_or_default(),
+            cx.check_paused().is_err(),
+        );
+        Ok(ServiceStatus {
+            pid: std::process::id(),
+            version,
+            uptime,
+            private: cx.engine.private,
+            profile,
+            paused,
+            config_folder,
+            data_folder,
+        })
     }
 }
 
 impl Display for ServiceStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let desktop = if self.private { ", on a private desktop" } else { "" };
-        writeln!(f, "offhand {} is running: pid {}, for {} s{desktop}", self.version, self.pid, self.uptime)
+        let state = if self.paused { "paused" } else { "running" };
+        writeln!(f, "offhand {} is {state}: pid {}, for {} s{desktop}", self.version, self.pid, self.uptime)?;
+        writeln!(
+            f,
+            "profile: {}",
+            if self.profile.is_empty() {
+                "broken; see `offhand doctor`".into()
+            } else {
+                escape(&self.profile.join(" "))
+            }
+        )
     }
 }
 
@@ -95,5 +129,39 @@ impl Display for Health {
         } else {
             writeln!(f, "recent errors: {}", self.recent_errors.join(", "))
         }
+    }
+}
+
+/// Read the person's notes on how to work in their apps
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Notes {}
+
+/// The reply to [`Notes`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotesText {
+    /// The profile's notes, or nothing.
+    pub text: String,
+}
+
+impl Define for Notes {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] = &["notes"];
+
+    fn run(&self, cx: &Context) -> Result<NotesText> {
+        Ok(NotesText { text: cx.policy.notes().join("\n") })
+    }
+}
+
+impl Display for NotesText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.text.trim().is_empty() {
+            return writeln!(f, "no notes");
+        }
+        self.text
+            .lines()
+            .try_for_each(|line| writeln!(f, "{}", line.replace(|c: char| c.is_control() && c != '\t', "")))
     }
 }

@@ -29,7 +29,7 @@ pub use self::apps::{App, AppList, Apps, Launch, Launched, Quit, WindowList, Win
 pub use self::choose::{Caret, Select};
 pub use self::click::{Check, Click, Do, Key, MouseButton, Uncheck};
 pub use self::find::{Find, Found};
-pub use self::manage::{Doctor, Health, ServiceStatus, Status};
+pub use self::manage::{Doctor, Health, Notes, NotesText, ServiceStatus, Status};
 pub use self::menu::{Menu, MenuReply};
 pub use self::read::{Read, Reading};
 pub use self::run::{Ran, Run, Step};
@@ -40,6 +40,8 @@ pub use self::wait::{Wait, Waited};
 use crate::client::Link;
 use crate::engine::selector::Target;
 use crate::engine::{Caller, Context};
+use crate::files::Home;
+use crate::policy::profile::{self, Loaded};
 
 /// A command, and the reply that it gets. Only offhand implements this.
 pub trait Command: Serialize + DeserializeOwned {
@@ -120,6 +122,16 @@ pub struct Options {
     /// Names the run that this call is a step of.
     #[arg(skip)]
     pub(crate) batch: Option<String>,
+    /// Narrows the service's profile for this call.
+    #[arg(skip)]
+    pub(crate) profile: Option<Loaded>,
+}
+
+impl Options {
+    /// Narrows the service's profile by another, given by name or file. It can allow nothing more.
+    pub fn with_profile(self, name_or_file: &str) -> Result<Self> {
+        Ok(Self { profile: Some(profile::load(&Home::find()?, name_or_file)?), ..self })
+    }
 }
 
 /// The timeout of most commands.
@@ -216,7 +228,7 @@ const fn entry<C: Define>() -> Entry {
         serve: |args, caller| {
             let command: C = arguments(args, false)?;
             let timeout = caller.options.timeout.unwrap_or(command.timeout()).min(LONGEST);
-            to_json(&command.run(&Context::new(caller, timeout))?)
+            Context::run(caller, (C::NAME, C::CLASS), timeout, |cx| to_json(&command.run(cx)?))
         },
     }
 }
@@ -241,6 +253,7 @@ table! {
     Read "read" -> Reading,
     Shot "shot" -> Picture,
     Wait "wait" -> Waited,
+    Notes "notes" -> NotesText,
     Click "click" -> crate::Acted,
     Type "type" -> crate::Acted,
     Select "select" -> crate::Acted,

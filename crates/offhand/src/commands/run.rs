@@ -244,7 +244,7 @@ impl Define for Run {
                 timeout: own.timeout.or(shared.timeout),
                 foreground: own.foreground || shared.foreground,
                 confirm: own.confirm || shared.confirm,
-                batch: shared.batch.clone(),
+                ..shared.clone()
             };
             match (entry.call)(args, &Link { options, ..*link }) {
                 Ok(outcome) => {

@@ -65,10 +65,11 @@ fn picture(frame: Frame) -> Result<RgbImage> {
 
 /// The window with its own dialogs and popups over it, and nothing of any other. The corner stays the window's.
 fn compose(cx: &Context, window: &Window) -> Result<RgbImage> {
-    let mut canvas = picture(cx.capture(window)?)?;
+    let hidden = cx.hidden_areas(window)?;
+    let mut canvas = picture(cx.capture(window, &hidden)?)?;
     for over in cx.family_of(window)?.iter().skip(1).filter(|over| !over.minimized) {
         let at = over.bounds.relative_to(window.bounds);
-        let frame = match cx.capture(over) {
+        let frame = match cx.capture(over, &hidden) {
             Err(error) if matches!(error.code, Code::WindowNotFound | Code::WindowMinimized) => continue,
             frame => picture(frame?)?,
         };
@@ -80,6 +81,13 @@ fn compose(cx: &Context, window: &Window) -> Result<RgbImage> {
             canvas = larger;
         }
         imageops::replace(&mut canvas, &frame, at.x.into(), at.y.into());
+    }
+    // Text that has appeared or moved in between would be in the picture.
+    if !hidden.is_empty() || !cx.policy.patterns.is_empty() {
+        let moved = || {
+            Error::new(Code::NotActionable, "masked text moved during the shot", "run `wait --stable`, and try again")
+        };
+        cx.hidden_areas(window)?.iter().all(|area| hidden.contains(area)).then_some(()).ok_or_else(moved)?;
     }
     Ok(canvas)
 }

@@ -25,7 +25,7 @@ pub struct Type {
     /// A ref such as e12, or a selector such as textbox:Name
     pub target: String,
     /// The text
-    #[arg(required_unless_present = "stdin", allow_negative_numbers = true)]
+    #[arg(required_unless_present_any = ["stdin", "secret"], allow_negative_numbers = true)]
     pub text: Option<String>,
     /// Add it at the end of what is there
     #[arg(long, group = "mode")]
@@ -43,6 +43,9 @@ pub struct Type {
     #[arg(long)]
     #[serde(default)]
     pub submit: bool,
+    /// Type the secret of this name, which you never see
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["text", "stdin"])]
+    pub secret: Option<String>,
     /// Take the text from standard input
     #[arg(long, conflicts_with = "text")]
     #[serde(default)]
@@ -83,8 +86,10 @@ fn excerpt(found: &str, wanted: &str) -> String {
 
 impl Type {
     /// The text as this element takes it.
-    fn text_for(&self, at: &At) -> Result<String> {
-        let mut text = self.text.as_deref().unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
+    fn text_for(&self, cx: &Context, at: &At) -> Result<String> {
+        let secret = self.secret.as_ref().map(|name| cx.secret_for(name, at)).transpose()?;
+        let mut text =
+            secret.as_deref().or(self.text.as_deref()).unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
         if !at.has(Traits::MULTILINE) {
             // The line break that `echo` adds is not part of the value.
             if self.stdin && text.ends_with('\n') {
@@ -121,7 +126,7 @@ impl Type {
 
     fn set_text(&self, cx: &Context, acting: &mut Acting, at: &At, text: &str) -> Result<(Effect, Arc<View>)> {
         let (title, node) = (cx.element(at).title(), at.receiver());
-        let old = cx.text(node, 0..usize::MAX)?;
+        let old = cx.unmasked_text(node)?;
         let replaces = !self.append && !self.insert;
         if replaces && !self.overwrite && at.has(Traits::MULTILINE) && !old.content.trim().is_empty() {
             let message = format!("{title} holds {} characters already", old.length);
@@ -152,10 +157,15 @@ impl Type {
             )
         };
         acting.send(&format!("type into {title}"), &ways)?;
+        let hidden = self.secret.is_some() || at.is(States::SECRET);
         let kept = if replaces { 0 } else { old.length };
-        acting.verify(at, |now| {
-            let new = cx.text(node, 0..usize::MAX)?;
-            Ok(match now.is(States::SECRET) {
+        let shown = |found: &str| excerpt(&cx.mask(found), &cx.mask(&wanted));
+        let mut last = String::new();
+        let seen = acting.verify(at, |now| {
+            let new = cx.unmasked_text(node)?;
+            last.clone_from(&new.content);
+            // A field that only offhand treats as secret can still be compared in full.
+            Ok(match now.is(States::SECRET) && new.content.is_empty() {
                 // Toolkits count a password in characters or in UTF-16 units.
                 true if [text.chars().count(), text.encode_utf16().count()]
                     .iter()
@@ -166,10 +176,21 @@ impl Type {
                 true if new.length == old.length => Check::Unchanged("as long as it was".into()),
                 true => Check::Other(format!("{} characters long", new.length)),
                 false if new.content == wanted => Check::Holds,
-                false if new.content == old.content => Check::Unchanged(excerpt(&new.content, &wanted)),
-                false => Check::Other(excerpt(&new.content, &wanted)),
+                // Neither a secret nor what the app has made of it is quoted.
+                false if hidden && new.content == old.content => Check::Unchanged("as it was".into()),
+                false if hidden => Check::Other(format!("{} characters that differ from what was typed", new.length)),
+                false if new.content == old.content => Check::Unchanged(shown(&new.content)),
+                false => Check::Other(shown(&new.content)),
             })
-        })
+        });
+        match (&self.secret, &seen) {
+            (Some(_), Err(_)) if last != old.content && at.has(Traits::MULTILINE) => {
+                last.lines().filter(|line| !old.content.contains(line)).for_each(|line| cx.hide(line))
+            }
+            (None, Ok(_)) if replaces => cx.unhide_field(at),
+            _ => {}
+        }
+        seen
     }
 }
 
@@ -190,7 +211,7 @@ impl Define for Type {
     }
 
     fn check(&self) -> Result<()> {
-        let Some(text) = self.text.as_deref().or(self.stdin.then_some("")) else {
+        let Some(text) = self.text.as_deref().or((self.stdin || self.secret.is_some()).then_some("")) else {
             return Err(Error::invalid("there is no text to type", "give it after the target; \"\" empties a field"));
         };
         if text.len() > MOST_BYTES {
@@ -206,12 +227,19 @@ impl Define for Type {
     }
 
     fn run(&self, cx: &Context) -> Result<Acted> {
+        let length = self.text.as_deref().unwrap_or_default().chars().count();
+        cx.note_detail(
+            self.secret.as_ref().map_or(format!("{length} characters"), |name| format!("the secret {name}")),
+        );
         let writable = |at: &At| at.has(Traits::EDITABLE) && at.has(Traits::TEXT);
         let suits = |at: &At| writable(at) || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox);
         let mut search = Search::new(&self.target, &suits)?;
         let (mut acting, at) = cx.begin(&mut search)?;
-        let (title, text) = (cx.element(&at).title(), self.text_for(&at)?);
-        let counted = at.number.is_some() || at.role == Role::SpinButton && at.has(Traits::ORDERED);
+        let (title, text) = (cx.element(&at).title(), self.text_for(cx, &at)?);
+        // A page's empty number field has no number to set.
+        let counted = at.number.is_some()
+            && self.secret.is_none()
+            && !(at.has(Traits::ORDERED) && at.value.as_deref() == Some(""));
         let mut seen = match number(&text).filter(|_| counted && !self.append && !self.insert) {
             Some(wanted) => Self::set_number(cx, &mut acting, &at, &text, wanted)?,
             None if at.role == Role::Slider
@@ -223,7 +251,9 @@ impl Define for Type {
                 ));
             }
             None if writable(&at) || at.role == Role::SpinButton => self.set_text(cx, &mut acting, &at, &text)?,
-            None if at.role == Role::ComboBox => choose::pick_option(cx, &mut acting, &at, &text)?,
+            None if at.role == Role::ComboBox && self.secret.is_none() => {
+                choose::pick_option(cx, &mut acting, &at, &text)?
+            }
             None if at.is(States::READONLY) => {
                 return Err(Error::new(
                     offhand_core::Code::NotActionable,

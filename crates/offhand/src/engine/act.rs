@@ -12,9 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::differences;
 use super::focus::FocusGuard;
+use super::reach::Concern;
 use super::view::{At, View};
 use super::{Context, Engine, POLL, Search, scope};
 use crate::element::{Change, Element, write_changes};
+use crate::overlay::Note;
 
 /// An app has settled once it has sent no event for this long.
 const QUIET: Duration = Duration::from_millis(25);
@@ -113,18 +115,22 @@ pub(crate) struct Acting<'a> {
     cx: &'a Context<'a>,
     /// The reading that the action's changes are told against.
     before: Arc<View>,
+    /// The newest reading.
+    latest: Arc<View>,
+    /// What the person has approved in this action.
+    approved: Vec<Concern>,
     pub limits: Limits,
     guard: Option<FocusGuard>,
     route: Option<Route>,
     /// Until when the toolkit is known to sit on what was sent.
     lag: Deadline,
-    _lock: Option<AppLock<'a>>,
+    lock: Option<AppLock<'a>>,
 }
 
 impl<'a> Context<'a> {
     fn lock_app(&self, pid: u32) -> Result<AppLock<'a>> {
         let mut busy = self.engine.busy.lock();
-        self.engine.freed.wait_while_until(&mut busy, |busy| busy.contains(&pid), self.deadline.instant());
+        self.engine.freed.wait_while_until(&mut busy, |busy| busy.contains(&pid), self.renewed.get().instant());
         match busy.insert(pid) {
             true => Ok(AppLock(self.engine, pid)),
             false => Err(Error::new(Code::Timeout, "another client's action in this app has not ended", "try again")),
@@ -132,7 +138,7 @@ impl<'a> Context<'a> {
     }
 
     fn guard(&self, family: &[Window]) -> Result<FocusGuard> {
-        FocusGuard::new(self.engine.platform.clone(), &self.windows()?, family, !self.engine.private)
+        FocusGuard::new(self.engine.platform.clone(), &self.platform().windows()?, family, !self.engine.private)
     }
 
     fn acting(&'a self, before: &Arc<View>, lock: Option<AppLock<'a>>) -> Result<Acting<'a>> {
@@ -144,7 +150,9 @@ impl<'a> Context<'a> {
             guard,
             route: None,
             lag,
-            _lock: lock,
+            latest: before.clone(),
+            approved: Vec::new(),
+            lock,
         })
     }
 
@@ -192,23 +200,41 @@ impl<'a> Context<'a> {
             }))
         })?;
         self.note_baseline(&at.view);
+        self.aim_at(&at);
+        self.show_target(&at, &self.platform().windows()?);
         Ok((self.acting(&at.view, Some(lock))?, at))
     }
 
     /// Starts an app, and reads its window once that has come to rest.
     pub fn launch(&'a self, spec: &LaunchSpec) -> Result<(Acting<'a>, At)> {
+        self.check_launch(spec)?;
         let mut guard = self.guard(&[])?;
         let launched = self.platform().launch(spec, self.deadline);
         guard.check();
         let (id, all) = (launched?, self.windows()?);
-        let gone =
-            || Error::new(Code::AppError, "the app closed its window at once", "run `windows` to see what is open");
+        let gone = || {
+            Error::new(
+                Code::AppError,
+                "the app closed its window at once, or the profile hides it",
+                "run `windows` to see what is open",
+            )
+        };
         let window = self.remember(all.iter().find(|window| window.id == id).ok_or_else(gone)?, &all);
         guard.pid = Some(window.pid);
-        let before = View::new(window, Vec::new(), None, Limits::default(), false);
+        let before = View::of(window, Vec::new());
+        let latest = before.clone();
         let (limits, lag) = (before.limits.clone(), Deadline::after(Duration::ZERO));
-        let mut acting =
-            Acting { cx: self, before, limits, guard: Some(guard), route: Some(Route::Semantic), lag, _lock: None };
+        let mut acting = Acting {
+            cx: self,
+            before,
+            limits,
+            guard: Some(guard),
+            route: Some(Route::Semantic),
+            lag,
+            latest,
+            approved: Vec::new(),
+            lock: None,
+        };
         // A web page fills in long after its window is there.
         let mut last = acting.look()?;
         let view = acting.observe(2 * VERIFY_TIME, |view| {
@@ -226,7 +252,7 @@ impl<'a> Context<'a> {
         let bare = |window: &Window| {
             (window.clone(), offhand_core::Node { id: NodeId(format!("{:?}", window.id).into()), ..Default::default() })
         };
-        self.acting(&View::new(first.clone(), windows.iter().map(bare).collect(), None, Limits::default(), false), None)
+        self.acting(&View::of(first.clone(), windows.iter().map(bare).collect()), None)
     }
 }
 
@@ -247,34 +273,69 @@ impl Acting<'_> {
 
     /// Sends the action by the least intrusive route that delivers it. `what` says what it is, for an error.
     pub fn send(&mut self, what: &str, ways: &[Way]) -> Result<()> {
-        let outcome = self.cx.check_cancelled().and_then(|()| self.try_routes(what, ways));
+        let outcome = self.cx.check_may_act().and_then(|()| self.try_routes(what, ways));
         self.mend_focus();
         outcome.map_err(|error| self.blame(error))
     }
 
+    /// Lets a way through, after confirmation if what it reaches needs that.
+    fn authorize(&mut self, way: &Way, alone: bool) -> Result<()> {
+        let cx = self.cx;
+        self.latest.tops().try_for_each(|top| cx.check_no_terminal(&top, way))?;
+        let mut concerns = cx.concerns(&self.latest, way, alone)?;
+        concerns.retain(|concern| !self.approved.contains(concern));
+        let what: Vec<&str> = concerns.iter().map(|concern| concern.what.as_str()).collect();
+        let question = format!(
+            "{} in {} ({})",
+            what.join(" or "),
+            offhand_core::quote(&self.latest.root.title),
+            offhand_core::escape(&self.latest.root.app)
+        );
+        if !concerns.is_empty() && !cx.confirmed_by_agent(&question)? {
+            // Other clients go on meanwhile, so what was approved has to be what is there afterwards.
+            let held = self.lock.take().map(|lock| lock.1);
+            cx.ask_person(&question)?;
+            self.lock = held.map(|pid| cx.lock_app(pid)).transpose()?;
+            self.guard = Some(cx.guard(&self.latest.windows)?);
+            self.latest = cx.read(&self.latest.root, self.limits.clone())?;
+            let mut again = cx.concerns(&self.latest, way, alone)?;
+            again.retain(|concern| !self.approved.contains(concern));
+            if again != concerns {
+                return Err(Error::new(
+                    Code::StaleRef,
+                    "the window changed while the person was asked",
+                    "take a new snapshot",
+                ));
+            }
+        }
+        self.approved.extend(concerns);
+        cx.log_beginning()
+    }
+
     fn try_routes(&mut self, what: &str, ways: &[Way]) -> Result<()> {
-        let (platform, mut reason) =
-            (self.cx.platform(), "it has no action for that and no place on the screen".to_owned());
-        let open = self.cx.options.foreground || self.cx.engine.private;
+        let (cx, mut reason) = (self.cx, "it has no action for that and no place on the screen".to_owned());
+        let mut cleared = vec![false; ways.len()];
         for route in [Route::Semantic, Route::Addressed, Route::Seat, Route::Foreground] {
-            for way in ways {
-                let deadline = self.cx.call_deadline();
-                let delivery = match (way, route) {
-                    (Way::Semantic(node, action), Route::Semantic) => platform.act(node, action, deadline)?,
-                    (Way::Semantic(..), _) | (Way::Input(..), Route::Semantic) => continue,
-                    (Way::Input(..), Route::Foreground) if !open => {
-                        let hint = "add --foreground, which borrows the person's pointer and focus and gives them back";
-                        return Err(Error::new(
-                            Code::NeedsForeground,
-                            format!("cannot {what} in the background: {reason}"),
-                            hint,
-                        ));
-                    }
-                    (Way::Input(window, steps), _) => platform.input(window, steps, route, deadline)?,
-                };
-                match delivery {
+            for (way, cleared) in ways
+                .iter()
+                .zip(&mut cleared)
+                .filter(|(way, _)| matches!(way, Way::Semantic(..)) == (route == Route::Semantic))
+            {
+                if route == Route::Foreground && !cx.foreground_is_open()? {
+                    let hint = "add --foreground, which borrows the person's pointer and focus and gives them back";
+                    return Err(Error::new(
+                        Code::NeedsForeground,
+                        format!("cannot {what} in the background: {reason}"),
+                        hint,
+                    ));
+                }
+                if !std::mem::replace(cleared, true) {
+                    self.authorize(way, ways.len() == 1)?;
+                }
+                match self.deliver(way, route)? {
                     Delivery::Sent { lag } => {
                         (self.route, self.lag) = (self.route.max(Some(route)), Deadline::after(lag));
+                        cx.record.borrow_mut().route = self.route;
                         return Ok(());
                     }
                     Delivery::Declined(why) => reason = why,
@@ -286,6 +347,19 @@ impl Acting<'_> {
             format!("cannot {what}: {reason}"),
             "try `key`, `menu`, or `click --at` on what a `shot` shows",
         ))
+    }
+
+    fn deliver(&self, way: &Way, route: Route) -> Result<Delivery> {
+        let (cx, borrows) = (self.cx, route == Route::Foreground);
+        match way {
+            Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
+            Way::Input(window, steps) => {
+                borrows.then(|| cx.show(Note::Foreground(Some(cx.policy.pause_chord().0))));
+                let delivery = cx.platform().input(window, steps, route, cx.call_deadline());
+                borrows.then(|| cx.show(Note::Foreground(None)));
+                delivery
+            }
+        }
     }
 
     /// Sends a semantic action if the toolkit has it. False if it has not, and nothing was sent.
@@ -300,11 +374,13 @@ impl Acting<'_> {
     pub fn include(&mut self, at: &At) -> Result<Option<At>> {
         self.limits.pins.extend(at.pins());
         self.before = self.cx.read(&self.before.root, self.limits.clone())?;
+        self.latest = self.before.clone();
         Ok(self.before.get(&at.id))
     }
 
     /// Asks for a change to a window.
     pub fn manage(&mut self, window: &Window, op: WindowOp) -> Result<()> {
+        self.cx.check_may_act().and_then(|()| self.cx.log_beginning()).map_err(|error| self.blame(error))?;
         self.cx.platform().manage(window, op).map_err(|error| self.blame(error))?;
         self.route = self.route.max(Some(Route::Semantic));
         Ok(())
@@ -337,16 +413,21 @@ impl Acting<'_> {
             self.mend_focus();
         }
         self.mend_focus();
-        match self.cx.read_as(&self.before.root, self.limits.clone(), false, self.cx.deadline.at_least(VERIFY_TIME / 2))
-        {
-            Err(error) if error.code == Code::WindowNotFound => Ok(self.before.closed()),
-            view => view.map_err(|error| self.blame(error)),
+        match self.cx.read_as(
+            &self.before.root,
+            self.limits.clone(),
+            false,
+            self.cx.call_deadline().at_least(VERIFY_TIME / 2),
+        ) {
+            Err(error) if error.code == Code::WindowNotFound => self.latest = self.before.closed(),
+            view => self.latest = view.map_err(|error| self.blame(error))?,
         }
+        Ok(self.latest.clone())
     }
 
     /// After an action on whole windows, reads the one that it has opened, and tells only of that.
     pub fn read_beside(&mut self, opened: &Window) -> Result<Arc<View>> {
-        self.before = View::new(opened.clone(), Vec::new(), None, Limits::default(), false);
+        self.before = View::of(opened.clone(), Vec::new());
         self.observe(VERIFY_TIME, |_| Ok(true))
     }
 
@@ -433,6 +514,7 @@ impl Acting<'_> {
     /// Ends the action.
     pub fn report(mut self, did: &str, target: &At, (effect, after): (Effect, Arc<View>)) -> Acted {
         let (changes, changes_omitted) = self.cx.changes(&differences(&self.before, &after));
+        self.cx.aim_at(target);
         let now = after.get(&target.id).filter(|now| now.name == target.name);
         let target = self.cx.element(now.as_ref().unwrap_or(target));
         let (back, route) =

@@ -7,14 +7,18 @@ pub(crate) mod budget;
 pub(crate) mod diff;
 pub(crate) mod distill;
 mod focus;
+mod gate;
 pub(crate) mod names;
 pub(crate) mod present;
+mod privacy;
+pub(crate) mod reach;
 mod refs;
 mod resolve;
 mod scope;
 pub(crate) mod selector;
 pub(crate) mod view;
 
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::path::Path;
@@ -23,17 +27,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use offhand_core::{
-    Capability, Code, Deadline, Error, Frame, Limits, Node, NodeId, Platform, Result, Text, Window, WindowId,
+    Capability, Chord, Code, Deadline, Error, InstalledApp, Key, Limits, Node, NodeId, Person, Platform, Result,
+    Window, WindowId,
 };
 use parking_lot::{Condvar, Mutex};
+use serde_json::Value;
 
 pub use self::act::{Acted, Effect};
 pub(crate) use self::act::{Acting, Check, Way};
 use self::refs::Refs;
 pub(crate) use self::resolve::Search;
 use self::view::{At, View};
-use crate::commands::Options;
+use crate::commands::{Class, Options};
 use crate::element::Element;
+use crate::files::Home;
+use crate::overlay::{Note, Overlay};
+use crate::policy::ceiling::{self, InForce};
+use crate::policy::secrets::Secrets;
+use crate::policy::{Policy, audit};
 
 /// How often to look when no event says to. Toolkits drop events, and some never send any.
 const POLL: Duration = Duration::from_millis(200);
@@ -56,6 +67,13 @@ pub(crate) struct Engine {
     busy: Mutex<HashSet<u32>>,
     freed: Condvar,
     errors: Mutex<VecDeque<String>>,
+    pub in_force: InForce,
+    log: audit::Log,
+    secrets: Secrets,
+    salt: std::hash::RandomState,
+    overlay: Overlay,
+    /// The installed apps, and when they were listed.
+    installed: Mutex<Option<(Instant, Arc<[InstalledApp]>)>>,
 }
 
 /// What the service remembers of one client.
@@ -73,7 +91,14 @@ pub(crate) struct Session {
 
 impl Engine {
     pub fn new(platform: Arc<dyn Platform>, private: bool, ledger: &Path) -> Result<Self> {
+        let home = Home::find()?;
         Ok(Self {
+            log: audit::Log::new(&home),
+            in_force: InForce::new(home),
+            secrets: Secrets::new(),
+            salt: Default::default(),
+            overlay: Overlay::new(),
+            installed: Mutex::default(),
             platform,
             private,
             started: Instant::now(),
@@ -96,9 +121,36 @@ impl Engine {
         self.refs.lock().save().and(outcome)
     }
 
+    fn installed(&self) -> Arc<[InstalledApp]> {
+        const FRESH: Duration = Duration::from_secs(10);
+        let mut known = self.installed.lock();
+        known.take_if(|(listed, _)| listed.elapsed() > FRESH);
+        known.get_or_insert_with(|| (Instant::now(), self.platform.installed().into())).1.clone()
+    }
+
     /// The last errors, newest first.
     pub fn recent_errors(&self) -> Vec<String> {
         self.errors.lock().iter().cloned().collect()
+    }
+}
+
+impl Person for Engine {
+    fn pressed(&self, meanings: &[Chord], foreground_is_held: bool) {
+        // The chord has to work also while the profile is broken.
+        let (policy, home) = (self.in_force.policy().unwrap_or_default(), &self.in_force.home);
+        let (name, chord) = policy.pause_chord();
+        let paused = match meanings.iter().any(|meaning| meaning.is_like(chord)) {
+            true => !self.has_paused(),
+            false if foreground_is_held && meanings.iter().any(|meaning| meaning.key == Key::Escape) => true,
+            false => return,
+        };
+        if ceiling::switch_pause(home, paused).is_ok() {
+            self.overlay.show(policy.overlay(), self.private, Note::Paused(paused.then_some(name)));
+        }
+    }
+
+    fn has_paused(&self) -> bool {
+        ceiling::is_paused(&self.in_force.home)
     }
 }
 
@@ -108,23 +160,62 @@ pub(crate) struct Caller<'a> {
     pub engine: &'a Engine,
     pub client: &'a str,
     pub options: &'a Options,
+    /// Whether it is an MCP client, which may have no other way to the machine.
+    pub confined: bool,
     /// Set once the client has gone.
     pub cancelled: &'a AtomicBool,
+    /// Puts a question to the person through the client. None if the client cannot.
+    pub ask: &'a (dyn Fn(&str, Deadline) -> Option<bool> + Sync),
 }
 
 /// One command's access to the desktop.
 pub(crate) struct Context<'a> {
-    pub engine: &'a Engine,
-    pub options: &'a Options,
+    caller: Caller<'a>,
+    pub policy: Arc<Policy>,
     pub timeout: Duration,
     pub deadline: Deadline,
-    client: &'a str,
-    cancelled: &'a AtomicBool,
+    /// A later deadline, after the person has taken their time to answer.
+    renewed: Cell<Deadline>,
+    began: Instant,
+    /// What the log is to say of the command.
+    record: RefCell<audit::Entry>,
+}
+
+impl<'a> std::ops::Deref for Context<'a> {
+    type Target = Caller<'a>;
+
+    fn deref(&self) -> &Caller<'a> {
+        &self.caller
+    }
 }
 
 impl<'a> Context<'a> {
-    pub fn new(Caller { engine, client, options, cancelled }: Caller<'a>, timeout: Duration) -> Self {
-        Self { engine, options, timeout, deadline: Deadline::after(timeout), client, cancelled }
+    /// Runs a command under the profile, the pause and the log. There is no other way to get a context.
+    pub fn run(
+        caller: Caller<'a>,
+        (command, class): (&str, Class),
+        timeout: Duration,
+        work: impl FnOnce(&Context) -> Result<Value>,
+    ) -> Result<Value> {
+        let policy = caller.engine.in_force.policy().and_then(|ceiling| match &caller.options.profile {
+            Some(own) => Policy::clone(&ceiling).narrowed(own.clone()).map(Arc::new),
+            None => Ok(ceiling),
+        });
+        let desktop = std::env::var("OFFHAND_DESKTOP").ok().filter(|_| caller.engine.private);
+        let record =
+            audit::Entry { client: caller.client.into(), command: command.into(), desktop, ..audit::Entry::default() };
+        let deadline = Deadline::after(timeout);
+        let cx = Self {
+            caller,
+            policy: policy.clone().unwrap_or_else(|_| Arc::new(Policy::closed())),
+            timeout,
+            deadline,
+            renewed: Cell::new(deadline),
+            began: Instant::now(),
+            record: record.into(),
+        };
+        let admitted = if class == Class::Manage { Ok(()) } else { cx.check_paused().and(policy.map(drop)) };
+        cx.conclude(class, admitted.and_then(|()| work(&cx)))
     }
 
     fn platform(&self) -> &dyn Platform {
@@ -133,7 +224,7 @@ impl<'a> Context<'a> {
 
     /// The deadline for one call into an app.
     fn call_deadline(&self) -> Deadline {
-        self.deadline.at_least(LAST_LOOK)
+        self.renewed.get().at_least(LAST_LOOK)
     }
 
     pub fn session<T>(&self, with: impl FnOnce(&mut Session) -> T) -> T {
@@ -147,11 +238,11 @@ impl<'a> Context<'a> {
         with(session)
     }
 
-    /// Fails once the client has gone, so that nothing is done or awaited for nobody.
+    /// Fails once the client has gone or the person has paused, so that nothing more is done or awaited.
     pub fn check_cancelled(&self) -> Result<()> {
         match self.cancelled.load(Ordering::Relaxed) {
             true => Err(Error::new(Code::Timeout, "the call was cancelled", "call again")),
-            false => Ok(()),
+            false => self.check_paused(),
         }
     }
 
@@ -185,7 +276,13 @@ impl<'a> Context<'a> {
     }
 
     pub fn capabilities(&self, repair: bool) -> Vec<Capability> {
-        self.platform().capabilities(repair, self.deadline)
+        let profile = self.engine.in_force.policy().map(|policy| offhand_core::escape(&policy.sources().join(" ")));
+        let mut checks = vec![
+            Capability::checked("profile", profile),
+            Capability::checked("pause", self.check_paused().map(|()| "not paused".into())),
+        ];
+        checks.extend(self.platform().capabilities(&self.windows().unwrap_or_default(), repair, self.deadline));
+        checks
     }
 
     /// Reads a window with its dialogs and popups.
@@ -218,7 +315,7 @@ impl<'a> Context<'a> {
         }
         let blocks = |other: &&Window| other.pid == root.pid || trees.iter().any(|(own, _)| own.id == other.id);
         let modal = all.iter().filter(|other| other.modal).rfind(blocks).cloned();
-        let view = View::new(root, trees, modal, limits, raw);
+        let view = View::new(root, trees, modal, limits, raw, &self.masker());
         let is_page = || view.all().any(|at| at.has(offhand_core::Traits::ORDERED));
         if !raw && view.limits.rows == Limits::default().rows && view.page_modal().is_none() && is_page() {
             self.engine.uncovered.lock().insert(view.root.id, view.clone());
@@ -230,11 +327,6 @@ impl<'a> Context<'a> {
     pub fn deep_limits(&self) -> Limits {
         let until = Some(Deadline::after(self.deadline.left() / 2));
         Limits { rows: 100_000, nodes: 500_000, until, ..Limits::default() }
-    }
-
-    /// Part of an element's text.
-    pub fn text(&self, node: &NodeId, range: Range<usize>) -> Result<Text> {
-        self.platform().text(node, range, self.call_deadline())
     }
 
     /// All that an element says, beyond what a reading holds of it.
@@ -250,11 +342,9 @@ impl<'a> Context<'a> {
     pub fn rows(&self, table: &NodeId, rows: Range<usize>, columns: Range<usize>) -> Result<Vec<Node>> {
         self.check_cancelled()?;
         let children = self.platform().cells(table, rows, columns, Deadline::after(self.timeout.max(LAST_LOOK)))?;
-        Ok(distill::distill(Node { children, traits: offhand_core::Traits::ORDERED, ..Node::default() }).children)
-    }
-
-    pub fn capture(&self, window: &Window) -> Result<Frame> {
-        self.platform().capture(window, self.call_deadline())
+        let mut rows = distill::distill(Node { children, traits: offhand_core::Traits::ORDERED, ..Node::default() });
+        self.masker().mask_tree(&mut rows);
+        Ok(rows.children)
     }
 }
 
@@ -278,6 +368,6 @@ pub(crate) mod tests {
             active: false,
         };
         let tree = distill::tests::node(Role::Window, "", children);
-        View::new(window.clone(), vec![(window, tree)], None, Limits::default(), false)
+        View::of(window.clone(), vec![(window, tree)])
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Identity {
     name: String,
     /// The text of the row that it is in.
     row: String,
+    /// Tells apart what reads the same only because it is masked.
+    masked: u64,
 }
 
 impl Identity {
@@ -37,6 +39,7 @@ impl Identity {
             window: at.window().id,
             role: at.role,
             name: if named { at.name.clone() } else { String::new() },
+            masked: row.as_ref().map_or(0, |row| row.masked) ^ if named && !at.role.is_field() { at.masked } else { 0 },
             row: row.map(|row| row.name.clone()).unwrap_or_default(),
         }
     }

@@ -43,12 +43,18 @@ fn is_of_app(window: &Window, app: &str) -> bool {
 }
 
 impl Context<'_> {
-    /// Every window, dialog and popup, back to front.
+    /// Every window, dialog and popup that the profile lets this client see, back to front.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let all = self.platform().windows()?;
+        let mut all = self.platform().windows()?;
         self.engine.refs.lock().keep(&all);
         let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
         self.engine.uncovered.lock().retain(|id, _| is_open(id));
+        all.retain(|window| self.may_see(&window.app));
+        let (masker, seen): (_, Vec<WindowId>) = (self.masker(), all.iter().map(|window| window.id).collect());
+        for window in &mut all {
+            (window.title, window.owner) =
+                (masker.mask(&window.title).into_owned(), window.owner.filter(|owner| seen.contains(owner)));
+        }
         Ok(all)
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use offhand_core::{Limits, Node, NodeId, Pin, Point, Rect, Role, States, Traits, Window, WindowId, WindowKind};
 
 use super::distill::distill;
+use crate::policy::redact::Masker;
 
 /// A reading. Dialogs and popups come before the window that they belong to.
 pub(crate) struct View {
@@ -49,6 +50,7 @@ impl View {
         modal: Option<Window>,
         limits: Limits,
         raw: bool,
+        masker: &Masker,
     ) -> Arc<Self> {
         let mut places = HashMap::new();
         let mut surfaces = Vec::new();
@@ -70,6 +72,7 @@ impl View {
                 tree.states = if window.modal { States::MODAL } else { States::empty() };
                 (tree.value, tree.actions) = (None, Vec::new());
             }
+            masker.mask_tree(&mut tree);
             tree.bounds = Some(window.bounds);
             surfaces.push((window, tree));
         }
@@ -123,9 +126,14 @@ impl View {
         self.items[index].end = self.items.len();
     }
 
+    /// A view of windows that have not been read.
+    pub fn of(root: Window, trees: Vec<(Window, Node)>) -> Arc<Self> {
+        Self::new(root, trees, None, Limits::default(), false, &Masker::default())
+    }
+
     /// What is left to see of a window that has closed.
     pub fn closed(&self) -> Arc<Self> {
-        Self::new(self.root.clone(), Vec::new(), None, self.limits.clone(), false)
+        Self::new(self.root.clone(), Vec::new(), None, self.limits.clone(), false, &Masker::default())
     }
 
     /// Every element, folded ones too.

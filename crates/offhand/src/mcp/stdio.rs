@@ -18,6 +18,7 @@ const LAST_CALLS: Duration = Duration::from_millis(1500);
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
+const INTERNAL_ERROR: i32 = -32603;
 
 type Incoming = RxJsonRpcMessage<RoleServer>;
 
@@ -116,6 +117,10 @@ impl Stdio {
             }
         };
         let _ = tokio::time::timeout(LAST_CALLS, answered).await;
+        for id in self.unanswered.lock().iter().filter_map(|id| serde_json::from_str(id).ok()) {
+            let _ =
+                refuse(&id, INTERNAL_ERROR, "the input closed before this call ended; an action may have been sent");
+        }
     }
 }
 

@@ -123,8 +123,7 @@ fn no_output_holds_a_password(toolkit: &str) {
         "doctor",
     ];
     for line in lines {
-        let (json, text) = (form.desk.reply(line), form.desk.output(line));
-        let said = format!("{json}{}{}", String::from_utf8_lossy(&text.stdout), String::from_utf8_lossy(&text.stderr));
+        let said = form.desk.said(line);
         assert!(!said.contains("hunter"), "{line}: {said}");
     }
     assert_eq!(form.desk.ok("find hunter")["elements"], json!([]));
@@ -198,7 +197,8 @@ fn a_covered_window_is_shot_and_a_minimized_one_worked(toolkit: &str) {
 
 fn keys_go_to_the_field_that_is_named(toolkit: &str) {
     let form = Form::covered(toolkit, 20);
-    form.verified("type Customer Ada --submit");
+    // GTK 4 does not tell whether "Delete all" is the default button.
+    form.verified(&format!("type Customer Ada --submit {}", if toolkit == "gtk4" { "--confirm" } else { "" }));
     assert_eq!(form.once("submit")["customer"], "Ada");
     if toolkit == "gtk3" {
         form.desk.fails("key x Y é --on Code", "NEEDS_FOREGROUND safe");
@@ -225,29 +225,15 @@ fn keys_go_to_the_field_that_is_named(toolkit: &str) {
     assert_eq!((&saved["notes"], &saved["quantity"]), (&json!("🙂 one two\nthree"), &json!(2)));
 }
 
-macro_rules! contract {
-    ($($toolkit:ident)*) => {$(
-        mod $toolkit {
-            contract!(@tests $toolkit:
-                the_whole_form_is_worked_behind_the_persons_window
-                what_cannot_be_done_is_refused_with_its_reason
-                no_output_holds_a_password
-                ten_thousand_rows_fit_the_budget
-                the_pointer_hits_a_moved_window_and_never_its_cover
-                a_covered_window_is_shot_and_a_minimized_one_worked
-                keys_go_to_the_field_that_is_named
-            );
-        }
-    )*};
-    (@tests $toolkit:ident: $($test:ident)*) => {$(
-        #[test]
-        fn $test() {
-            super::$test(stringify!($toolkit));
-        }
-    )*};
+in_each_toolkit! {
+    the_whole_form_is_worked_behind_the_persons_window
+    what_cannot_be_done_is_refused_with_its_reason
+    no_output_holds_a_password
+    ten_thousand_rows_fit_the_budget
+    the_pointer_hits_a_moved_window_and_never_its_cover
+    a_covered_window_is_shot_and_a_minimized_one_worked
+    keys_go_to_the_field_that_is_named
 }
-
-contract!(gtk3 gtk4 qt5 qt6 web);
 
 #[test]
 fn a_row_beyond_the_snapshot_is_found_and_picked() {

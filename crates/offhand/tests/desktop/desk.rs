@@ -10,6 +10,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::mcp::Server;
+
 pub const OFFHAND: &str = env!("CARGO_BIN_EXE_offhand");
 
 /// Polls until `probe` gives something. The limit only keeps a failing test from hanging.
@@ -66,6 +68,19 @@ impl Home {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Puts a profile with this content in force.
+    #[track_caller]
+    pub fn set_profile(&self, content: &str) {
+        std::fs::write(self.path("profile.json"), content).unwrap();
+        self.ok("start --profile profile.json");
+    }
+
+    /// All that a command prints, as text and as JSON, whether or not it works.
+    pub fn said(&self, line: &str) -> String {
+        let (json, text) = (self.reply(line), self.output(line));
+        format!("{json}{}{}", String::from_utf8_lossy(&text.stdout), String::from_utf8_lossy(&text.stderr))
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
@@ -162,6 +177,11 @@ impl Desk {
         }
         assert!(home.env.contains_key("DISPLAY"), "the desktop did not start");
         Self { keeper, home }
+    }
+
+    /// An MCP server whose session is open.
+    pub fn mcp(&self) -> Server {
+        Server::start(self.offhand("mcp")).open("2025-11-25", serde_json::json!({}))
     }
 
     /// Starts a program as the person would, without offhand. It ends with the desktop.

@@ -3,7 +3,24 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+/// Makes a test of each function for each toolkit's order form.
+macro_rules! in_each_toolkit {
+    ($($test:ident)*) => {$(
+        mod $test {
+            in_each_toolkit!(@$test: gtk3 gtk4 qt5 qt6 web);
+        }
+    )*};
+    (@$test:ident: $($toolkit:ident)*) => {$(
+        #[test]
+        fn $toolkit() {
+            super::$test(stringify!($toolkit));
+        }
+    )*};
+}
+
+mod audit;
 mod cli;
+mod confirmation;
 mod contract;
 mod desk;
 mod desktops;
@@ -11,7 +28,10 @@ mod faults;
 mod form;
 mod looking;
 mod mcp;
+mod pause;
 mod person;
+mod privacy;
+mod profiles;
 mod real_apps;
 mod run;
 mod service;

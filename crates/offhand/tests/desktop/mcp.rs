@@ -91,7 +91,22 @@ fn a_bad_message_gets_an_error_and_the_next_call_works() {
 
     server.say(Server::request("wait", &json!({"title": "never", "timeout": "10m"})));
     drop(server.child.stdin.take());
+    assert_eq!(server.hear()["error"]["code"], -32603);
     assert!(until("the server to exit", || server.child.try_wait().unwrap()).success());
+}
+
+#[test]
+fn actions_that_are_sent_at_once_keep_their_order() {
+    let form = Form::covered("gtk3", 3);
+    let mut server = form.desk.mcp();
+    let typing = (0..8).map(|digit| ("type", json!({"target": "Customer", "text": digit, "append": true})));
+    for (id, (tool, mut arguments)) in typing.chain([("click", json!({"target": "Save"}))]).enumerate() {
+        (arguments["app"], arguments["timeout"]) = ("orders-gtk3".into(), 60.into());
+        let mut request = Server::request(tool, &arguments);
+        request["id"] = (id + 1).into();
+        server.say(request);
+    }
+    assert_eq!(form.once("save")["customer"], "01234567");
 }
 
 #[test]

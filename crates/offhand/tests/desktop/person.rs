@@ -3,8 +3,8 @@
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, NotifyMode, PropMode,
-    WindowClass,
+    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt, CreateWindowAux, EventMask, MapState, NotifyMode,
+    PropMode, WindowClass,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::{DefaultStream, RustConnection};
@@ -144,6 +144,31 @@ impl Person {
             self.x.xtest_fake_input(kind, code, 0, self.root, 0, 0, 0).unwrap();
         }
         self.x.sync().unwrap();
+    }
+
+    /// Clicks with their own pointer, and puts it back.
+    pub fn click(&self, (x, y): (i32, i32)) {
+        for (kind, detail, at) in [(6, 0, (x as i16, y as i16)), (4, 1, (0, 0)), (5, 1, (0, 0)), (6, 0, POINTER)] {
+            self.x.xtest_fake_input(kind, detail, 0, self.root, at.0, at.1, 0).unwrap();
+        }
+        self.x.sync().unwrap();
+    }
+
+    /// The areas of the windows with this title that are on the screen and that no manager handles.
+    pub fn sees(&self, title: &str) -> Vec<[i32; 4]> {
+        let area = |window: u32| {
+            let name =
+                self.x.get_property(false, window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 20).ok()?.reply().ok()?;
+            let shown = self.x.get_window_attributes(window).ok()?.reply().ok()?.map_state == MapState::VIEWABLE;
+            let at = self.x.get_geometry(window).ok()?.reply().ok()?;
+            (shown && name.value == title.as_bytes()).then_some([
+                at.x.into(),
+                at.y.into(),
+                at.width.into(),
+                at.height.into(),
+            ])
+        };
+        self.x.query_tree(self.root).unwrap().reply().unwrap().children.into_iter().filter_map(area).collect()
     }
 
     pub fn keymap(&self) -> Vec<Vec<u32>> {

@@ -1,0 +1,221 @@
+//! What stands between a command and an app: the profile, the pause, confirmation and the log.
+
+use std::path::Path;
+use std::time::Duration;
+
+use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Route, Window, quote};
+use serde_json::Value;
+
+use super::view::At;
+use super::{Context, Way};
+use crate::commands::Class;
+use crate::overlay::{self, Note};
+use crate::policy::audit::{Entry, Stage};
+use crate::policy::profile::{Approval, Foreground};
+use crate::policy::{Policy, ceiling, denied, fits};
+
+/// How long the person gets to answer, unless the call gives a timeout.
+const ANSWER_TIME: Duration = Duration::from_secs(60);
+
+fn unconfirmed(question: &str, hint: &str) -> Error {
+    Error::new(Code::NeedsConfirmation, format!("this would {question}, which needs confirmation"), hint)
+}
+
+impl Context<'_> {
+    pub fn check_paused(&self) -> Result<()> {
+        if ceiling::is_paused(&self.engine.in_force.home) { Err(ceiling::paused()) } else { Ok(()) }
+    }
+
+    /// Whether this client may know of an app at all.
+    pub(super) fn may_see(&self, app: &str) -> bool {
+        let is_terminal = || self.engine.installed().iter().any(|known| known.terminal && fits(&known.program, app));
+        self.policy.allows(app)
+            && (!self.confined || self.policy.names(app) || !Policy::is_shell(app) && !is_terminal())
+    }
+
+    /// Notes what the action is aimed at, for the log and the overlay.
+    pub fn aim_at(&self, at: &At) {
+        let mut record = self.record.borrow_mut();
+        let name = if at.name.is_empty() { String::new() } else { format!(" {}", quote(&at.name)) };
+        (record.app, record.target) = (Some(at.window().app.clone()), Some(format!("{}{name}", at.role.name())));
+    }
+
+    /// Says in the log and the overlay what else there is to the action. Never typed text.
+    pub fn note_detail(&self, detail: String) {
+        self.record.borrow_mut().detail = Some(detail);
+    }
+
+    /// Refuses any action that the person has ruled out altogether.
+    pub(super) fn check_may_act(&self) -> Result<()> {
+        self.check_cancelled()?;
+        if !self.policy.is_read_only() {
+            return Ok(());
+        }
+        let record = self.record.borrow();
+        let target = record.target.as_ref().map(|target| format!(" {target}")).unwrap_or_default();
+        Err(denied(format!("the profile is read-only; this would have been: {}{target}", record.command)))
+    }
+
+    /// Keeps an MCP client from a terminal inside another app.
+    pub(super) fn check_no_terminal(&self, at: &At, way: &Way) -> Result<()> {
+        let is_terminal = |at: &At| at.native_role == "terminal";
+        let reaches = match way {
+            Way::Semantic(node, _) => at.view.get(node).is_some_and(|own| is_terminal(&own)),
+            Way::Input(window, _) => at.view.all().any(|own| is_terminal(&own) && own.window().id == window.id),
+        };
+        match reaches && self.confined && !self.policy.names(&at.window().app) {
+            true => Err(denied("this window has a terminal in it, and `allow` does not name its app")),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether the foreground may be used. An error if asking for it would not help.
+    pub(super) fn foreground_is_open(&self) -> Result<bool> {
+        match self.policy.foreground() {
+            _ if self.engine.private => Ok(true),
+            Foreground::Never if self.options.foreground => {
+                Err(denied("the profile never lends the person's pointer and focus"))
+            }
+            Foreground::Never => Ok(false),
+            Foreground::OnRequest => Ok(self.options.foreground),
+            Foreground::Always => Ok(true),
+        }
+    }
+
+    /// Whether the agent's own `--confirm` has settled it, so that the person need not be asked.
+    pub(super) fn confirmed_by_agent(&self, question: &str) -> Result<bool> {
+        match (self.policy.approval(), self.options.confirm) {
+            (Approval::Person, _) => Ok(false),
+            (Approval::Agent, false) => {
+                Err(unconfirmed(question, "ask the person, and repeat it with --confirm if they agree"))
+            }
+            (Approval::Agent, true) => {
+                self.record.borrow_mut().confirmed = Some("agent".into());
+                Ok(true)
+            }
+        }
+    }
+
+    /// Asks the person, through their MCP client or else on their desktop. Hold no lock meanwhile.
+    pub(super) fn ask_person(&self, question: &str) -> Result<()> {
+        let deadline = Deadline::after(self.options.timeout.unwrap_or(ANSWER_TIME));
+        let text = format!("An agent wants to {question}.");
+        let answer = match (self.ask)(&text, deadline) {
+            Some(answer) => answer,
+            None => overlay::ask(&text, self.engine.private, deadline, || self.check_cancelled().is_err())?,
+        };
+        self.check_cancelled()?;
+        if !answer {
+            let message = format!("the person has not approved this: {question}");
+            return Err(Error::new(
+                Code::NeedsConfirmation,
+                message,
+                "only their own answer counts here, not --confirm; tell them",
+            ));
+        }
+        self.record.borrow_mut().confirmed = Some("person".into());
+        self.renewed.set(Deadline::after(self.timeout));
+        Ok(())
+    }
+
+    /// Confirms something that involves no element.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        self.check_may_act()?;
+        if self.confirmed_by_agent(question)? { Ok(()) } else { self.ask_person(question) }
+    }
+
+    pub(super) fn check_launch(&self, spec: &LaunchSpec) -> Result<()> {
+        let (program, name) = (spec.program.as_str(), quote(&spec.program));
+        self.record.borrow_mut().target = Some(name.clone());
+        self.note_detail(format!("{} arguments", spec.args.len()));
+        if !self.may_see(program) {
+            return Err(denied(format!("{name} may not be launched")));
+        }
+        if self.confined {
+            // By name only: any file can be called after an installed app.
+            let installed = || {
+                self.engine.installed().iter().any(|app| {
+                    app.program == program || Path::new(&app.program).file_name().is_some_and(|own| own == program)
+                })
+            };
+            let named =
+                self.policy.names(program) && (!program.contains(['/', '\\']) || self.policy.names_path(program));
+            if !named && !installed() {
+                return Err(denied(format!("{name} is no installed desktop app, and `allow` does not name it")));
+            }
+            let is_url =
+                |arg: &str| ["http://", "https://", "file://", "mailto:"].iter().any(|scheme| arg.starts_with(scheme));
+            let is_file = |arg: &str| !arg.starts_with(['-', '+']) && spec.folder.join(arg).exists();
+            if !spec.args.iter().all(|arg| is_url(arg) || is_file(arg)) {
+                let args: Vec<String> = spec.args.iter().map(|arg| quote(arg)).collect();
+                self.confirm(&format!("launch {name} with {}", args.join(" ")))?;
+            }
+        }
+        self.check_may_act().and_then(|()| self.log_beginning())
+    }
+
+    /// Has to succeed before anything is sent.
+    pub(super) fn log_beginning(&self) -> Result<()> {
+        if self.record.borrow().begun.is_none() {
+            let number = self.engine.log.append(Entry { stage: Stage::Begun, ..self.masked_record() })?;
+            self.record.borrow_mut().begun = Some(number);
+        }
+        Ok(())
+    }
+
+    fn masked_record(&self) -> Entry {
+        let (mut record, masker) = (self.record.borrow().clone(), self.masker());
+        [&mut record.target, &mut record.detail]
+            .into_iter()
+            .flatten()
+            .for_each(|text| *text = masker.mask(text).into_owned());
+        record
+    }
+
+    /// Tells the overlay of something, if it is to be shown here.
+    pub(super) fn show(&self, note: Note) {
+        self.engine.overlay.show(self.policy.overlay(), self.engine.private, note);
+    }
+
+    /// Marks the target on the screen, unless that would be on top of another window.
+    pub(super) fn show_target(&self, at: &At, all: &[Window]) {
+        let front = |point| all.iter().rfind(|window| !window.minimized && window.bounds.contains(point));
+        if let Some(bounds) =
+            at.bounds.filter(|_| at.spot().and_then(front).is_some_and(|front| front.pid == at.window().pid))
+        {
+            self.show(Note::Mark(bounds));
+        }
+    }
+
+    /// Ends a command: logs it if it acted or was refused, and masks what it says.
+    pub fn conclude(&self, class: Class, outcome: Result<Value>) -> Result<Value> {
+        let acted = outcome.as_ref().is_ok_and(|data| data["effect"].is_string());
+        // An action that had nothing to do has met no gate.
+        let mut outcome = if acted && self.policy.is_read_only() { self.check_may_act().and(outcome) } else { outcome };
+        let mut entry = self.masked_record();
+        let by_person = |error: &Error| matches!(error.code, Code::Paused | Code::PolicyDenied | Code::BadProfile);
+        if acted || outcome.as_ref().is_err_and(|error| class == Class::Act || by_person(error)) {
+            let unsent = outcome.as_ref().is_err_and(|error| error.retry != offhand_core::Retry::Unsafe);
+            entry.stage = if unsent { Stage::Refused } else { Stage::Ended };
+            entry.effect = Some(outcome.as_ref().map_or_else(
+                |error| error.code.to_string(),
+                |data| data["effect"].as_str().unwrap_or_default().into(),
+            ));
+            entry.route = entry.route.or(acted.then_some(Route::Semantic).filter(|_| !unsent));
+            entry.ms = Some(self.began.elapsed().as_millis() as u64);
+            self.show(Note::Done(entry.clone()));
+            // What is done stays done, and its beginning is on record. The next action fails if this goes on.
+            let _ = self.engine.log.append(entry);
+        }
+        let masker = self.masker();
+        match &mut outcome {
+            Ok(data) => masker.mask_reply(data),
+            Err(error) => {
+                (error.message, error.hint) =
+                    (masker.mask(&error.message).into_owned(), masker.mask(&error.hint).into_owned());
+                error.candidates.iter_mut().for_each(|candidate| masker.mask_reply(candidate));
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,254 @@
+//! Which element an action really reaches, however it is aimed: by itself, by position, or by a key.
+
+use std::sync::Arc;
+
+use offhand_core::{
+    Action, Chord, Input, Key, Limits, Modifiers, NodeId, Point, Rect, Result, Role, States, Traits, Window, WindowKind,
+};
+
+use super::refs::Identity;
+use super::view::{At, View};
+use super::{Context, Way};
+
+/// How far a button may be drawn beyond the bounds that its toolkit gives.
+const PADDING: i32 = 20;
+
+/// Something that needs confirmation.
+#[derive(Clone, PartialEq)]
+pub(super) struct Concern {
+    /// What would be done, such as `press button "Delete all"`.
+    pub what: String,
+    element: Option<Identity>,
+}
+
+/// Whether a key only moves about or edits, and so presses nothing.
+pub(crate) fn is_navigation(chord: Chord) -> bool {
+    use Key::*;
+    let moves = matches!(chord.key, Tab | Escape | Home | End | PageUp | PageDown | Up | Down | Left | Right);
+    moves && !chord.modifiers.intersects(Modifiers::ALT | Modifiers::SUPER)
+        || chord == Backspace.into()
+        || chord == Chord::ctrl(Char('a'))
+}
+
+/// One way, examined in one reading.
+struct Reach<'a> {
+    cx: &'a Context<'a>,
+    view: Arc<View>,
+    /// The same with closed menus and key bindings, once that has been needed.
+    full: Option<Arc<View>>,
+    found: Vec<Concern>,
+}
+
+impl Context<'_> {
+    /// What needs confirmation in a way. `alone` says that it is no fallback for another.
+    pub(super) fn concerns(&self, view: &Arc<View>, way: &Way, alone: bool) -> Result<Vec<Concern>> {
+        let mut reach = Reach { cx: self, view: view.clone(), full: None, found: Vec::new() };
+        match way {
+            Way::Semantic(node, Action::Activate | Action::Named(_) | Action::Expand(_))
+            | Way::Semantic(_, Action::Choose(node)) => {
+                if let Some(at) = reach.element(node)? {
+                    reach.press(&at, true);
+                }
+            }
+            Way::Semantic(node, Action::Submit) => {
+                if let Some(at) = reach.element(node)? {
+                    reach.key(at.window(), Key::Enter.into(), Some(node))?;
+                }
+            }
+            Way::Semantic(..) => {}
+            Way::Input(window, steps) => {
+                let mut focus = None;
+                for step in steps {
+                    match step {
+                        Input::Focus(node) => focus = Some(node),
+                        Input::Key(chord) => reach.key(window, *chord, focus)?,
+                        Input::Click { at, .. } => reach.click(window, *at, alone)?,
+                        Input::Text(text) if text.contains('\n') => reach.listed_key(Key::Enter.into()),
+                        Input::Text(_) | Input::Select(..) | Input::OpenMenu(_) => {}
+                    }
+                }
+            }
+        }
+        reach.found.dedup();
+        Ok(reach.found)
+    }
+}
+
+impl Reach<'_> {
+    fn full(&mut self) -> Result<Arc<View>> {
+        if let Some(full) = &self.full {
+            return Ok(full.clone());
+        }
+        let limits = Limits { folded: true, keys: true, probe: true, ..self.view.limits.clone() };
+        Ok(self.full.insert(self.cx.read(&self.view.root, limits)?).clone())
+    }
+
+    fn element(&mut self, node: &NodeId) -> Result<Option<At>> {
+        let find = |view: &Arc<View>| view.get(node).or_else(|| view.everything().find(|at| at.receiver() == node));
+        if let Some(at) = find(&self.view) {
+            return Ok(Some(at));
+        }
+        match find(&self.full()?) {
+            None => Ok(find(&self.cx.read(&self.view.root, Limits { folded: true, ..self.cx.deep_limits() })?)),
+            found => Ok(found),
+        }
+    }
+
+    fn is_weighty(&self, at: &At) -> bool {
+        let runs =
+            at.role.is_pressable() || matches!(at.role, Role::Option | Role::Text | Role::Image | Role::ListItem);
+        // A button that shows only a sign says what it does in its tooltip.
+        let label = if at.name.contains(char::is_alphabetic) { &at.name } else { &at.description };
+        runs && (at.role.is_pressable() || label.len() < 60)
+            && !at.is(States::DISABLED)
+            && self.cx.policy.confirms_label(label)
+    }
+
+    /// Notes a press on an element, which also presses any button around it.
+    fn press(&mut self, at: &At, certain: bool) {
+        if let Some(at) =
+            at.lineage().find(|above| (above == at || above.role.is_pressable()) && self.is_weighty(above))
+        {
+            let name = if at.name.contains(char::is_alphabetic) { &at.name } else { &at.description };
+            let what = format!(
+                "{}press {} {}",
+                if certain { "" } else { "possibly " },
+                at.role.name(),
+                offhand_core::quote(name)
+            );
+            self.found.push(Concern { what, element: Some(Identity::of(&at)) });
+        }
+    }
+
+    fn click(&mut self, window: &Window, point: Point, alone: bool) -> Result<()> {
+        if alone && self.cx.policy.confirms_clicks() {
+            let (x, y) = (point.x - window.bounds.x, point.y - window.bounds.y);
+            self.found.push(Concern { what: format!("click at {x},{y}"), element: None });
+        }
+        let under = |view: &Arc<View>, margin: i32| -> Vec<At> {
+            let near = |at: Rect| {
+                Rect::new(
+                    at.x.saturating_sub(margin),
+                    at.y.saturating_sub(margin),
+                    at.width.saturating_add(2 * margin),
+                    at.height.saturating_add(2 * margin),
+                )
+            };
+            view.all()
+                .filter(|at| !at.is(States::OFFSCREEN) && at.bounds.is_some_and(|bounds| near(bounds).contains(point)))
+                .collect()
+        };
+        let mut view = self.view.clone();
+        // The row under the pointer may be one that was not read.
+        if under(&view, 0).last().is_some_and(|at| at.unread > 0 && !at.has(Traits::SHEET)) {
+            view = self.cx.read(&view.root, self.cx.deep_limits())?;
+        }
+        let hit = under(&view, 0);
+        hit.iter().for_each(|at| self.press(at, true));
+        if !hit.iter().any(|at| at.role.is_control()) {
+            under(&view, PADDING).iter().filter(|at| at.role.is_pressable()).for_each(|at| self.press(at, false));
+        }
+        if view.windows.iter().any(|popup| popup.kind == WindowKind::Popup && popup.bounds.contains(point)) {
+            view.all()
+                .filter(|at| at.bounds.is_none() && !at.is(States::OFFSCREEN))
+                .for_each(|at| self.press(&at, false));
+        }
+        Ok(())
+    }
+
+    fn listed_key(&mut self, chord: Chord) {
+        if self.cx.policy.confirms_key(chord) {
+            self.found.push(Concern { what: format!("press the key {chord}"), element: None });
+        }
+    }
+
+    fn key(&mut self, window: &Window, chord: Chord, focus: Option<&NodeId>) -> Result<()> {
+        self.listed_key(chord);
+        if is_navigation(chord) {
+            return Ok(());
+        }
+        let (enter, space) = (chord.key == Key::Enter, chord.key == Key::Char(' '));
+        let view = if (enter || space) && focus.is_some() && chord.modifiers.is_empty() {
+            self.view.clone()
+        } else {
+            self.full()?
+        };
+        let weighty: Vec<At> = view
+            .everything()
+            .filter(|at| self.is_weighty(at) && at.role != Role::Text && at.blocker().is_none())
+            .collect();
+        if weighty.is_empty() {
+            return Ok(());
+        }
+        let shown = || weighty.iter().filter(|at| !at.has(Traits::FOLDED));
+        let is_listed = |at: &At| at.role.is_menu_item() || at.role == Role::Option;
+        let menu_open = view.windows.iter().any(|window| window.kind == WindowKind::Popup);
+        let bound = |at: &At, chord: Chord| at.keys.iter().any(|own| own.is_like(chord));
+        let as_mnemonic = Chord { modifiers: Modifiers::ALT, key: chord.key };
+        // A menu item's bare letter works only while its menu is open.
+        let bare_letter = |at: &At| is_listed(at) && matches!(chord.key, Key::Char(_)) && !chord.is_command();
+        weighty
+            .iter()
+            .filter(|at| bound(at, chord) && !(bare_letter(at) && at.has(Traits::FOLDED)))
+            .for_each(|at| self.press(at, true));
+
+        if let (Key::Char(letter), false) =
+            (chord.key, space || chord.modifiers.intersects(Modifiers::CTRL | Modifiers::SUPER))
+        {
+            let with_alt = chord.modifiers.contains(Modifiers::ALT);
+            // Where the toolkit tells no mnemonic, any letter of the label may be it.
+            let unclaimed = !view.all().any(|at| bound(&at, as_mnemonic));
+            let may_be = |at: &At| {
+                at.has(Traits::UNTOLD_KEYS) && unclaimed && at.name.to_lowercase().contains(letter.to_ascii_lowercase())
+            };
+            let hits: Vec<&At> = shown()
+                .filter(|at| bound(at, as_mnemonic) || may_be(at) && (with_alt || menu_open && is_listed(at)))
+                .collect();
+            // Without Alt a mnemonic works unless the focus is in a field.
+            if !hits.is_empty()
+                && (with_alt
+                    || menu_open
+                    || !self.focus(&view, window, focus)?.is_some_and(|at| at.has(Traits::EDITABLE)))
+            {
+                hits.into_iter().for_each(|at| self.press(at, bound(at, as_mnemonic)));
+            }
+        }
+        if !enter && !space {
+            return Ok(());
+        }
+        if menu_open && let Some(lit) = view.all().filter(|at| is_listed(at) && at.is(States::SELECTED)).last() {
+            self.press(&lit, true);
+            return Ok(());
+        }
+        let here = |at: &&At| at.window().id == window.id || is_listed(at);
+        match self.focus(&view, window, focus)? {
+            None => shown().filter(here).for_each(|at| self.press(at, false)),
+            Some(at) => {
+                self.press(&at, true);
+                let keeps_enter = matches!(at.role, Role::Button | Role::Link | Role::Menu)
+                    || is_listed(&at)
+                    || at.has(Traits::MULTILINE);
+                if enter && !(keeps_enter && chord.modifiers.is_empty()) {
+                    shown()
+                        .filter(here)
+                        .filter(|at| at.has(Traits::DEFAULT))
+                        .for_each(|at| self.press(at, !at.has(Traits::UNTOLD_KEYS)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The element that gets the key. An inactive window does not show that, so the back end is asked.
+    fn focus(&self, view: &Arc<View>, window: &Window, given: Option<&NodeId>) -> Result<Option<At>> {
+        let focused = match given {
+            Some(node) => Some(node.clone()),
+            None => {
+                let candidates: Vec<NodeId> =
+                    view.all().filter(|at| at.has(Traits::FOCUSABLE)).map(|at| at.receiver().clone()).collect();
+                self.cx.platform().focus_among(window, &candidates, self.cx.call_deadline())?
+            }
+        };
+        Ok(focused.and_then(|node| view.all().find(|at| *at.receiver() == node)))
+    }
+}

@@ -1,0 +1,295 @@
+//! The audit log: JSON lines, each of which ends with a hash of itself and the line before.
+//!
+//! All services of a user append to it, under a lock. A second file, the head, holds the last line's number and hash,
+//! so that a log that has lost its end is told from a shorter one.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use offhand_core::{Code, Error, Result, Route};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::files::{self, Home};
+
+const VERSION: u32 = 1;
+/// A new file is begun past this size.
+const FILE_BYTES: u64 = 4 << 20;
+/// No line is longer, because its texts are cut.
+const LINE_BYTES: u64 = 16 << 10;
+const HASH_KEY: &str = ",\"hash\":\"";
+
+/// What a line tells of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Stage {
+    /// An action is about to be sent.
+    Begun,
+    /// An action has ended.
+    #[default]
+    Ended,
+    /// Nothing was sent.
+    Refused,
+}
+
+/// One line. It never holds typed text, a value, or an error's message, which may quote one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Entry {
+    pub version: u32,
+    pub number: u64,
+    pub time: String,
+    pub stage: Stage,
+    pub client: String,
+    pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub desktop: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// Such as the length of a text, or the keys that were pressed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// Who confirmed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed: Option<String>,
+    /// The number of the line on which this action was begun.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub begun: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+    /// The effect, or the error's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ms: Option<u64>,
+}
+
+/// A line's number and hash.
+type Link = (u64, String);
+
+fn hash(previous: &str, body: &str) -> String {
+    format!("{:x}", Sha256::new().chain_update(previous).chain_update(body).finalize())
+}
+
+/// A line's entry, the part of it that is hashed, and its hash.
+fn split(line: &str) -> Option<(Entry, &str, &str)> {
+    let (body, hash) = line.strip_suffix("\"}")?.rsplit_once(HASH_KEY)?;
+    Some((serde_json::from_str(line).ok()?, body, hash))
+}
+
+pub(crate) struct Log {
+    folder: PathBuf,
+    file_bytes: u64,
+}
+
+/// What reading the whole log has shown.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub entries: Vec<Entry>,
+    /// The first sign that it has been changed.
+    pub fault: Option<String>,
+}
+
+impl Log {
+    pub fn new(home: &Home) -> Self {
+        Self { folder: home.data.join("log"), file_bytes: FILE_BYTES }
+    }
+
+    /// Oldest first. Each is named after its first line's number.
+    fn files(&self) -> io::Result<Vec<PathBuf>> {
+        let mut files: Vec<PathBuf> =
+            fs::read_dir(&self.folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+        files.retain(|file| file.extension().is_some_and(|kind| kind == "jsonl"));
+        files.sort();
+        Ok(files)
+    }
+
+    /// The head, locked, with what it says.
+    fn head(&self) -> io::Result<(File, Option<Link>)> {
+        let mut head =
+            File::options().read(true).write(true).create(true).truncate(false).open(self.folder.join("head"))?;
+        head.lock()?;
+        let mut text = String::new();
+        (&mut head).take(200).read_to_string(&mut text)?;
+        let link = text.trim().split_once(' ').and_then(|(number, hash)| Some((number.parse().ok()?, hash.to_owned())));
+        Ok((head, link))
+    }
+
+    /// The last whole line of a file. What a kill has left of a line after it is cut off.
+    fn last_link(path: &Path) -> io::Result<Option<Link>> {
+        let mut file = File::options().read(true).write(true).open(path)?;
+        let start = file.metadata()?.len().saturating_sub(2 * LINE_BYTES);
+        let mut tail = Vec::new();
+        file.seek(SeekFrom::Start(start)).and_then(|_| (&mut file).take(2 * LINE_BYTES).read_to_end(&mut tail))?;
+        let whole = tail.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
+        if whole < tail.len() {
+            file.set_len(start + whole as u64)?;
+        }
+        let text = String::from_utf8_lossy(&tail[..whole]);
+        Ok(text.lines().next_back().and_then(split).map(|(entry, _, hash)| (entry.number, hash.to_owned())))
+    }
+
+    fn try_append(&self, mut entry: Entry) -> io::Result<u64> {
+        let (mut head, told) = self.head()?;
+        let current = self.files()?.pop();
+        let written = current.as_deref().map(Self::last_link).transpose()?.flatten();
+        // The log is one ahead after a kill between the two writes. If it is behind, the gap has to stay visible.
+        let (last, previous) = told.max(written).unwrap_or_default();
+        (entry.version, entry.number) = (VERSION, last + 1);
+        entry.time = format!("{:.3}", jiff::Timestamp::now());
+        for text in
+            [&mut entry.app, &mut entry.target, &mut entry.detail].into_iter().flatten().chain([&mut entry.client])
+        {
+            text.truncate(text.floor_char_boundary(400));
+        }
+        let whole = serde_json::to_string(&entry)?;
+        let body = &whole[..whole.len() - 1];
+        let hash = hash(&previous, body);
+        let has_room = |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.len() < self.file_bytes);
+        let path =
+            current.filter(has_room).unwrap_or_else(|| self.folder.join(format!("audit-{:012}.jsonl", entry.number)));
+        File::options()
+            .append(true)
+            .create(true)
+            .open(path)?
+            .write_all(format!("{body}{HASH_KEY}{hash}\"}}\n").as_bytes())?;
+        head.rewind().and_then(|()| head.write_all(format!("{} {hash}\n", entry.number).as_bytes()))?;
+        Ok(entry.number)
+    }
+
+    /// Appends a line, and gives its number.
+    pub fn append(&self, entry: Entry) -> Result<u64> {
+        let made = files::private_folder(&self.folder).map_err(|error| error.message);
+        made.and_then(|()| self.try_append(entry).map_err(|cause| cause.to_string())).map_err(|cause| {
+            let hint = format!("the person has to make {} writable", self.folder.display());
+            Error::new(
+                Code::PermissionDenied,
+                format!("nothing is done while the audit log cannot be written: {cause}"),
+                hint,
+            )
+        })
+    }
+
+    /// Reads and checks all of it, and keeps the last `most` entries.
+    pub fn read(&self, most: usize) -> Result<Reading> {
+        if !self.folder.exists() {
+            return Ok(Reading::default());
+        }
+        self.try_read(most).map_err(|cause| files::failure("read", &self.folder, &cause))
+    }
+
+    fn try_read(&self, most: usize) -> io::Result<Reading> {
+        let (_held, told) = self.head()?;
+        let (mut entries, mut fault, mut last) = (std::collections::VecDeque::new(), None, Link::default());
+        let (files, mut meets_head) = (self.files()?, false);
+        for path in &files {
+            let mut lines = BufReader::new(File::open(path)?);
+            for row in 1.. {
+                let mut line = Vec::new();
+                (&mut lines).take(LINE_BYTES).read_until(b'\n', &mut line)?;
+                let torn = !line.ends_with(b"\n") && Some(path) == files.last() && lines.fill_buf()?.is_empty();
+                if line.is_empty() || torn {
+                    break;
+                }
+                let mut note = |what: &str| _ = fault.get_or_insert(format!("{}, line {row}: {what}", path.display()));
+                let text = String::from_utf8_lossy(&line);
+                let Some((entry, body, own)) = split(text.trim_end()) else {
+                    note("this is no entry");
+                    continue;
+                };
+                if entry.number != last.0 + 1 {
+                    note(&format!("entry {} follows entry {}", entry.number, last.0));
+                } else if hash(&last.1, body) != own {
+                    note("this entry has been changed");
+                }
+                last = (entry.number, own.to_owned());
+                meets_head |= told.as_ref() == Some(&last);
+                entries.push_back(entry);
+                entries.drain(..entries.len().saturating_sub(most));
+            }
+        }
+        let end = match told {
+            Some((number, _)) if !meets_head => {
+                Some(format!("the log ends at entry {}, and should reach entry {number} as it was written", last.0))
+            }
+            None if last.0 > 1 => Some("the file that marks the log's end has gone".into()),
+            _ => None,
+        };
+        Ok(Reading { entries: entries.into(), fault: fault.or(end) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn filled(lines: usize, file_bytes: u64) -> (tempfile::TempDir, Log) {
+        let folder = tempfile::TempDir::new().unwrap();
+        let log = Log { folder: folder.path().join("log"), file_bytes };
+        (0..lines).for_each(|_| {
+            _ = log.append(Entry { target: Some("a\",\"hash\":\"\n".into()), ..Entry::default() }).unwrap()
+        });
+        (folder, log)
+    }
+
+    #[test]
+    fn the_chain_runs_across_files_and_misses_one_that_is_removed() {
+        let (_folder, log) = filled(12, 500);
+        let (reading, files) = (log.read(100).unwrap(), log.files().unwrap());
+        assert!(files.len() > 2 && reading.entries.len() == 12 && reading.fault.is_none());
+        fs::remove_file(&files[0]).unwrap();
+        assert!(log.read(100).unwrap().fault.is_some());
+    }
+
+    #[test]
+    fn a_log_of_format_1_reads_whole() {
+        let (_folder, log) = filled(1, FILE_BYTES);
+        let body = r#"{"version":1,"number":1,"time":"2026-12-25T11:00:00.000Z","stage":"ended","client":"cli","command":"click","route":"seat""#;
+        let digest = format!("{:x}", Sha256::digest(body));
+        fs::write(&log.files().unwrap()[0], format!("{body},\"hash\":\"{digest}\"}}\n")).unwrap();
+        fs::write(log.folder.join("head"), format!("1 {digest}\n")).unwrap();
+        let reading = log.read(1).unwrap();
+        assert_eq!((reading.fault, reading.entries[0].route), (None, Some(Route::Seat)));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, ..crate::seeded() })]
+
+        #[test]
+        fn any_changed_byte_or_removed_line_shows_also_after_more_is_logged(place: prop::sample::Index, remove: bool) {
+            let (_folder, log) = filled(4, FILE_BYTES);
+            let path = log.files().unwrap().remove(0);
+            let mut bytes = fs::read(&path).unwrap();
+            if remove {
+                let mut lines: Vec<&[u8]> = bytes.split_inclusive(|byte| *byte == b'\n').collect();
+                lines.remove(place.index(4));
+                bytes = lines.concat();
+            } else {
+                *place.get_mut(&mut bytes) ^= 4;
+            }
+            fs::write(&path, bytes).unwrap();
+            prop_assert!(log.read(10).unwrap().fault.is_some());
+            log.append(Entry::default()).unwrap();
+            prop_assert!(log.read(10).unwrap().fault.is_some());
+        }
+
+        #[test]
+        fn a_kill_at_any_byte_of_a_write_leaves_a_sound_log(place: prop::sample::Index) {
+            let (_folder, log) = filled(2, FILE_BYTES);
+            let (path, head) = (log.files().unwrap().remove(0), log.folder.join("head"));
+            let (before, old_head) = (path.metadata().unwrap().len(), fs::read(&head).unwrap());
+            log.append(Entry::default()).unwrap();
+            let written = (path.metadata().unwrap().len() - before) as usize;
+            File::options().write(true).open(&path).unwrap().set_len(before + place.index(written + 1) as u64).unwrap();
+            fs::write(&head, old_head).unwrap();
+            prop_assert_eq!(log.read(10).unwrap().fault, None);
+            log.append(Entry::default()).unwrap();
+            prop_assert_eq!(log.read(10).unwrap().fault, None);
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! What the person has allowed. The service enforces it, so every kind of client gets the same answer.
+
+pub(crate) mod audit;
+pub(crate) mod ceiling;
+mod labels;
+pub(crate) mod profile;
+pub(crate) mod redact;
+pub(crate) mod secrets;
+pub(crate) mod timeline;
+
+use offhand_core::{Chord, Code, Error, Key, Modifiers, Result};
+
+use self::profile::{Approval, Foreground, Loaded, Profile, Showing};
+use self::redact::Pattern;
+use crate::engine::names;
+
+/// Password managers, credential prompts and offhand itself. No profile opens these.
+const DENIED: &[&str] = &[
+    "offhand",
+    "keepass*",
+    "bitwarden*",
+    "1password*",
+    "enpass*",
+    "lastpass*",
+    "dashlane*",
+    "nordpass*",
+    "proton*pass*",
+    "keeper*password*",
+    "passwordsafe",
+    "pwsafe",
+    "qtpass",
+    "revelation",
+    "buttercup*",
+    "secrets",
+    "gnome-secrets",
+    "seahorse",
+    "kwallet*",
+    "ksecretd",
+    "pinentry*",
+    "gcr-prompter",
+    "*polkit*",
+    "*policykit*",
+    "*askpass*",
+    "kdesu*",
+    "gksu*",
+    "nm-applet",
+    "credentialuibroker",
+    "consent",
+    "securityagent",
+    "keychain access",
+];
+
+/// Terminals and run dialogs, which would give an MCP client a shell.
+const SHELLS: &[&str] = &[
+    "*terminal*",
+    "*xterm",
+    "*rxvt*",
+    "konsole",
+    "yakuake",
+    "kgx",
+    "ptyxis*",
+    "alacritty",
+    "kitty",
+    "foot",
+    "footclient",
+    "wezterm*",
+    "ghostty",
+    "tilix",
+    "terminator",
+    "terminology",
+    "guake",
+    "tilda",
+    "sakura",
+    "st",
+    "stterm",
+    "roxterm",
+    "mlterm",
+    "eterm",
+    "cool-retro-term",
+    "blackbox",
+    "warp",
+    "tabby",
+    "hyper",
+    "putty",
+    "gmrun",
+    "krunner",
+    "xfrun4",
+    "xfce4-appfinder",
+    "lxqt-runner",
+    "rofi",
+    "dmenu*",
+    "ulauncher",
+    "albert",
+    "synapse",
+    "kupfer",
+    "cmd",
+    "powershell",
+    "pwsh",
+    "conhost",
+    "iterm*",
+];
+
+const PAUSE_CHORD: Chord = Chord { modifiers: Modifiers::CTRL.union(Modifiers::ALT), key: Key::Char('.') };
+
+/// Whether an app's name fits a pattern. Either may have a folder or an extension that the other lacks.
+pub(crate) fn fits(pattern: &str, app: &str) -> bool {
+    let base = |name: &str| name.trim().rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+    let stem = |name: &str| {
+        let extensions = [".exe", ".bin", ".py", ".jar", ".sh", ".appimage", ".real"];
+        extensions.iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name).to_owned()
+    };
+    let (pattern, app) = (base(pattern), base(app));
+    names::glob(&pattern, &app) || names::glob(&stem(&pattern), &stem(&app))
+}
+
+pub(crate) fn denied(message: impl Into<String>) -> Error {
+    Error::new(Code::PolicyDenied, message, "the person's profile forbids this; tell them, and seek no way round it")
+}
+
+/// Profiles laid over each other. Each can only narrow what those before it allow.
+#[derive(Clone, Default)]
+pub(crate) struct Policy {
+    layers: Vec<Loaded>,
+    /// How many of the layers are the person's. The rest is a client's.
+    persons: usize,
+    pub patterns: Vec<Pattern>,
+}
+
+impl Policy {
+    pub fn new(layers: Vec<Loaded>) -> Result<Self> {
+        let policy = layers.into_iter().try_fold(Self::default(), Self::narrowed)?;
+        Ok(Self { persons: policy.layers.len(), ..policy })
+    }
+
+    /// What holds while the profile is broken: no app can be seen.
+    pub fn closed() -> Self {
+        let profile = Profile { allow: Some(Vec::new()), read_only: true, ..Profile::default() };
+        Self { layers: vec![Loaded { profile, ..Loaded::default() }], ..Self::default() }
+    }
+
+    pub fn narrowed(mut self, layer: Loaded) -> Result<Self> {
+        let refuse = |cause| profile::bad(&layer.source, cause, "mend the profile");
+        layer.profile.validate().map_err(refuse)?;
+        self.patterns.extend(
+            layer
+                .profile
+                .redact
+                .iter()
+                .map(|pattern| Pattern::new(pattern))
+                .collect::<Result<Vec<_>, _>>()
+                .map_err(refuse)?,
+        );
+        self.layers.push(layer);
+        Ok(self)
+    }
+
+    fn profiles(&self) -> impl Iterator<Item = &Profile> {
+        self.layers.iter().map(|layer| &layer.profile)
+    }
+
+    /// The strictest value of a setting. A client's profile counts only where it is stricter than the person's.
+    fn strictest<T: Ord + Copy>(&self, usual: T, setting: impl Fn(&Profile) -> Option<T>) -> T {
+        let persons = self.profiles().take(self.persons).filter_map(&setting).max().unwrap_or(usual);
+        self.profiles().filter_map(setting).fold(persons, T::max)
+    }
+
+    pub fn sources(&self) -> Vec<String> {
+        self.layers.iter().map(|layer| layer.source.clone()).collect()
+    }
+
+    pub fn notes(&self) -> Vec<&str> {
+        self.layers.iter().filter_map(|layer| layer.notes.as_deref()).collect()
+    }
+
+    /// Whether the person's own `allow` names this app, as a bare wildcard does not.
+    pub fn names(&self, app: &str) -> bool {
+        let allowed = self.profiles().take(self.persons).flat_map(|profile| profile.allow.iter().flatten());
+        allowed.filter(|pattern| pattern.contains(char::is_alphanumeric)).any(|pattern| fits(pattern, app))
+    }
+
+    /// Whether it names this very file.
+    pub fn names_path(&self, path: &str) -> bool {
+        self.profiles().take(self.persons).flat_map(|profile| profile.allow.iter().flatten()).any(|own| own == path)
+    }
+
+    pub fn allows(&self, app: &str) -> bool {
+        let passes = |profile: &Profile| {
+            let any = |patterns: &Vec<String>| patterns.iter().any(|pattern| fits(pattern, app));
+            profile.allow.as_ref().is_none_or(any) && !any(&profile.deny)
+        };
+        !DENIED.iter().any(|pattern| fits(pattern, app)) && self.profiles().all(passes)
+    }
+
+    /// Whether this is a terminal or run dialog by its name.
+    pub fn is_shell(app: &str) -> bool {
+        SHELLS.iter().any(|pattern| fits(pattern, app))
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.profiles().any(|profile| profile.read_only)
+    }
+
+    pub fn confirms_label(&self, label: &str) -> bool {
+        labels::is_weighty(label, self.profiles().flat_map(|profile| &profile.confirm_labels).map(String::as_str))
+    }
+
+    pub fn confirms_key(&self, chord: Chord) -> bool {
+        let keys = self.profiles().flat_map(|profile| &profile.confirm_keys);
+        keys.filter_map(|key| key.trim().parse::<Chord>().ok()).any(|key| key.is_like(chord))
+    }
+
+    pub fn confirms_clicks(&self) -> bool {
+        self.profiles().any(|profile| profile.confirm_at_clicks)
+    }
+
+    pub fn approval(&self) -> Approval {
+        self.strictest(Approval::Agent, |profile| profile.approval)
+    }
+
+    pub fn foreground(&self) -> Foreground {
+        self.strictest(Foreground::OnRequest, |profile| profile.foreground)
+    }
+
+    pub fn overlay(&self) -> Showing {
+        self.strictest(Showing::Auto, |profile| profile.overlay)
+    }
+
+    /// As the person wrote it, and parsed.
+    pub fn pause_chord(&self) -> (String, Chord) {
+        let own = self.profiles().take(self.persons).find_map(|profile| profile.pause_chord.clone());
+        own.and_then(|text| Some((text.clone(), text.trim().parse().ok()?)))
+            .unwrap_or(("ctrl+alt+period".into(), PAUSE_CHORD))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn layer() -> impl Strategy<Value = Loaded> {
+        let names = || prop::collection::vec("[ab*]{1,2}", 0..3);
+        let foreground =
+            prop::option::of(prop::sample::select(&[Foreground::Always, Foreground::OnRequest, Foreground::Never][..]));
+        let approval = prop::option::of(prop::sample::select(&[Approval::Agent, Approval::Person][..]));
+        (prop::option::of(names()), names(), any::<bool>(), foreground, approval).prop_map(
+            |(allow, deny, read_only, foreground, approval)| Loaded {
+                profile: Profile { allow, deny, read_only, foreground, approval, ..Profile::default() },
+                ..Loaded::default()
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_clients_profile_only_narrows(persons in layer(), clients in layer(), app in "[ab]{1,2}") {
+            let ceiling = Policy::new(vec![persons]).unwrap();
+            let both = ceiling.clone().narrowed(clients).unwrap();
+            prop_assert!(ceiling.allows(&app) || !both.allows(&app));
+            prop_assert_eq!(both.names(&app), ceiling.names(&app));
+            prop_assert!(both.foreground() >= ceiling.foreground() && both.approval() >= ceiling.approval());
+            prop_assert!(both.is_read_only() || !ceiling.is_read_only());
+            prop_assert!(!both.allows("KeePassXC"));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Masking text. A mask has as many characters as what it hides, so that offsets into a text still hold.
+
+use std::borrow::Cow;
+use std::hash::{BuildHasher, RandomState};
+
+use offhand_core::{Node, NodeId, States, quote};
+use regex::{Regex, RegexBuilder};
+use serde_json::Value;
+
+const BUILT_IN: &[(&str, &str)] = &[
+    ("email", r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+"),
+    ("card", r"\d(?:[ \u{a0}-]?\d){12,}"),
+    ("iban", r"(?i)[A-Z]{2}\d{2}(?:[ \u{a0}]?[A-Z0-9]{4}){2,7}(?:[ \u{a0}]?[A-Z0-9]{1,3}(?-u:\b))?"),
+    (
+        "phone",
+        r"\+\d(?:[ \u{a0}./()-]{0,2}\d){6,14}|\(\d{2,5}\)(?:[ .-]?\d){5,10}|(?-u:\b)(?:\d{3}[ .-]\d{3,4}[ .-]\d{4}|0[1-9](?:[ /-]?\d){7,11})(?-u:\b)",
+    ),
+];
+
+/// One kind of thing to mask.
+#[derive(Clone)]
+pub(crate) struct Pattern(Regex);
+
+impl Pattern {
+    pub fn new(written: &str) -> Result<Self, String> {
+        let written = written.trim();
+        let named = BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(written)).map(|(_, source)| *source);
+        let source = named.or_else(|| written.strip_prefix('/')?.strip_suffix('/').filter(|source| !source.is_empty()));
+        let source =
+            source.ok_or_else(|| format!("{} is none of email, card, iban, phone or /expression/", quote(written)))?;
+        let built = RegexBuilder::new(source).size_limit(4 << 20).build();
+        built.map(Self).map_err(|cause| {
+            format!(
+                "{} is no regular expression: {}",
+                quote(written),
+                cause.to_string().lines().last().unwrap_or_default()
+            )
+        })
+    }
+}
+
+/// All that one command has to hide.
+#[derive(Default)]
+pub(crate) struct Masker {
+    pub patterns: Vec<Pattern>,
+    pub secrets: Vec<String>,
+    /// Fields that a secret was typed into. Editing one would otherwise bare the rest of it.
+    pub fields: Vec<NodeId>,
+    /// Keeps the digests of masked text from being guessed at.
+    pub salt: RandomState,
+}
+
+impl Masker {
+    pub fn is_idle(&self) -> bool {
+        self.patterns.is_empty() && self.secrets.is_empty() && self.fields.is_empty()
+    }
+
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let by_pattern = self.patterns.iter().flat_map(|pattern| pattern.0.find_iter(text)).map(|found| found.range());
+        let by_secret = self
+            .secrets
+            .iter()
+            .flat_map(|secret| text.match_indices(secret.as_str()))
+            .map(|(at, found)| at..at + found.len());
+        let mut hidden = Vec::new();
+        for range in by_pattern.chain(by_secret).filter(|range| !range.is_empty()) {
+            hidden.resize(text.len(), false);
+            hidden[range].fill(true);
+        }
+        if hidden.is_empty() {
+            return text.into();
+        }
+        text.char_indices().map(|(at, c)| if hidden[at] { '*' } else { c }).collect()
+    }
+
+    /// Masks a tree, and leaves a digest in each node that had something to hide.
+    pub fn mask_tree(&self, node: &mut Node) {
+        if self.is_idle() {
+            return;
+        }
+        if self.fields.contains(&node.id) {
+            (node.value, node.number, node.masked) = (None, None, 1);
+            node.states |= States::SECRET;
+        }
+        let texts = [&mut node.name, &mut node.description, &mut node.placeholder, &mut node.automation_id];
+        let header = node.grid.iter_mut().flat_map(|grid| &mut grid.header);
+        for text in texts.into_iter().chain(&mut node.value).chain(header) {
+            if let Cow::Owned(masked) = self.mask(text) {
+                node.masked = self.salt.hash_one((node.masked, &text)) | 1;
+                (*text, node.number) = (masked, None);
+            }
+        }
+        node.children.iter_mut().for_each(|child| self.mask_tree(child));
+    }
+
+    /// The last guard, over every text of a reply that can have come from an app.
+    pub fn mask_reply(&self, reply: &mut Value) {
+        const OWN: &[&str] = &[
+            "ref", "role", "states", "source", "effect", "route", "op", "code", "retry", "png", "image", "window",
+            "owner", "id",
+        ];
+        match reply {
+            _ if self.is_idle() => {}
+            Value::String(text) => *text = self.mask(text).into_owned(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_reply(item)),
+            Value::Object(fields) => {
+                let foreign =
+                    fields.iter_mut().filter(|(key, value)| value.is_object() || !OWN.contains(&key.as_str()));
+                foreign.for_each(|(_, value)| self.mask_reply(value));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn masker() -> Masker {
+        let patterns = ["email", "card", "iban", "phone", r"/EMP-\d+/"].map(|written| Pattern::new(written).unwrap());
+        Masker { patterns: patterns.into(), secrets: vec!["s3crét".into()], ..Masker::default() }
+    }
+
+    #[test]
+    fn each_kind_is_masked_whole_and_plain_numbers_are_not() {
+        let masker = masker();
+        for private in [
+            "zoë.o'neil+x@mail.example.org",
+            "4111 1111 1111 1111",
+            "DE89 3704 0044 0532 0130 00",
+            "GB82WEST12345698765432",
+            "+49 30 1234567",
+            "(555) 010-0199",
+            "555-010-0199",
+            "030/12345678",
+            "EMP-42",
+            "s3crét",
+        ] {
+            assert_eq!(
+                masker.mask(&format!("to {private}, now")),
+                format!("to {}, now", "*".repeat(private.chars().count()))
+            );
+        }
+        for plain in ["A-00017", "1,234,567.50", "2026-12-25 10:30", "Buyer 1999", "01.02.2024", "640x480"] {
+            assert_eq!(masker.mask(plain), plain);
+        }
+    }
+
+    #[test]
+    fn a_mask_keeps_the_length_and_leaves_no_secret() {
+        let masker = masker();
+        proptest!(crate::seeded(), |(text in "(s3crét|s3c|a@b.cd|[ 1é🙂]){0,12}")| {
+            let masked = masker.mask(&text);
+            prop_assert_eq!(masked.chars().count(), text.chars().count());
+            prop_assert!(!masked.contains("s3crét") && !masked.contains("a@b.cd"));
+        });
+    }
+}
