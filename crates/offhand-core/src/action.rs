@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Chord, NodeId, Point};
+use crate::{Chord, Held, NodeId, Point, WindowId};
 
 /// A request through the system's accessibility interface.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,12 +40,21 @@ pub enum Action {
     SelectChild(usize),
     /// Commit this option of a combo box as a person's choice would.
     Choose(NodeId),
+    /// Scroll the element, or the nearest thing around it that scrolls, as these notches of a wheel would.
+    Scroll {
+        /// Negative is left.
+        right: i32,
+        /// Negative is up.
+        down: i32,
+    },
+    /// Scroll it to this vertical position, in the units of [`crate::Scrolled`].
+    ScrollTo(f64),
     /// A native action, by the name that the element lists.
     Named(String),
 }
 
 /// A mouse button.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Button {
     Left,
@@ -75,6 +84,27 @@ pub enum Input {
         /// How many times.
         count: u8,
     },
+    /// Move the pointer to a point of the desktop.
+    Move {
+        /// Where.
+        to: Point,
+        /// The window that has to be under it there. All steps are declined if another would be.
+        over: Option<WindowId>,
+    },
+    /// Press something, a button where the last [`Input::Move`] went. What is down when the call ends stays down, and
+    /// applies to later input to the same app. If the call fails, everything is released.
+    Down(Held),
+    /// Release it.
+    Up(Held),
+    /// Turn the wheel by these notches where the last [`Input::Move`] went.
+    Wheel {
+        /// Negative is left.
+        right: i32,
+        /// Negative is up.
+        down: i32,
+    },
+    /// Do nothing for this long, as a hand does before it drops something.
+    Rest(Duration),
 }
 
 /// How an action reached the app. Routes are tried in this order.

@@ -4,7 +4,9 @@
 
 use std::str::FromStr;
 
-use crate::{Error, quote};
+use serde::{Deserialize, Serialize};
+
+use crate::{Button, Error, quote};
 
 bitflags::bitflags! {
     /// The keys held around another.
@@ -18,7 +20,7 @@ bitflags::bitflags! {
 }
 
 /// A key, by what it means rather than where it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Key {
     Char(char),
     /// F1 to F24.
@@ -45,6 +47,42 @@ pub enum Key {
 pub struct Chord {
     pub modifiers: Modifiers,
     pub key: Key,
+}
+
+/// Something that can stay down between two calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Held {
+    Ctrl,
+    Alt,
+    Shift,
+    Super,
+    Key(Key),
+    Button(Button),
+    /// Nothing is pressed, but the pointer rests where it is.
+    Pointer,
+}
+
+impl Held {
+    /// The modifier that it is, if any.
+    pub fn modifier(self) -> Modifiers {
+        match self {
+            Self::Ctrl => Modifiers::CTRL,
+            Self::Alt => Modifiers::ALT,
+            Self::Shift => Modifiers::SHIFT,
+            Self::Super => Modifiers::SUPER,
+            _ => Modifiers::empty(),
+        }
+    }
+
+    /// The keys of a chord in the order of pressing. It may be modifiers alone, such as `ctrl+shift`.
+    pub fn keys(chord: &str) -> Result<Vec<Self>, Error> {
+        let (modifiers, key) = match chord.parse::<Chord>() {
+            Ok(chord) => (chord.modifiers, Some(Self::Key(chord.key))),
+            Err(error) => (format!("{chord}+a").parse::<Chord>().map_err(|_| error)?.modifiers, None),
+        };
+        let all = [Self::Ctrl, Self::Alt, Self::Shift, Self::Super];
+        Ok(all.into_iter().filter(|held| modifiers.contains(held.modifier())).chain(key).collect())
+    }
 }
 
 impl Chord {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod action;
+mod content;
 mod deadline;
 mod error;
 mod geometry;
@@ -17,12 +18,15 @@ mod text;
 mod window;
 
 pub use action::{Action, Button, Delivery, Input, Route};
+pub use content::{Clip, ClipKind, Clipboard, Notification, Span, Style};
 pub use deadline::Deadline;
 pub use error::{Code, Error, Result, Retry};
 pub use geometry::{Point, Rect};
-pub use keys::{Chord, Key, Modifiers};
-pub use node::{Grid, Limits, Node, NodeId, Pin, States, Traits};
-pub use platform::{Capability, Frame, InstalledApp, LaunchSpec, Monitor, Panel, Person, Platform, Text, UserState};
+pub use keys::{Chord, Held, Key, Modifiers};
+pub use node::{Grid, Limits, Node, NodeId, Pin, States, Traits, cell_address};
+pub use platform::{
+    Capability, Frame, InstalledApp, LaunchSpec, Monitor, Panel, Person, Platform, Scrolled, Text, UserState,
+};
 pub use pulse::Pulse;
 pub use role::Role;
 pub use text::{escape, quote};

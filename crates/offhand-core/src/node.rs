@@ -32,7 +32,7 @@ bitflags::bitflags! {
 
     /// What the engine needs to know of a node and users do not.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// Can take the keyboard focus.
         const FOCUSABLE = 1;
         /// Has text that [`crate::Platform::text`] reads.
@@ -65,6 +65,10 @@ bitflags::bitflags! {
         const DEFAULT = 1 << 14;
         /// Its toolkit does not tell its keys, nor whether it is the default button.
         const UNTOLD_KEYS = 1 << 15;
+        /// A document whose paragraphs only the Enter key makes. [`crate::Action::InsertText`] takes one line.
+        const PARAGRAPHS = 1 << 16;
+        /// One of [`Limits::pins`]. Set by the engine.
+        const PINNED = 1 << 17;
     }
 }
 
@@ -215,4 +219,11 @@ impl Default for Limits {
             until: None,
         }
     }
+}
+
+/// The spreadsheet address of a row and column, which count from 0.
+pub fn cell_address(row: usize, column: usize) -> String {
+    let places = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
+    let letters: Vec<char> = places.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
+    format!("{}{}", letters.iter().rev().collect::<String>(), row + 1)
 }

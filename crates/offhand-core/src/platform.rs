@@ -3,14 +3,14 @@
 //! A back end reports and delivers. Selectors, waits, diffs and the order of routes are the engine's.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Chord, Deadline, Delivery, Input, Limits, Node, NodeId, Point, Pulse, Rect, Result, Route, Window,
-    WindowId, WindowOp,
+    Action, Chord, Clip, ClipKind, Clipboard, Deadline, Delivery, Held, Input, Limits, Node, NodeId, Notification,
+    Point, Pulse, Rect, Result, Route, Span, Window, WindowId, WindowOp,
 };
 
 /// One thing that works or does not.
@@ -61,6 +61,15 @@ pub struct Text {
     pub selection: Range<usize>,
 }
 
+/// How far something is scrolled, to the right and down, in units of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Scrolled {
+    /// Where it is.
+    pub at: [f64; 2],
+    /// How far it can go.
+    pub end: [f64; 2],
+}
+
 /// A picture of part of the desktop.
 #[derive(Clone, Debug)]
 pub struct Frame {
@@ -82,8 +91,16 @@ pub struct UserState {
 /// A program that the desktop lists as an app.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InstalledApp {
+    /// What the desktop's menu calls it.
+    pub name: String,
+    /// The name of its entry or shortcut, without the extension.
+    pub id: String,
     /// Its name or path, as its entry starts it.
     pub program: String,
+    /// The arguments that its entry gives.
+    pub args: Vec<String>,
+    /// Whether the program is the app itself, and no interpreter or launcher that runs whatever it is given.
+    pub direct: bool,
     /// Whether it is a terminal.
     pub terminal: bool,
 }
@@ -130,6 +147,12 @@ pub trait Platform: Send + Sync {
     /// The apps that the desktop offers to start.
     fn installed(&self) -> Vec<InstalledApp>;
 
+    /// The app that a desktop entry or shortcut starts. None if the file is no such thing.
+    fn shortcut(&self, file: &Path) -> Option<InstalledApp>;
+
+    /// The monitors, the primary one first.
+    fn monitors(&self) -> Result<Vec<Monitor>>;
+
     /// Starts an app with accessibility on, and waits for its window.
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId>;
 
@@ -141,6 +164,12 @@ pub trait Platform: Send + Sync {
 
     /// Part of an element's text. A secret gives its length and no content.
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text>;
+
+    /// The styles of an element's text. Empty where the toolkit tells none.
+    fn styles(&self, node: &NodeId, deadline: Deadline) -> Result<Vec<Span>>;
+
+    /// How far the element, or the nearest thing around it that scrolls, is scrolled. None if that is not told.
+    fn scrolled(&self, node: &NodeId, deadline: Deadline) -> Result<Option<Scrolled>>;
 
     /// Rows of a table as nodes, in which only the text need be exact. `columns` applies to a [`crate::Grid`].
     fn cells(&self, table: &NodeId, rows: Range<usize>, columns: Range<usize>, deadline: Deadline)
@@ -159,6 +188,29 @@ pub trait Platform: Send + Sync {
     ///
     /// On the foreground route this focuses the window and puts the pointer back; the engine returns the focus.
     fn input(&self, window: &Window, steps: &[Input], route: Route, deadline: Deadline) -> Result<Delivery>;
+
+    /// Releases what [`Input::Down`] has left down on this route, and puts a borrowed pointer back. It works during a
+    /// pause, after the window has closed, and in another process after the service has crashed.
+    fn let_go(&self, window: WindowId, held: &[Held], route: Route);
+
+    /// The value of a JavaScript expression in the window's page, or `APP_ERROR` with what it threw. The content of
+    /// password fields is masked in both.
+    fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value>;
+
+    /// Who has filled the clipboard, and with what kinds of thing.
+    fn clipboard(&self, deadline: Deadline) -> Result<Clipboard>;
+
+    /// The clipboard in one of its forms. The native one is an error unless every format could be had.
+    fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip>;
+
+    /// Fills or empties the clipboard. `from` is the app whose content is being put back.
+    fn set_clipboard(&self, clip: Option<&Clip>, from: Option<&str>) -> Result<()>;
+
+    /// The notifications that are showing, oldest first.
+    fn notifications(&self) -> Result<Vec<Notification>>;
+
+    /// Runs a notification's action by its key, or dismisses it. True if that was seen to happen.
+    fn answer(&self, notification: u64, action: Option<&str>, deadline: Deadline) -> Result<bool>;
 
     /// The window's own pixels, also while it is covered.
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame>;

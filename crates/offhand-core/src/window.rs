@@ -1,6 +1,6 @@
 //! Top-level windows as the system lists them, without asking their apps.
 
-use crate::Rect;
+use crate::{Point, Rect};
 
 /// Names a window to the back end that issued it. It is not reused while the service runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +40,12 @@ pub struct Window {
     pub minimized: bool,
     /// Whether it has the person's keyboard focus.
     pub active: bool,
+    /// Whether it is maximized.
+    pub maximized: bool,
+    /// Whether it stays above others.
+    pub pinned: bool,
+    /// Whether it is a panel or task bar, which shows other apps' titles.
+    pub panel: bool,
 }
 
 /// Something to do to a window.
@@ -51,4 +57,16 @@ pub enum WindowOp {
     Close,
     /// End its process at once.
     Kill,
+    /// Minimize it.
+    Minimize,
+    /// Maximize it.
+    Maximize,
+    /// Show it again if it is minimized, else undo maximizing. It is not to get the focus.
+    Restore,
+    /// Put the corner of its [`Window::bounds`] here.
+    Move(Point),
+    /// Give its [`Window::bounds`] this width and height.
+    Resize(i32, i32),
+    /// Keep it above others, or no longer.
+    Pin(bool),
 }

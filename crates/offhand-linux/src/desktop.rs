@@ -17,6 +17,7 @@ use x11rb::protocol::xproto::{AtomEnum, ConnectionExt};
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 
 use crate::toolkit::{BLOCKERS, SWITCHES};
+pub use crate::viewer::view;
 use crate::{host, launch, process};
 
 const MARKER: &str = "OFFHAND_DESKTOP_MARKER";
@@ -97,7 +98,7 @@ fn prefix() -> String {
     format!("desktop{:08x}-", hasher.finish() as u32)
 }
 
-fn folder(name: &str) -> Result<PathBuf> {
+pub(crate) fn folder(name: &str) -> Result<PathBuf> {
     // The limit keeps the paths of its sockets within what the kernel takes.
     if !(1..=24).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
         let message = format!("{} is no name for a desktop", quote(name));
@@ -225,7 +226,7 @@ fn end(folder: &Path, chosen: impl Fn(u32) -> bool) {
     }
 }
 
-fn poll(deadline: Deadline, mut holds: impl FnMut() -> bool) -> bool {
+pub(crate) fn poll(deadline: Deadline, mut holds: impl FnMut() -> bool) -> bool {
     while !holds() {
         if deadline.passed() {
             return false;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use offhand_core::{
-    Action, Button, Chord, Code, Deadline, Delivery, Error, Input, Key, Modifiers, NodeId, Result, Route, Window,
+    Action, Button, Chord, Code, Deadline, Delivery, Error, Held, Input, Key, Modifiers, NodeId, Result, Route, Window,
     WindowKind,
 };
 
 use crate::Linux;
+use crate::devtools::Page;
 use crate::toolkit::Toolkit;
 use crate::x11::{Hand, Xid, xid};
 
@@ -15,10 +16,25 @@ use crate::x11::{Hand, Xid, xid};
 const FOCUS_TIME: Duration = Duration::from_secs(1);
 
 /// Qt and Chromium take addressed events once they are told that they have the focus; the others drop them. Qt
-/// misreads a second keyboard, because it takes Shift and Ctrl from the person's.
-fn suits(toolkit: Toolkit, route: Route) -> bool {
-    route == Route::Foreground
-        || route == if matches!(toolkit, Toolkit::Qt | Toolkit::Chromium) { Route::Addressed } else { Route::Seat }
+/// misreads a second keyboard, because it takes Shift and Ctrl from the person's, but takes a wheel only from a device.
+fn suits(toolkit: Toolkit, route: Route, steps: &[Input]) -> bool {
+    let wheels = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
+    let addressed = toolkit == Toolkit::Chromium || toolkit == Toolkit::Qt && !wheels;
+    route == Route::Foreground || route == if addressed { Route::Addressed } else { Route::Seat }
+}
+
+fn is_pointing(step: &Input) -> bool {
+    match step {
+        Input::Down(held) | Input::Up(held) => matches!(held, Held::Button(_) | Held::Pointer),
+        _ => matches!(step, Input::Click { .. } | Input::Move { .. } | Input::Wheel { .. } | Input::Rest(_)),
+    }
+}
+
+/// Whether a key or button is still down after these steps.
+fn lasts(steps: &[Input]) -> bool {
+    steps
+        .iter()
+        .any(|step| matches!(step, Input::Down(held) if *held != Held::Pointer && !steps.contains(&Input::Up(*held))))
 }
 
 /// The Tab key would leave the field, so a tab is entered by its number, which the usual input methods take.
@@ -55,8 +71,11 @@ pub(crate) fn send(
     deadline: Deadline,
 ) -> Result<Delivery> {
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
-    if !suits(toolkit, route) {
+    if !suits(toolkit, route, steps) {
         return Ok(Delivery::Unsuited);
+    }
+    if lasts(steps) && window_to_hold(linux, steps, route)?.is_some() {
+        return Ok(Delivery::declined("the person's app would lose their keys for as long as a second keyboard lasts"));
     }
     on_route(linux, window, (toolkit, route), steps, deadline, |sending| sending.run(steps))?
         .or_else(|reason| Ok(Delivery::declined(reason)))
@@ -70,7 +89,7 @@ pub(crate) fn focus_among(
     deadline: Deadline,
 ) -> Result<Option<NodeId>> {
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
-    let route = if suits(toolkit, Route::Addressed) { Route::Addressed } else { Route::Seat };
+    let route = if suits(toolkit, Route::Addressed, &[]) { Route::Addressed } else { Route::Seat };
     let looked = on_route(linux, window, (toolkit, route), &[], deadline, |sending| {
         let mut focused = None;
         if sending.route == Route::Addressed && sending.popup_is_open()? || sending.hand.enter(deadline)? {
@@ -105,7 +124,7 @@ fn on_route<T>(
     };
     let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
     let outcome = work(&mut sending);
-    let outcome = sending.end().and(outcome);
+    let outcome = sending.end(outcome.is_err()).and(outcome);
     outcome.map(Ok).map_err(|error| if sending.hand.sent { error.after_sending() } else { error })
 }
 
@@ -120,7 +139,7 @@ impl Sending<'_> {
     }
 
     fn run(&mut self, steps: &[Input]) -> Result<Delivery> {
-        let only_clicks = steps.iter().all(|step| matches!(step, Input::Click { .. }));
+        let only_clicks = steps.iter().all(is_pointing);
         let needs_keyboard = match self.route {
             _ if self.window.kind == WindowKind::Popup => false,
             Route::Seat => !only_clicks,
@@ -134,6 +153,9 @@ impl Sending<'_> {
                 _ => "the window manager did not give the window the focus",
             }));
         }
+        if !self.is_clear(steps) {
+            return Ok(Delivery::declined("that spot of the window is covered or off the screen"));
+        }
         let mut delivered = false;
         for step in steps {
             match self.step(step)? {
@@ -144,15 +166,35 @@ impl Sending<'_> {
                 Some(obstacle) => return Ok(Delivery::declined(obstacle)),
             }
         }
+        // An app that drags answers nothing until the drop.
+        if steps.last().is_some_and(|last| is_pointing(last) || matches!(last, Input::Down(_) | Input::Up(_)))
+            && !self.hand.is_holding()
+        {
+            self.hand.settle(self.deadline.at_least(FOCUS_TIME))?;
+        }
         Ok(Delivery::SENT)
     }
 
-    fn end(&mut self) -> Result<()> {
+    /// Whether the pointer would be over the right window everywhere. An app finds where to drop by what is really
+    /// under the point, so addressed events need that too once they drag.
+    fn is_clear(&self, steps: &[Input]) -> bool {
+        let drags = self.hand.is_holding() || steps.iter().any(|step| matches!(step, Input::Down(Held::Button(_))));
+        let clear = |step: &Input| match step {
+            Input::Click { at, .. } => self.linux.x11.is_under(xid(self.window.id), *at),
+            Input::Move { to, over: Some(window) } => self.linux.x11.is_under(xid(*window), *to),
+            _ => true,
+        };
+        self.route == Route::Addressed && !drags || steps.iter().all(clear)
+    }
+
+    fn end(&mut self, failed: bool) -> Result<()> {
         // Menus close when their window loses the focus.
-        if self.route != Route::Addressed || !self.popup_is_open()? {
-            self.hand.leave()?;
+        if self.route == Route::Addressed && self.popup_is_open().unwrap_or(false) {
+            self.hand.stay();
         }
-        if self.route == Route::Foreground && self.window.minimized {
+        let holding = self.hand.is_holding() && !failed;
+        self.hand.leave(failed)?;
+        if self.route == Route::Foreground && self.window.minimized && !holding {
             self.linux.x11.minimize(xid(self.window.id))?;
         }
         Ok(())
@@ -178,17 +220,26 @@ impl Sending<'_> {
                 }
             }
             Input::Key(chord) => self.hand.keys(&[*chord], self.deadline)?,
+            // A page takes these whole from its DevTools channel, where keys would need an input method or be slow.
+            Input::Text(text)
+                if self.toolkit == Toolkit::Chromium
+                    && (text.contains('\t') || text.len() > 2000)
+                    && let Ok(mut page) = Page::open(self.window, self.deadline) =>
+            {
+                self.hand.sent = true;
+                page.insert(text)?;
+            }
             Input::Text(text) => {
                 let chords: Vec<Chord> = text.chars().flat_map(chords_for).collect();
                 self.hand.keys(&chords, self.deadline)?;
                 self.deadline = self.deadline.at_least(FOCUS_TIME);
             }
-            Input::Click { at, .. }
-                if self.route != Route::Addressed && !self.linux.x11.is_under(xid(self.window.id), *at) =>
-            {
-                return Ok(Some("that spot of the window is covered or off the screen"));
-            }
-            Input::Click { at, button, count } => self.hand.click(*at, *button, *count, self.deadline)?,
+            Input::Click { at, button, count } => self.hand.click(*at, *button, *count)?,
+            Input::Move { to, .. } => self.hand.move_to(*to)?,
+            Input::Down(held) => self.hand.press(*held, true)?,
+            Input::Up(held) => self.hand.press(*held, false)?,
+            Input::Wheel { right, down } => self.hand.wheel(*right, *down)?,
+            Input::Rest(time) => std::thread::sleep(*time),
         }
         Ok(None)
     }
@@ -204,7 +255,8 @@ impl Sending<'_> {
         }
         match self.toolkit {
             Toolkit::Gtk4 => return self.tab_to(node),
-            Toolkit::Qt | Toolkit::Chromium => {}
+            Toolkit::Qt | Toolkit::Chromium | Toolkit::Firefox | Toolkit::Java => {}
+            _ if atspi.is_in_office(node, deadline)? => {}
             _ if self.route == Route::Foreground || self.window.active => {}
             _ => return Ok(Some("its toolkit takes the person's focus when it is told to focus an element")),
         }

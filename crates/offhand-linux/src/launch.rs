@@ -10,7 +10,10 @@ use std::time::Duration;
 use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Window, WindowId, WindowKind, quote};
 
 use crate::toolkit::{BLOCKERS, SWITCHES};
-use crate::{Linux, desktop, host, process};
+use crate::{Linux, desktop, devtools, host, process, sys};
+
+const JAVA_WRAPPER: &str = "/usr/share/java/java-atk-wrapper.jar";
+const JAVA_OPTION: &str = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper";
 
 /// Finds a program as a shell would, but by the client's folder and path.
 pub(crate) fn locate(program: &str, folder: &Path, path: &str) -> Option<PathBuf> {
@@ -43,8 +46,10 @@ fn spawn(spec: &LaunchSpec) -> Result<Child> {
         )
     })?;
     let mut command = Command::new(&program);
+    host::detach(&mut command);
     if is_chromium(&program) {
-        command.arg("--force-renderer-accessibility");
+        command.args(["--force-renderer-accessibility", devtools::FLAG]);
+        sys::pass(&mut command, devtools::pipes().map_err(Error::internal)?);
     }
     command.args(&spec.args).current_dir(&spec.folder).env_clear();
     // An MCP client may have stripped the locale.
@@ -60,10 +65,15 @@ fn spawn(spec: &LaunchSpec) -> Result<Child> {
         command.env_remove(name);
     }
     command.envs(SWITCHES.iter().copied());
+    // Java refuses to start if it is told of a wrapper that is not there.
+    if Path::new(JAVA_WRAPPER).exists() {
+        let own = spec.env.iter().find(|(name, _)| name == "JDK_JAVA_OPTIONS").map_or("", |(_, value)| value);
+        command.env("JDK_JAVA_OPTIONS", format!("{own} -Xbootclasspath/a:{JAVA_WRAPPER} {JAVA_OPTION}"));
+    }
     // Only X11 windows can be listed.
     command.env_remove("WAYLAND_DISPLAY").envs([("GDK_BACKEND", "x11"), ("QT_QPA_PLATFORM", "xcb")]);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    host::detach(&mut command).spawn().map_err(|cause| {
+    command.spawn().map_err(|cause| {
         let message = format!("cannot start {}: {cause}", quote(&spec.program));
         Error::new(Code::PermissionDenied, message, "check that it runs from a shell")
     })

@@ -6,6 +6,7 @@
 
 mod atspi;
 pub mod desktop;
+mod devtools;
 mod discover;
 mod doctor;
 pub mod host;
@@ -13,22 +14,27 @@ mod input;
 mod installed;
 pub mod keyring;
 mod launch;
+mod notifications;
 mod process;
 mod sys;
 mod toolkit;
+mod viewer;
 mod x11;
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use offhand_core::{
-    Action, Capability, Code, Deadline, Delivery, Error, Frame, Input, InstalledApp, LaunchSpec, Limits, Node, NodeId,
-    Person, Platform, Point, Pulse, Result, Route, Text, UserState, Window, WindowId, WindowOp,
+    Action, Capability, Clip, ClipKind, Clipboard, Code, Deadline, Delivery, Error, Frame, Held, Input, InstalledApp,
+    LaunchSpec, Limits, Monitor, Node, NodeId, Notification, Person, Platform, Point, Pulse, Result, Route, Scrolled,
+    Span, Text, UserState, Window, WindowId, WindowOp,
 };
 use parking_lot::Mutex;
 
 use crate::atspi::Atspi;
 pub use crate::discover::discover;
+use crate::notifications::Notifications;
 pub use crate::x11::Screen;
 use crate::x11::{Devices, X11};
 
@@ -38,6 +44,7 @@ pub struct Linux {
     atspi: Atspi,
     /// Its lock is the one lock for real input.
     devices: Mutex<Devices>,
+    notifications: Arc<Notifications>,
     pulse: Arc<Pulse>,
 }
 
@@ -47,7 +54,7 @@ impl Linux {
         let pulse = Arc::new(Pulse::default());
         let x11 = X11::connect(pulse.clone())?;
         let devices = Mutex::new(Devices::connect()?);
-        Ok(Self { atspi: Atspi::new(x11.clone(), pulse.clone())?, x11, devices, pulse })
+        Ok(Self { atspi: Atspi::new(x11.clone(), pulse.clone())?, x11, devices, notifications: Arc::default(), pulse })
     }
 }
 
@@ -64,16 +71,20 @@ impl Platform for Linux {
         installed::all()
     }
 
+    fn shortcut(&self, file: &Path) -> Option<InstalledApp> {
+        installed::read(file)
+    }
+
+    fn monitors(&self) -> Result<Vec<Monitor>> {
+        self.x11.monitors()
+    }
+
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
         launch::launch(self, spec, deadline)
     }
 
     fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {
-        match op {
-            WindowOp::Focus => self.x11.activate(x11::xid(window.id)),
-            WindowOp::Close => self.x11.close(x11::xid(window.id)),
-            WindowOp::Kill => process::kill(window.pid),
-        }
+        if op == WindowOp::Kill { process::kill(window.pid) } else { self.x11.manage(window, op) }
     }
 
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
@@ -82,6 +93,14 @@ impl Platform for Linux {
 
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
         self.atspi.text(node, range, deadline)
+    }
+
+    fn styles(&self, node: &NodeId, deadline: Deadline) -> Result<Vec<Span>> {
+        self.atspi.styles(node, deadline)
+    }
+
+    fn scrolled(&self, node: &NodeId, deadline: Deadline) -> Result<Option<Scrolled>> {
+        self.atspi.scrolled(node, deadline)
     }
 
     fn cells(
@@ -110,6 +129,34 @@ impl Platform for Linux {
         input::send(self, window, steps, route, deadline)
     }
 
+    fn let_go(&self, window: WindowId, held: &[Held], route: Route) {
+        self.devices.lock().let_go(&self.x11, x11::xid(window), held, route);
+    }
+
+    fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value> {
+        devtools::Page::open(window, deadline)?.evaluate(expression)
+    }
+
+    fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {
+        self.x11.clipboard(deadline)
+    }
+
+    fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip> {
+        self.x11.clip(kind, deadline)
+    }
+
+    fn set_clipboard(&self, clip: Option<&Clip>, from: Option<&str>) -> Result<()> {
+        self.x11.set_clipboard(clip, from)
+    }
+
+    fn notifications(&self) -> Result<Vec<Notification>> {
+        self.notifications.showing()
+    }
+
+    fn answer(&self, notification: u64, action: Option<&str>, deadline: Deadline) -> Result<bool> {
+        self.atspi.runtime.block_on(self.notifications.answer(notification, action, deadline))
+    }
+
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
         self.x11.capture(window, deadline)
     }
@@ -120,6 +167,7 @@ impl Platform for Linux {
 
     fn attend(&self, person: Arc<dyn Person>) {
         self.devices.lock().attend(person);
+        self.atspi.runtime.block_on(self.notifications.clone().listen(self.pulse.clone()));
     }
 
     fn pulse(&self) -> &Pulse {

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -17,5 +18,18 @@ pub(crate) fn detach(command: &mut Command) -> &mut Command {
             libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC);
             Ok(())
         })
+    }
+}
+
+/// Gives a command that is detached these two as its descriptors 3 and 4. They have to be higher than that.
+pub(crate) fn pass(command: &mut Command, files: [OwnedFd; 2]) {
+    // SAFETY: between fork and exec the closure makes only system calls, on descriptors that it owns.
+    unsafe {
+        command.pre_exec(move || {
+            match (3..).zip(&files).any(|(number, file)| libc::dup2(file.as_raw_fd(), number) < 0) {
+                true => Err(std::io::Error::last_os_error()),
+                false => Ok(()),
+            }
+        });
     }
 }

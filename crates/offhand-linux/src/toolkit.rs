@@ -12,6 +12,9 @@ pub(crate) enum Toolkit {
     Gtk4,
     Qt,
     Chromium,
+    Firefox,
+    /// Swing or AWT, through the ATK wrapper.
+    Java,
     Other,
 }
 
@@ -30,8 +33,14 @@ impl Toolkit {
             "gtk" | "gail" => Self::Gtk3,
             "qt" => Self::Qt,
             "chromium" => Self::Chromium,
+            "gecko" => Self::Firefox,
+            "j2se-access-bridge" => Self::Java,
             _ => Self::Other,
         }
+    }
+
+    pub fn is_browser(self) -> bool {
+        matches!(self, Self::Chromium | Self::Firefox)
     }
 
     /// By what the process has loaded, for an app that is not on the bus.
@@ -41,6 +50,8 @@ impl Toolkit {
         // In this order, because Chromium and Qt load GTK for its theme.
         [
             ("resources.pak", Self::Chromium),
+            ("libxul", Self::Firefox),
+            ("libawt_xawt", Self::Java),
             ("libQt5Gui", Self::Qt),
             ("libQt6Gui", Self::Qt),
             ("libgtk-4", Self::Gtk4),
@@ -62,6 +73,8 @@ pub(crate) fn remedy(pid: u32) -> String {
              ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility"
                 .into()
         }
+        (Toolkit::Firefox, _) => "Firefox decides at start-up: restart it with `offhand launch`, or with GNOME_ACCESSIBILITY=1".into(),
+        (Toolkit::Java, _) => "Java needs its ATK wrapper (libatk-wrapper-java-jni): install that, and restart the app with `offhand launch`".into(),
         (Toolkit::Qt, _) => {
             "Qt decides at start-up: restart it with `offhand launch`, or after `offhand doctor --fix`".into()
         }

@@ -1,6 +1,6 @@
 //! Talking to a desktop's service, and starting it when it does not run.
 
-use std::io::{BufReader, ErrorKind, Read};
+use std::io::{BufReader, ErrorKind, Read, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,6 +10,7 @@ use std::time::Duration;
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::traits::Stream as _;
 use offhand_core::{Code, Deadline, Error, Result};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::commands::{self, Command, Entry, Options, Outcome};
@@ -40,6 +41,8 @@ pub struct Client {
     name: String,
     place: Place,
     program: PathBuf,
+    /// The connection whose closing releases what this client holds. None for a client that ends after each command.
+    anchor: Option<Arc<Mutex<Option<Stream>>>>,
 }
 
 /// Which desktop a client works on.
@@ -86,6 +89,7 @@ impl Client {
             name: format!("library-{}", &unique_name()[..8]),
             place: desktop.map_or(Place::Own, Place::Private),
             program: "offhand".into(),
+            anchor: Some(Arc::default()),
         }
     }
 
@@ -93,6 +97,11 @@ impl Client {
     #[must_use]
     pub fn on_desktop(self, name: impl Into<String>) -> Self {
         Self { place: Place::Private(name.into()), ..self }
+    }
+
+    /// Keeps what it holds beyond its own end, since its next command is another process.
+    pub(crate) fn passing(self) -> Self {
+        Self { anchor: None, ..self }
     }
 
     /// Starts its private desktop, or looks for the user's, where another client would fail.
@@ -249,6 +258,17 @@ fn not_running() -> Error {
 }
 
 impl Link<'_> {
+    /// Has the service release what this client holds once the client has gone.
+    pub fn anchor(&self) -> Result<()> {
+        let Some(mut anchor) = self.client.anchor.as_ref().map(|anchor| anchor.lock()) else { return Ok(()) };
+        if anchor.as_mut().is_none_or(|stream| stream.write_all(b"\n").is_err()) {
+            let stream = anchor.insert(self.client.connect(true)?.ok_or_else(not_running)?);
+            protocol::send(stream, &self.client.request(protocol::ANCHOR, Value::Null, &Options::default()))
+                .map_err(Error::internal)?;
+        }
+        Ok(())
+    }
+
     /// Has the service run a command. One that `acts` is never sent twice.
     pub fn exchange<C: Command>(&self, command: &C, acts: bool) -> Result<C::Reply> {
         let request =

@@ -182,6 +182,10 @@ pub struct WindowInfo {
     pub minimized: bool,
     /// Whether it has the person's keyboard focus.
     pub active: bool,
+    /// Whether it is maximized.
+    pub maximized: bool,
+    /// Whether it stays above others.
+    pub pinned: bool,
     /// Whether it blocks its owner.
     pub modal: bool,
     /// For a dialog, the window that it belongs to.
@@ -191,7 +195,13 @@ pub struct WindowInfo {
 impl Display for WindowInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} ({}, pid {})", self.id, quote(&self.title), cell(&self.app), self.pid)?;
-        let flags = [(self.active, "active"), (self.minimized, "minimized"), (self.modal, "modal")];
+        let flags = [
+            (self.active, "active"),
+            (self.minimized, "minimized"),
+            (self.maximized, "maximized"),
+            (self.pinned, "pinned"),
+            (self.modal, "modal"),
+        ];
         flags.iter().filter(|(set, _)| *set).try_for_each(|(_, name)| write!(f, " {name}"))?;
         self.owner.iter().try_for_each(|owner| write!(f, " dialog of {owner}"))
     }

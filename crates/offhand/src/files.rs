@@ -64,7 +64,7 @@ pub(crate) fn in_output_folder(name: &Path) -> Result<PathBuf> {
 }
 
 /// The folder for shots that were given no name, with room for one more.
-pub(crate) fn shots_folder() -> Result<PathBuf> {
+fn shots_folder() -> Result<PathBuf> {
     let folder = own_folder("shots")?;
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut shots: Vec<_> =
@@ -75,6 +75,14 @@ pub(crate) fn shots_folder() -> Result<PathBuf> {
         let _ = fs::remove_file(old);
     }
     Ok(folder)
+}
+
+/// Writes a PNG where it is wanted, else among the shots under `name`. An MCP client's writes over no file.
+pub(crate) fn keep_picture(wanted: Option<&Path>, name: &str, png: &[u8], confined: bool) -> Result<PathBuf> {
+    let path = wanted
+        .map_or_else(|| shots_folder().map(|folder| folder.join(format!("{name}.png"))), |path| Ok(path.to_owned()))?;
+    write(&path, png, !confined || wanted.is_none())?;
+    Ok(std::path::absolute(&path).unwrap_or(path))
 }
 
 pub(crate) fn write(path: &Path, bytes: &[u8], overwrite: bool) -> Result<()> {

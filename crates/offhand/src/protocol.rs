@@ -22,6 +22,9 @@ pub(crate) const REPLY_BYTES: u64 = 1 << 30;
 /// Ends the service. It is no entry of the command table, so nothing that is made from the table can reach it.
 pub(crate) const STOP: &str = "stop";
 
+/// Gets no reply. Once its connection closes, the keys and buttons that its client holds are released.
+pub(crate) const ANCHOR: &str = "anchor";
+
 pub(crate) type Version = [u32; 3];
 
 pub(crate) fn version() -> Version {

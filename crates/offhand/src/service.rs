@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, channel};
@@ -17,11 +18,22 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::engine::{Caller, Engine};
+use crate::policy::secrets;
 use crate::protocol::{self, Reply, Request};
 use crate::{commands, system};
 
 /// Trees are handled recursively, to the depth that a walk allows.
 const STACK: usize = 16 << 20;
+
+/// This executable with a hidden command, and without the service's secrets.
+pub(crate) fn helper(command: &str) -> Command {
+    let mut helper = Command::new(system::own_executable());
+    helper.arg(command).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    std::env::vars_os()
+        .filter(|(name, _)| name.to_string_lossy().starts_with(secrets::PREFIX))
+        .for_each(|(name, _)| _ = helper.env_remove(name));
+    helper
+}
 
 /// What a command tells the thread that holds its connection.
 enum Event {
@@ -92,6 +104,7 @@ impl Service {
     /// Leaves the numbers behind, so that the next service does not give them again.
     fn stop(&self) -> ! {
         let _ = fs::remove_file(self.folder.join("socket"));
+        self.engine.holds.release_if(|_| true);
         self.platform.release();
         std::process::exit(0)
     }
@@ -108,6 +121,11 @@ impl Service {
                     return protocol::send(stream, &Reply::Error(error));
                 }
             };
+            if request.command == protocol::ANCHOR {
+                let closed = std::io::copy(&mut requests, &mut std::io::sink());
+                self.engine.holds.release_if(|client| client == request.client);
+                return closed.map(drop);
+            }
             let outdated = request.version > protocol::version();
             if outdated || request.command == protocol::STOP {
                 let _ = protocol::send(stream, &if outdated { Reply::Outdated } else { Reply::Data(().into()) });

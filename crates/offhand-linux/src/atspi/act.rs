@@ -7,12 +7,13 @@ use offhand_core::{Action, Deadline, Delivery, NodeId, Result, Role};
 use serde::Serialize;
 use zbus::zvariant::{DynamicType, Value};
 
+use super::flow::Flow;
 use super::object::{
     ACTION, COMPONENT, EDITABLE_TEXT, Gone, Object, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, count, wire,
 };
 use super::roles::{self, RawStates};
 use super::text::Units;
-use super::{Atspi, Fault, stale};
+use super::{Atspi, Fault, scroll, stale};
 use crate::toolkit::Toolkit;
 
 /// The names under which toolkits offer a plain click, best first.
@@ -32,9 +33,31 @@ struct Target<'a> {
 impl Atspi {
     pub fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
         let sent = Cell::new(false);
-        let outcome = self.on(node, deadline, async |object| Target::new(object, &sent).await?.act(action).await);
+        let outcome = self.on(node, deadline, async |object| match aim(object, action).await? {
+            Some((object, action)) => Target::new(object, &sent).await?.act(&action).await,
+            None => Ok(Delivery::declined("no one part of it can do that")),
+        });
         outcome.map_err(|error| if sent.get() { error.after_sending() } else { error })
     }
+}
+
+/// The object that an action goes to, which for rich text is a part of it and for scrolling a scroll bar.
+async fn aim(object: Object, action: &Action) -> Result<Option<(Object, Action)>, Fault> {
+    let is_text = matches!(action, Action::SetText(_) | Action::InsertText { .. } | Action::SelectText(_));
+    let flow = if is_text { Flow::if_rich(&object).await? } else { None };
+    Ok(match (action, flow) {
+        (Action::SelectText(range), Some(flow)) => {
+            flow.locate(range).map(|(part, range)| (part, Action::SelectText(range)))
+        }
+        (Action::InsertText { at, text }, Some(flow)) if !text.contains('\n') => {
+            flow.locate(&(*at..*at)).map(|(part, at)| (part, Action::InsertText { at: at.start, text: text.clone() }))
+        }
+        (_, Some(_)) => None,
+        (Action::Scroll { .. } | Action::ScrollTo(_), _) => {
+            scroll::plan(&object, action).await?.map(|(bar, value)| (bar, Action::SetNumber(value)))
+        }
+        _ => Some((object, action.clone())),
+    })
 }
 
 impl<'a> Target<'a> {
@@ -58,7 +81,7 @@ impl<'a> Target<'a> {
             Action::Expand(_) if self.role == Role::Cell => self.named(&["expand or contract"]).await?,
             Action::Expand(_) if self.role.is_item() => Delivery::declined("it has no action to expand or collapse"),
             Action::Expand(_) => self.named(CLICKS).await?,
-            Action::Reveal if toolkit == Toolkit::Chromium => {
+            Action::Reveal if toolkit.is_browser() => {
                 const ANYWHERE: u32 = 6;
                 self.send(COMPONENT, "ScrollTo", &ANYWHERE).await?
             }
@@ -88,6 +111,7 @@ impl<'a> Target<'a> {
                 Toolkit::Qt | Toolkit::Gtk4 => Delivery::declined("its options commit only through keys"),
                 _ => Target::new(Object::new(&object.app, option.clone()), self.sent).await?.named(CLICKS).await?,
             },
+            Action::Scroll { .. } | Action::ScrollTo(_) => Delivery::declined("it has no scroll bar"),
             Action::Named(name) => self.named(&[name]).await?,
         })
     }
@@ -144,7 +168,7 @@ impl<'a> Target<'a> {
     }
 
     async fn select(&self, index: i32) -> Result<Delivery, Gone> {
-        if !self.offers(TABLE) || self.object.toolkit() == Toolkit::Chromium {
+        if !self.offers(TABLE) || self.object.toolkit().is_browser() {
             if self.states.contains(RawStates::MULTISELECTABLE) {
                 let _ = self.send(SELECTION, "ClearSelection", &()).await?;
             }

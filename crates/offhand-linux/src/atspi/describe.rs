@@ -75,7 +75,7 @@ fn presence(toolkit: Toolkit, role: Role, raw: RawStates, place: Place) -> Prese
         _ if place.in_grid && !showing => Presence::Offscreen,
         Toolkit::Gtk4 if visible => Presence::Shown,
         _ if showing => Presence::Shown,
-        Toolkit::Chromium | Toolkit::Qt if visible => Presence::Offscreen,
+        Toolkit::Chromium | Toolkit::Firefox | Toolkit::Qt if visible => Presence::Offscreen,
         _ if listed && place.parent != Role::MenuBar => Presence::Folded,
         _ if visible && place.in_scroller && place.parent != Role::Tab => Presence::Offscreen,
         _ => Presence::Hidden,
@@ -186,11 +186,25 @@ impl Walk<'_> {
         if role == Role::ComboBox && node.name.ends_with("-symbolic") {
             node.name.clear();
         }
+        // GTK 3's popovers and a page's alerts lie over their window, and block it.
+        if place.depth == 1
+            && (toolkit == Toolkit::Gtk3 && role == Role::Group && node.is(States::MODAL)
+                || toolkit == Toolkit::Chromium && role == Role::Dialog)
+        {
+            (node.role, node.states) = (Role::Dialog, node.states | States::MODAL);
+        }
+        if number == roles::CALENDAR && children == 0 {
+            node.blank = Some("the toolkit exposes no days of a calendar; use `shot` and `click --at`".into());
+        }
         if opaque {
             node.role = Role::Table;
             node.blank = Some("GTK 4 exposes no rows of this kind of view; use `shot` and `click --at`".into());
         }
-        if place.in_page && role == Role::ListItem && !raw.contains(RawStates::SELECTABLE) {
+        if place.in_page
+            && role == Role::ListItem
+            && !raw.contains(RawStates::SELECTABLE)
+            && place.parent != Role::ListBox
+        {
             node.role = Role::Generic;
         }
         let unmarked_field =
@@ -281,7 +295,10 @@ impl Walk<'_> {
             (node.value, node.length) = (text.content, text.length);
         }
         node.number = number.filter(|number| number.is_finite());
-        if let Some(number) = node.number.filter(|_| node.value.is_none()) {
+        // The parts of a page's date field have a number and no text.
+        let untold =
+            role == Role::SpinButton && place.in_page && !node.has(Traits::EDITABLE) && node.number != Some(0.0);
+        if let Some(number) = node.number.filter(|_| node.value.is_none() || untold) {
             node.value = Some(match role {
                 Role::ProgressBar | Role::Meter => share(object, number).await?,
                 _ => format!("{}", (number * 1e6).round() / 1e6),

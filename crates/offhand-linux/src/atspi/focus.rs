@@ -1,11 +1,15 @@
 //! The keyboard focus inside a window, as AT-SPI shows and moves it.
 
-use futures_util::future::try_join_all;
-use offhand_core::{Deadline, NodeId, Result};
+use std::sync::Arc;
 
-use super::object::{COMPONENT, Gone, Object};
-use super::roles::RawStates;
-use super::{Atspi, stale};
+use futures_util::future::try_join_all;
+use offhand_core::{Deadline, NodeId, Result, Role};
+
+use super::app::App;
+use super::object::{Answer, COMPONENT, Gone, Object, TEXT, cell_place};
+use super::roles::{self, DOCUMENT_TEXT, RawStates};
+use super::{Atspi, flow, stale};
+use crate::toolkit::Toolkit;
 
 /// How to reach an element with Tab, for a toolkit that cannot be told to focus it.
 pub(crate) struct TabPlan {
@@ -16,7 +20,20 @@ pub(crate) struct TabPlan {
     pub editors: Vec<NodeId>,
 }
 
-async fn is_focused(object: Object) -> Result<bool, Gone> {
+/// What has the focus while an element does: in a word processor's document, the paragraph with the caret.
+async fn holder(app: &Arc<App>, node: &NodeId) -> Answer<Object> {
+    let Some(object) = Object::open(app, node).await? else { return Ok(None) };
+    if app.toolkit != Toolkit::Gtk3 || object.role().await? != Some(DOCUMENT_TEXT) {
+        return Ok(Some(object));
+    }
+    let mut paragraphs = flow::paragraphs(&object).await?;
+    let carets = try_join_all(paragraphs.iter().map(|paragraph| paragraph.get::<i32>(TEXT, "CaretOffset"))).await?;
+    paragraphs.truncate(carets.iter().position(|caret| *caret >= Some(0)).unwrap_or(0) + 1);
+    Ok(paragraphs.pop())
+}
+
+async fn is_focused(app: &Arc<App>, node: &NodeId) -> Result<bool, Gone> {
+    let Some(object) = holder(app, node).await? else { return Ok(false) };
     Ok(object.states().await?.is_some_and(|states| states.contains(RawStates::FOCUSED)))
 }
 
@@ -25,8 +42,7 @@ impl Atspi {
     pub fn focused(&self, nodes: &[NodeId], deadline: Deadline) -> Result<Vec<NodeId>> {
         let Some(first) = nodes.first() else { return Ok(Vec::new()) };
         self.on(first, deadline, async |first| {
-            let checks =
-                try_join_all(nodes.iter().map(|node| is_focused(Object::new(&first.app, node.clone())))).await?;
+            let checks = try_join_all(nodes.iter().map(|node| is_focused(&first.app, node))).await?;
             Ok(nodes.iter().zip(checks).filter(|(_, focused)| *focused).map(|(node, _)| node.clone()).collect())
         })
     }
@@ -43,7 +59,20 @@ impl Atspi {
 
     /// False if the toolkit refuses.
     pub fn grab_focus(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {
-        self.on(node, deadline, async |object| Ok(object.call(COMPONENT, "GrabFocus", &()).await? == Some(true)))
+        self.on(node, deadline, async |object| {
+            Ok(holder(&object.app, node).await?.ok_or_else(stale)?.call(COMPONENT, "GrabFocus", &()).await?
+                == Some(true))
+        })
+    }
+
+    /// Whether it is a cell or text of an office suite, which moves its own cursor without asking for the focus.
+    pub fn is_in_office(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {
+        self.on(node, deadline, async |object| {
+            let role = object.role().await?.ok_or_else(stale)?;
+            Ok(cell_place(node).is_some()
+                || role == DOCUMENT_TEXT
+                || matches!(roles::role(role).1, Role::Paragraph | Role::Heading))
+        })
     }
 
     pub fn plan_tabs(&self, node: &NodeId, deadline: Deadline) -> Result<TabPlan> {

@@ -4,15 +4,17 @@ mod act;
 mod app;
 mod bindings;
 mod describe;
+mod flow;
 mod focus;
 mod object;
 mod roles;
+mod scroll;
 mod table;
 mod text;
 mod toplevel;
 mod walk;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,7 +23,7 @@ use offhand_core::{Code, Deadline, Error, NodeId, Pulse, Result};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 use zbus::connection::Builder;
-use zbus::zvariant::{OwnedValue, Value};
+use zbus::zvariant::{OwnedValue, Structure, Value};
 use zbus::{Connection, MessageStream};
 
 use self::app::App;
@@ -47,7 +49,7 @@ const EVENTS: &[&str] = &[
 ];
 
 pub(crate) struct Atspi {
-    runtime: Runtime,
+    pub runtime: Runtime,
     x11: Arc<X11>,
     pulse: Arc<Pulse>,
     bus: tokio::sync::Mutex<Option<Arc<Bus>>>,
@@ -62,6 +64,8 @@ struct Bus {
 struct Peer {
     pid: u32,
     app: Option<Arc<App>>,
+    /// The objects that it last said were shown. Nothing else leads to a context menu of Qt's.
+    shown: VecDeque<NodeId>,
 }
 
 /// Why a call into an app failed.
@@ -121,7 +125,7 @@ impl Bus {
             return Some(peer.pid);
         }
         let pid = call(&self.link, (DBUS, "/"), (DBUS, "GetConnectionUnixProcessID"), &name).await.ok()??;
-        self.peers.lock().insert(name.to_owned(), Peer { pid, app: None });
+        self.peers.lock().insert(name.to_owned(), Peer { pid, app: None, shown: VecDeque::new() });
         Some(pid)
     }
 
@@ -164,7 +168,7 @@ impl Bus {
     }
 }
 
-/// Turns signals into beats, without reading what they carry: that may be a password being typed.
+/// Turns signals into beats, without reading the text that they carry: that may be a password being typed.
 async fn listen(mut messages: MessageStream, peers: Arc<Mutex<HashMap<String, Peer>>>, pulse: Arc<Pulse>) {
     while let Some(Ok(message)) = messages.next().await {
         if message.message_type() != zbus::message::Type::Signal {
@@ -179,7 +183,20 @@ async fn listen(mut messages: MessageStream, peers: Arc<Mutex<HashMap<String, Pe
                 peers.lock().remove(&name);
             }
             pulse.beat(None);
-        } else if let Some(peer) = peers.lock().get(sender.as_str()) {
+        } else if let Some(peer) = peers.lock().get_mut(sender.as_str()) {
+            let is_showing = || {
+                let body = message.body();
+                body.deserialize::<Structure>()
+                    .is_ok_and(|body| body.fields().starts_with(&["showing".into(), 1.into()]))
+            };
+            if let Some(path) = header.path()
+                && peer.app.as_ref().is_some_and(|app| app.toolkit == Toolkit::Qt)
+                && header.member().is_some_and(|member| member == "StateChanged")
+                && is_showing()
+            {
+                peer.shown.truncate(7);
+                peer.shown.push_front(NodeId(format!("{sender}{path}").into()));
+            }
             pulse.beat(Some(peer.pid));
         }
     }
@@ -236,7 +253,7 @@ impl Atspi {
         work: impl AsyncFnOnce(Object) -> Result<T, Fault>,
     ) -> Result<T> {
         self.run(deadline, stale, async |bus| {
-            work(Object::new(&bus.app(object::split(node).0).await?, node.clone())).await
+            work(Object::open(&bus.app(object::split(node).0).await?, node).await?.ok_or_else(stale)?).await
         })
     }
 

@@ -77,9 +77,20 @@ pub(super) fn node_id((name, path): &Reference) -> NodeId {
     NodeId(format!("{name}{}", path.as_str()).into())
 }
 
+/// A spreadsheet makes a new object each time that it is asked for a cell, so a cell goes by its place.
+pub(super) fn cell_id(sheet: &NodeId, row: usize, column: usize) -> NodeId {
+    NodeId(format!("{}#{row},{column}", sheet.0).into())
+}
+
+/// The row and column in such an id.
+pub(super) fn cell_place(id: &NodeId) -> Option<(i32, i32)> {
+    let (row, column) = id.0.split('#').nth(1)?.split_once(',')?;
+    row.parse().ok().zip(column.parse().ok())
+}
+
 /// The bus name and path in an id.
 pub(super) fn split(id: &NodeId) -> (&str, &str) {
-    let id = id.0.trim_end_matches(ROW_SUFFIX);
+    let id = id.0.split('#').next().unwrap_or_default();
     id.split_at(id.find('/').unwrap_or(0))
 }
 
@@ -98,6 +109,15 @@ impl Object {
         // An embedded web view is another process, which the app's own socket does not reach.
         let link = if split(&id).0 == app.name { app.link.clone() } else { app.bus.clone() };
         Self { app: app.clone(), link, id }
+    }
+
+    /// The object that an id stands for.
+    pub async fn open(app: &Arc<App>, id: &NodeId) -> Answer<Self> {
+        let object = Self::new(app, id.clone());
+        match cell_place(id) {
+            Some(place) => object.ask(TABLE, "GetAccessibleAt", &place).await,
+            None => Ok(Some(object)),
+        }
     }
 
     /// The same object over another connection.
@@ -222,9 +242,13 @@ impl Object {
 
     pub async fn labels(&self) -> Result<Vec<NodeId>, Gone> {
         const LABELLED_BY: u32 = 2;
+        self.related(LABELLED_BY).await
+    }
+
+    pub async fn related(&self, relation: u32) -> Result<Vec<NodeId>, Gone> {
         let relations: Vec<(u32, Vec<Reference>)> =
             self.call(ACCESSIBLE, "GetRelationSet", &()).await?.unwrap_or_default();
-        let labels = relations.iter().filter(|(kind, _)| *kind == LABELLED_BY).flat_map(|(_, labels)| labels);
-        Ok(labels.take(8).map(node_id).collect())
+        let others = relations.iter().filter(|(kind, _)| *kind == relation).flat_map(|(_, others)| others);
+        Ok(others.take(8).map(node_id).collect())
     }
 }

@@ -16,6 +16,7 @@ bitflags::bitflags! {
         const EXPANDED = 1 << 10;
         const FOCUSABLE = 1 << 11;
         const FOCUSED = 1 << 12;
+        const HORIZONTAL = 1 << 14;
         const MODAL = 1 << 16;
         const MULTI_LINE = 1 << 17;
         const MULTISELECTABLE = 1 << 18;
@@ -43,11 +44,14 @@ impl RawStates {
 }
 
 pub(super) const ANIMATION: u32 = 3;
+pub(super) const CALENDAR: u32 = 5;
 pub(super) const FILLER: u32 = 20;
 pub(super) const MENU: u32 = 33;
 pub(super) const PASSWORD_TEXT: u32 = 40;
+pub(super) const POPUP_MENU: u32 = 41;
 pub(super) const SCROLL_PANE: u32 = 49;
 pub(super) const TOGGLE_BUTTON: u32 = 62;
+pub(super) const DOCUMENT_TEXT: u32 = 94;
 pub(super) const DOCUMENT_WEB: u32 = 95;
 pub(super) const STATIC: u32 = 116;
 
@@ -58,7 +62,7 @@ pub(super) fn role(number: u32) -> (&'static str, Role) {
         1 => ("accelerator label", Text),
         2 => ("alert", Alert),
         ANIMATION => ("animation", ProgressBar),
-        5 => ("calendar", Group),
+        CALENDAR => ("calendar", Group),
         6 => ("canvas", Canvas),
         7 => ("check box", CheckBox),
         8 => ("check menu item", MenuItemCheckBox),
@@ -87,7 +91,7 @@ pub(super) fn role(number: u32) -> (&'static str, Role) {
         38 => ("page tab list", TabList),
         39 => ("panel", Group),
         PASSWORD_TEXT => ("password text", TextBox),
-        41 => ("popup menu", Menu),
+        POPUP_MENU => ("popup menu", Menu),
         42 => ("progress bar", ProgressBar),
         43 => ("push button", Button),
         44 => ("radio button", Radio),
@@ -129,7 +133,7 @@ pub(super) fn role(number: u32) -> (&'static str, Role) {
         91 => ("tree item", TreeItem),
         92 => ("document spreadsheet", Document),
         93 => ("document presentation", Document),
-        94 => ("document text", Document),
+        DOCUMENT_TEXT => ("document text", Document),
         DOCUMENT_WEB => ("document web", Document),
         96 => ("document email", Document),
         98 => ("list box", ListBox),
@@ -181,5 +185,8 @@ pub(super) fn translate(number: u32, raw: RawStates) -> (States, Traits) {
     traits.set(Traits::POPUP, has(RawStates::HAS_POPUP) || number == 129);
     traits.set(Traits::DEFAULT, has(RawStates::IS_DEFAULT));
     traits.set(Traits::TOGGLE, number == TOGGLE_BUTTON || role == Role::Button && checked);
+    if number == DOCUMENT_TEXT {
+        traits |= Traits::TEXT | Traits::MULTILINE | Traits::PARAGRAPHS | Traits::FOCUSABLE;
+    }
     (states, traits)
 }

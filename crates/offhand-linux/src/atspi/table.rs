@@ -1,17 +1,19 @@
 //! Tables and long lists, read by row so that their size costs nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use futures_util::future::try_join_all;
-use offhand_core::{Deadline, Grid, Limits, Node, NodeId, Result, Role};
+use offhand_core::{Deadline, Grid, Limits, Node, NodeId, Result, Role, Traits, cell_address};
 
-use super::object::{ACCESSIBLE, Answer, COLLECTION, Gone, Object, ROW_SUFFIX, Reference, TABLE, count, wire};
+use super::object::{
+    ACCESSIBLE, Answer, COLLECTION, Gone, Object, ROW_SUFFIX, Reference, TABLE, TEXT, VALUE, cell_id, cell_place,
+    count, wire,
+};
 use super::roles::{self, RawStates};
 use super::toplevel::Projection;
 use super::walk::{Job, Place, Task, Walk};
 use super::{Atspi, stale};
-use crate::toolkit::Toolkit;
 
 /// The most columns that are read at once.
 const COLUMNS: usize = 256;
@@ -63,6 +65,58 @@ pub(super) async fn row(table: &Object, index: usize, columns: Range<usize>, pla
     Ok(Some((node, jobs.collect())))
 }
 
+impl Walk<'_> {
+    pub(super) fn sheet_row(
+        &self,
+        sheet: &Object,
+        index: usize,
+        columns: Range<usize>,
+        place: Place,
+    ) -> (Node, Vec<Job>) {
+        let id = NodeId(format!("{}{ROW_SUFFIX}", cell_id(&sheet.id, index, 0).0).into());
+        let place = Place { depth: place.depth + 1, parent: Role::Row, in_grid: true, ..place };
+        let pinned: BTreeSet<usize> =
+            self.limits.pins.iter().filter(|(row, _)| *row == id).map(|(_, column)| *column).collect();
+        let job = |column| {
+            let sketch = !pinned.contains(&column) && place.sketch;
+            Job { task: Task::Cell(sheet.clone(), index), index: column, place: Place { sketch, ..place } }
+        };
+        let jobs = columns.chain(pinned.iter().copied()).collect::<BTreeSet<_>>().into_iter().map(job).collect();
+        (Node { id, role: Role::Row, native_role: "table row", index, ..Node::default() }, jobs)
+    }
+
+    /// Most cells are empty, and of those nothing more is asked.
+    pub(super) async fn sheet_cell(&self, sheet: &Object, row: usize, index: usize, place: Place) -> Answer<Node> {
+        let id = cell_id(&sheet.id, row, index);
+        let Some(cell) = Object::open(&sheet.app, &id).await? else { return Ok(None) };
+        let value: String = cell.call(TEXT, "GetText", &(0_i32, -1_i32)).await?.unwrap_or_default();
+        let pinned =
+            self.limits.pins.iter().any(|(of, column)| *column == index && cell_place(of) == Some((wire(row), 0)));
+        if !pinned && (value.is_empty() || place.sketch) {
+            let (name, value) = (cell_address(row, index), Some(value));
+            return Ok(Some(Node {
+                id,
+                index,
+                role: Role::Cell,
+                native_role: "table cell",
+                name,
+                value,
+                traits: Traits::SKETCH,
+                ..Node::default()
+            }));
+        }
+        let (found, mut attributes, number) =
+            tokio::try_join!(self.describe(&cell, place), cell.attributes(), cell.get(VALUE, "CurrentValue"))?;
+        // The attribute escapes its own separators.
+        let formula = attributes
+            .remove("Formula")
+            .filter(|formula| !formula.is_empty())
+            .map(|formula| format!("={}", formula.replace('\\', "")));
+        let number = number.filter(|_| value.contains(|c: char| c.is_ascii_digit()));
+        Ok(found.map(|found| Node { id, index, number, description: formula.unwrap_or_default(), ..found.node }))
+    }
+}
+
 /// The focusable things in a container, found by the app itself in one call.
 pub(super) async fn controls(container: &Object) -> Result<Vec<Object>, Gone> {
     const ALL: i32 = 1;
@@ -101,7 +155,7 @@ impl Atspi {
         self.on(table, deadline, async |table| {
             let (role, interfaces) = tokio::try_join!(table.role(), table.interfaces())?;
             let parent = roles::role(role.ok_or_else(stale)?).1;
-            let in_page = table.toolkit() == Toolkit::Chromium;
+            let in_page = table.toolkit().is_browser();
             let mut place = Place { depth: 1, parent, in_scroller: true, in_page, sketch: true, ..Place::default() };
             let jobs: Vec<Job> = if !in_page && interfaces.iter().any(|offered| offered == TABLE) {
                 let grid = size(&table).await?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use offhand_core::{Deadline, Limits, NodeId, Result, Text};
 
+use super::flow::{self, Flow};
 use super::object::{Answer, Gone, Object, TEXT, count, wire};
 use super::roles::{PASSWORD_TEXT, RawStates};
 use super::{Atspi, stale};
@@ -21,12 +22,12 @@ pub(super) fn head(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(at, _)| &text[..at])
 }
 
-async fn length(object: &Object) -> Answer<usize> {
+pub(super) async fn length(object: &Object) -> Answer<usize> {
     Ok(object.get(TEXT, "CharacterCount").await?.map(|length| count(Some(length))))
 }
 
 /// GTK 4.8 answers nothing if the end is given as -1 or lies past the text.
-async fn slice(object: &Object, range: Range<usize>) -> Result<String, Gone> {
+pub(super) async fn slice(object: &Object, range: Range<usize>) -> Result<String, Gone> {
     if range.is_empty() {
         return Ok(String::new());
     }
@@ -51,9 +52,25 @@ pub(super) async fn start(object: &Object, password: bool, multiline: bool) -> A
         return Ok(Some(Start { content: None, length }));
     }
     let content = slice(object, 0..length.min(Limits::TEXT)).await?;
+    if flow::is_rich(object, &content).await? {
+        let flow = Flow::read(object).await?;
+        return Ok(Some(Start {
+            content: Some(head(flow.content(), Limits::TEXT).to_owned()),
+            length: flow.content().chars().count(),
+        }));
+    }
     let content = head(&content, Limits::TEXT).to_owned();
     let length = if length <= Limits::TEXT { content.chars().count() } else { length };
     Ok(Some(Start { content: Some(content), length }))
+}
+
+/// The ends of the selection in order, and the caret, in the toolkit's units.
+pub(super) async fn selection(object: &Object) -> Result<(Option<(i32, i32)>, Option<i32>), Gone> {
+    let (selections, caret) =
+        tokio::try_join!(object.call(TEXT, "GetNSelections", &()), object.get(TEXT, "CaretOffset"))?;
+    let selected: Option<(i32, i32)> =
+        if count(selections) > 0 { object.call(TEXT, "GetSelection", &0_i32).await? } else { None };
+    Ok((selected.map(|(from, to)| (from.min(to), from.max(to))), caret))
 }
 
 /// Qt counts UTF-16 units where the protocol says characters.
@@ -82,17 +99,16 @@ impl Units {
 impl Atspi {
     pub fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
         self.on(node, deadline, async |object| {
+            if let Some(flow) = Flow::if_rich(&object).await? {
+                return Ok(flow.text(range).await?);
+            }
             let (role, states, length) = tokio::try_join!(object.role(), object.states(), length(&object))?;
             let (Some(role), Some(states), Some(length)) = (role, states, length) else { return Err(stale().into()) };
             if role == PASSWORD_TEXT || !states.contains(RawStates::MULTI_LINE) && is_masked(&object, length).await? {
                 return Ok(Text { length, ..Text::default() });
             }
-            let units = Units::of(&object).await?;
-            let selections: Option<i32> = object.call(TEXT, "GetNSelections", &()).await?;
-            let selected: Option<(i32, i32)> =
-                if count(selections) > 0 { object.call(TEXT, "GetSelection", &0_i32).await? } else { None };
-            let caret: Option<i32> = object.get(TEXT, "CaretOffset").await?;
-            let (from, to) = selected.map_or((caret, caret), |(from, to)| (Some(from.min(to)), Some(from.max(to))));
+            let (units, (selected, caret)) = tokio::try_join!(Units::of(&object), selection(&object))?;
+            let (from, to) = selected.map_or((caret, caret), |(from, to)| (Some(from), Some(to)));
             let mut selection = units.characters(from)..units.characters(to);
             // Chromium converts a selection's ends from UTF-16 twice, which shows when neither is at the caret.
             if object.toolkit() == Toolkit::Chromium && from != caret && to != caret {

@@ -1,13 +1,14 @@
 //! From an X11 window to its accessible object and tree. AT-SPI has no window ids, so the two are matched by
 //! process, title and geometry.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Point, Rect, Result, Role, Window, WindowKind};
 
 use super::object::{COMPONENT, Gone, Object};
-use super::roles::RawStates;
+use super::roles::{POPUP_MENU, RawStates};
 use super::walk::Walk;
 use super::{Atspi, Bus, Fault};
 use crate::toolkit::{self, Toolkit};
@@ -56,6 +57,12 @@ struct Toplevel {
 }
 
 impl Toplevel {
+    async fn of(object: Object) -> Result<Self, Gone> {
+        let (name, extents, states) = tokio::try_join!(object.name(), object.extents(), object.states())?;
+        let visible = states.is_some_and(|states| states.contains(RawStates::VISIBLE));
+        Ok(Self { object, name, extents: extents.unwrap_or_default(), visible })
+    }
+
     fn projection(&self, window: &Window) -> Projection {
         Projection::new(self.object.toolkit(), self.extents, window.bounds)
     }
@@ -83,19 +90,31 @@ impl Toplevel {
 
 async fn toplevels(bus: &Bus, pid: u32) -> Result<Vec<Toplevel>, Fault> {
     const MOST: usize = 500;
-    let describe = async |(_, object): (usize, Object)| {
-        let (name, extents, states) = tokio::try_join!(object.name(), object.extents(), object.states())?;
-        let visible = states.is_some_and(|states| states.contains(RawStates::VISIBLE));
-        Ok::<_, Gone>(Toplevel { object, name, extents: extents.unwrap_or_default(), visible })
-    };
     let mut all = Vec::new();
     for app in bus.apps_of(pid).await? {
         let root = app.root();
         if root.child_count().await? <= MOST {
-            all.extend(try_join_all(root.children().await?.into_iter().take(MOST).map(describe)).await?);
+            all.extend(
+                try_join_all(root.children().await?.into_iter().take(MOST).map(|(_, top)| Toplevel::of(top))).await?,
+            );
         }
     }
     Ok(all)
+}
+
+/// The menus that are open and are in no tree.
+async fn loose_menus(bus: &Bus, pid: u32) -> Result<Vec<Toplevel>, Fault> {
+    let mut menus = Vec::new();
+    for app in bus.apps_of(pid).await? {
+        let shown: HashSet<NodeId> =
+            bus.peers.lock().get(&app.name).iter().flat_map(|peer| peer.shown.clone()).collect();
+        for object in shown.into_iter().map(|id| Object::new(&app, id)) {
+            if object.role().await? == Some(POPUP_MENU) {
+                menus.push(Toplevel::of(object).await?);
+            }
+        }
+    }
+    Ok(menus)
 }
 
 /// The top level that is this window. `siblings` are all windows of its process.
@@ -148,7 +167,10 @@ impl Atspi {
         let siblings = self.siblings(window)?;
         let mut reading = None;
         let tree = self.run(deadline, window_gone, async |bus| {
-            let all = toplevels(bus, window.pid).await?;
+            let mut all = toplevels(bus, window.pid).await?;
+            if window.kind == WindowKind::Popup {
+                all.extend(loose_menus(bus, window.pid).await?);
+            }
             let Some(top) = pick(&all, window, &siblings) else { return Ok(None) };
             reading = Some(top.object.app.clone());
             if top.object.toolkit() == Toolkit::Chromium {

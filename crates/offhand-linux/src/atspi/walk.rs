@@ -46,6 +46,8 @@ pub(super) enum Task {
     Child(Object),
     /// These columns of a row of a table.
     Row(Object, Range<usize>),
+    /// A cell in this row of a spreadsheet.
+    Cell(Object, usize),
 }
 
 pub(super) struct Job {
@@ -120,7 +122,13 @@ impl<'a> Walk<'a> {
         let object = match task {
             Task::Object(object) => Some(object),
             Task::Child(parent) => parent.child(index).await?,
+            Task::Row(sheet, columns) if place.in_sheet => {
+                return Ok(Some(self.sheet_row(&sheet, index, columns, place)));
+            }
             Task::Row(table, columns) => return table::row(&table, index, columns, place).await,
+            Task::Cell(sheet, row) => {
+                return Ok(self.sheet_cell(&sheet, row, index, place).await?.map(|cell| (cell, Vec::new())));
+            }
         };
         let Some(object) = object else { return Ok(None) };
         let Some(mut found) = self.describe(&object, place).await? else { return Ok(None) };

@@ -1,16 +1,16 @@
 //! Keys and clicks on the three routes that are input: addressed, a second seat, and the person's own devices.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use offhand_core::{Button, Chord, Code, Deadline, Error, Modifiers, Person, Point, Result, Route};
+use offhand_core::{Chord, Code, Deadline, Error, Held, Modifiers, Person, Point, Result, Route};
 use x11rb::connection::Connection;
-use x11rb::protocol::Event;
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ButtonPressEvent, ConnectionExt, CreateWindowAux, EventMask, FocusInEvent, KeyButMask, Mapping,
-    MappingNotifyEvent, ModMask, NotifyDetail, NotifyMode, PropMode, WindowClass,
+    self, ButtonPressEvent, ConnectionExt, EventMask, FocusInEvent, KeyButMask, Mapping, MappingNotifyEvent, ModMask,
+    NotifyDetail, NotifyMode,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -29,7 +29,8 @@ const BATCH_TIME: Duration = Duration::from_secs(2);
 
 pub(crate) struct Devices {
     /// Drives the person's devices.
-    link: RustConnection,
+    link: Arc<RustConnection>,
+    kept: RefCell<Option<Grip>>,
     person: Option<Arc<dyn Person>>,
     borrowing: Arc<Borrowing>,
 }
@@ -41,7 +42,7 @@ pub(super) fn keymap(link: &RustConnection) -> Result<Keymap, Failure> {
 }
 
 /// Waits until the server has done all that was asked, and drops the events that every client is sent.
-fn finish(link: &RustConnection) -> Result<(), Failure> {
+pub(super) fn finish(link: &RustConnection) -> Result<(), Failure> {
     link.sync()?;
     while link.poll_for_event()?.is_some() {}
     Ok(())
@@ -51,7 +52,7 @@ impl Devices {
     pub fn connect() -> Result<Self> {
         let (link, _) = open()?;
         seat::remove_all(&link);
-        Ok(Self { link, person: None, borrowing: Arc::default() })
+        Ok(Self { link: link.into(), kept: RefCell::default(), person: None, borrowing: Arc::default() })
     }
 
     pub fn attend(&mut self, person: Arc<dyn Person>) {
@@ -75,43 +76,83 @@ impl Devices {
         if route != Route::Addressed && !x11.has_extension("XTEST") {
             return Err("the X server lacks XTEST");
         }
-        let seat = (route == Route::Seat).then(|| Seat::add(&self.link, hold)).transpose();
-        let seat = seat.map_err(|_| "the X server allows no second keyboard")?;
+        let mask = self.link.setup().resource_id_mask;
+        let kept = self.kept.borrow_mut().take_if(|kept| kept.route == route && kept.window & !mask == window & !mask);
+        let grip = match kept {
+            Some(kept) => Grip { window, ..kept },
+            None if self.kept.borrow().is_some() => return Err("a key or button is held elsewhere; release it first"),
+            None => {
+                let seat = (route == Route::Seat).then(|| Seat::add(&self.link, hold)).transpose();
+                Grip { seat: seat.map_err(|_| "the X server allows no second keyboard")?, ..Grip::new(window, route) }
+            }
+        };
         self.borrowing.held.store(route == Route::Foreground, Ordering::Relaxed);
-        Ok(Hand { devices: self, x11, own: &self.link, seat, window, route, entered: false, sent: false })
+        Ok(Hand { devices: self, x11, own: &self.link, grip, sent: false })
+    }
+
+    /// Releases what is held. After a crash nothing is known of it but this, and a seat has gone with all its keys.
+    pub fn let_go(&self, x11: &X11, window: Xid, held: &[Held], route: Route) {
+        let told = || {
+            (route != Route::Seat && self.person.is_none()).then(|| Grip {
+                held: held.to_vec(),
+                entered: true,
+                ..Grip::new(window, route)
+            })
+        };
+        if let Some(grip) = self.kept.take().or_else(told) {
+            // The window may have closed.
+            let _ = Hand { devices: self, x11, own: &self.link, grip, sent: false }.leave(true);
+        }
+    }
+}
+
+/// The state of a route, which outlasts a call while something is held.
+pub(super) struct Grip {
+    pub window: Xid,
+    pub route: Route,
+    pub seat: Option<Seat>,
+    pub held: Vec<Held>,
+    /// Where the pointer is, on the desktop and in the window.
+    pub place: (Point, Point),
+    /// Where the person's pointer was before it was borrowed.
+    pub home: Option<Point>,
+    entered: bool,
+}
+
+impl Grip {
+    fn new(window: Xid, route: Route) -> Self {
+        Self { window, route, seat: None, held: Vec::new(), place: Default::default(), home: None, entered: false }
     }
 }
 
 /// One route to one window.
 pub(crate) struct Hand<'a> {
     devices: &'a Devices,
-    x11: &'a X11,
-    own: &'a RustConnection,
-    seat: Option<Seat<'a>>,
-    window: Xid,
-    route: Route,
-    entered: bool,
+    pub(super) x11: &'a X11,
+    pub(super) own: &'a RustConnection,
+    pub(super) grip: Grip,
     /// Whether a key or click has left.
     pub sent: bool,
 }
 
 impl Drop for Hand<'_> {
     fn drop(&mut self) {
-        self.devices.borrowing.held.store(false, Ordering::Relaxed);
+        let borrowed = self.devices.kept.borrow().as_ref().is_some_and(|kept| kept.route == Route::Foreground);
+        self.devices.borrowing.held.store(borrowed, Ordering::Relaxed);
     }
 }
 
 impl Hand<'_> {
-    /// Fails once the person has paused. Call it only where no key or button is down.
-    fn heed(&self) -> Result<()> {
+    /// Fails once the person has paused.
+    pub(super) fn heed(&self) -> Result<()> {
         match self.devices.person.as_ref().is_some_and(|person| person.has_paused()) {
             true => Err(Error::new(Code::Paused, "the person has paused offhand", "stop and wait for them")),
             false => Ok(()),
         }
     }
 
-    fn link(&self) -> &RustConnection {
-        self.seat.as_ref().map_or(self.own, |seat| &seat.link)
+    pub(super) fn link(&self) -> &RustConnection {
+        self.grip.seat.as_ref().map_or(self.own, |seat| &seat.link)
     }
 
     fn focus_event(&self, kind: u8, window: Xid, mask: EventMask) -> Result<(), Failure> {
@@ -122,6 +163,11 @@ impl Hand<'_> {
         let event = FocusInEvent { response_type: kind, detail, sequence: 0, event: window, mode };
         self.link().send_event(false, window, mask, event)?;
         Ok(())
+    }
+
+    /// Leaves the window believing that it has the keyboard.
+    pub fn stay(&mut self) {
+        self.grip.entered = false;
     }
 
     /// Moves the second keyboard. A window manager that knows of only one believes that the person's has moved, so
@@ -137,42 +183,56 @@ impl Hand<'_> {
 
     /// Makes the window believe that it has the keyboard. False if it cannot be given it.
     pub fn enter(&mut self, deadline: Deadline) -> Result<bool> {
-        let focused = || self.x11.focused() == Some(self.window);
-        match &self.seat {
-            Some(_) if !self.x11.is_viewable(self.window) => return Ok(false),
-            Some(seat) => self.aim_seat(seat, self.window)?,
+        let focused = || self.x11.focused() == Some(self.grip.window);
+        match &self.grip.seat {
+            Some(_) if !self.x11.is_viewable(self.grip.window) => return Ok(false),
+            Some(seat) => self.aim_seat(seat, self.grip.window)?,
             None if focused() => return Ok(true),
-            None if self.route == Route::Addressed => {
-                self.focus_event(xproto::FOCUS_IN_EVENT, self.window, EventMask::NO_EVENT)?;
+            None if self.grip.route == Route::Addressed => {
+                self.focus_event(xproto::FOCUS_IN_EVENT, self.grip.window, EventMask::NO_EVENT)?;
                 finish(self.own)?;
             }
             None => {
-                self.x11.activate(self.window)?;
+                self.x11.activate(self.grip.window)?;
                 if !self.x11.until(deadline.at_most(4 * MANAGER_TIME), focused) {
                     return Ok(false);
                 }
             }
         }
-        self.entered = true;
-        self.x11.sync(self.window, deadline).map(|()| true)
+        self.grip.entered = true;
+        self.x11.sync(self.grip.window, deadline).map(|()| true)
     }
 
-    /// Undoes `enter`, except on the foreground route.
-    pub fn leave(&mut self) -> Result<()> {
-        let entered = std::mem::take(&mut self.entered);
-        if let Some(seat) = self.seat.take() {
+    pub fn is_holding(&self) -> bool {
+        !self.grip.held.is_empty()
+    }
+
+    /// Ends the input. What is held stays so for the next, unless it is to be released.
+    pub fn leave(&mut self, release: bool) -> Result<()> {
+        if self.is_holding() && !release {
+            let blank = Grip::new(self.grip.window, self.grip.route);
+            self.devices.kept.replace(Some(std::mem::replace(&mut self.grip, blank)));
+            return Ok(());
+        }
+        for held in self.grip.held.clone().into_iter().rev() {
+            // Each is tried, whatever has become of the window.
+            let _ = self.switch(held, false);
+        }
+        self.withdraw()?;
+        let entered = std::mem::take(&mut self.grip.entered);
+        if let Some(seat) = self.grip.seat.take() {
             if entered {
                 self.aim_seat(&seat, NONE)?;
             }
             // An app that asks about a device that has gone may die of the error, so it gets to finish with it.
-            let _ = self.x11.sync(self.window, Deadline::after(MANAGER_TIME));
+            let _ = self.x11.sync(self.grip.window, Deadline::after(MANAGER_TIME));
             drop(seat);
             self.x11.until(Deadline::after(MANAGER_TIME), || self.x11.active() == self.x11.focused());
-        } else if entered && self.route == Route::Addressed && self.x11.focused() != Some(self.window) {
-            self.focus_event(xproto::FOCUS_OUT_EVENT, self.window, EventMask::NO_EVENT)?;
+        } else if entered && self.grip.route == Route::Addressed && self.x11.focused() != Some(self.grip.window) {
+            self.focus_event(xproto::FOCUS_OUT_EVENT, self.grip.window, EventMask::NO_EVENT)?;
             // If the person is in another window of this app, the app has to be told so again.
             let mask = self.own.setup().resource_id_mask;
-            if let Some(persons) = self.x11.focused().filter(|other| other & !mask == self.window & !mask) {
+            if let Some(persons) = self.x11.focused().filter(|other| other & !mask == self.grip.window & !mask) {
                 self.focus_event(xproto::FOCUS_IN_EVENT, persons, EventMask::NO_EVENT)?;
             }
             finish(self.own)?;
@@ -181,12 +241,19 @@ impl Hand<'_> {
     }
 
     /// Sends one press, release or motion. Key, button and motion events have one layout.
-    fn event(&self, kind: u8, detail: u8, state: KeyButMask, at: (Point, Point), time: u32) -> Result<(), Failure> {
+    pub(super) fn event(
+        &self,
+        kind: u8,
+        detail: u8,
+        state: KeyButMask,
+        at: (Point, Point),
+        time: u32,
+    ) -> Result<(), Failure> {
         let (root, (on_root, in_window)) = (self.x11.root, at);
-        if self.route == Route::Foreground && kind == xproto::KEY_PRESS_EVENT {
+        if self.grip.route == Route::Foreground && kind == xproto::KEY_PRESS_EVENT {
             self.devices.borrowing.presses.lock().push(detail);
         }
-        if self.route != Route::Addressed {
+        if self.grip.route != Route::Addressed {
             self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
             return Ok(());
         }
@@ -196,21 +263,26 @@ impl Hand<'_> {
             sequence: 0,
             time,
             root,
-            event: self.window,
+            event: self.grip.window,
             child: NONE,
             root_x: on_root.x as i16,
             root_y: on_root.y as i16,
             event_x: in_window.x as i16,
             event_y: in_window.y as i16,
-            state,
+            state: self.grip.held.iter().fold(state, |state, held| state | super::pointer::mask(*held)),
             same_screen: true,
         };
-        self.own.send_event(false, self.window, EventMask::NO_EVENT, event)?;
+        self.own.send_event(false, self.grip.window, EventMask::NO_EVENT, event)?;
         Ok(())
     }
 
     fn stroke(&self, stroke: Stroke, keymap: &Keymap) -> Result<(), Failure> {
         let masks = [KeyButMask::CONTROL, KeyButMask::MOD1, KeyButMask::SHIFT, KeyButMask::MOD4];
+        // A modifier that is held already must not be released with the key.
+        let stroke = Stroke {
+            modifiers: self.grip.held.iter().fold(stroke.modifiers, |own, held| own - held.modifier()),
+            ..stroke
+        };
         let held = Modifiers::all().iter().zip(masks).filter(|(modifier, _)| stroke.modifiers.contains(*modifier));
         let codes = keymap.modifier_codes(stroke.modifiers).ok_or_else(|| {
             Error::unsupported("the keyboard layout lacks one of these modifiers", "use the app's menu instead")
@@ -228,7 +300,7 @@ impl Hand<'_> {
 
     /// Puts symbols on spare keycodes, or with `lend` false takes them off again.
     fn remap(&self, batch: &Batch, lend: bool) -> Result<(), Failure> {
-        for link in std::iter::once(self.own).chain(self.seat.as_ref().map(|seat| &seat.link)) {
+        for link in std::iter::once(self.own).chain(self.grip.seat.as_ref().map(|seat| &seat.link)) {
             for (code, symbol) in &batch.borrowed {
                 // On both levels, or X would make a lower and an upper case of it.
                 link.change_keyboard_mapping(1, *code, 2, &[if lend { *symbol } else { 0 }; 2])?;
@@ -241,7 +313,7 @@ impl Hand<'_> {
                 (xproto::MAPPING_NOTIFY_EVENT, Mapping::KEYBOARD, last - first_keycode + 1);
             let event =
                 MappingNotifyEvent { response_type, sequence: 0, request, first_keycode: *first_keycode, count };
-            self.own.send_event(false, self.window, EventMask::NO_EVENT, event)?;
+            self.own.send_event(false, self.grip.window, EventMask::NO_EVENT, event)?;
             finish(self.own)?;
         }
         Ok(())
@@ -249,7 +321,7 @@ impl Hand<'_> {
 
     /// Runs `work` with the person's Caps Lock off and their first layout active, where their keyboard is used.
     fn unlocked(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Failure>) -> Result<(), Failure> {
-        if self.route != Route::Foreground {
+        if self.grip.route != Route::Foreground {
             return work(self);
         }
         let (own, keyboard) = (self.own, u16::from(xkb::ID::USE_CORE_KBD));
@@ -272,8 +344,8 @@ impl Hand<'_> {
             })?;
             self.unlocked(|hand| {
                 for (number, batch) in batches.iter().enumerate() {
-                    let lost = hand.route == Route::Foreground && hand.x11.focused() != Some(hand.window);
-                    if lost || number > 0 && hand.x11.frame(hand.window).is_none() {
+                    let lost = hand.grip.route == Route::Foreground && hand.x11.focused() != Some(hand.grip.window);
+                    if lost || number > 0 && hand.x11.frame(hand.grip.window).is_none() {
                         let message = "the window lost the keyboard before all keys were sent";
                         return Err(Error::new(Code::NotActionable, message, "take a new snapshot").into());
                     }
@@ -283,58 +355,12 @@ impl Hand<'_> {
                     let sent = batch.strokes.iter().try_for_each(|stroke| hand.stroke(*stroke, &device));
                     // The app reads the keymap as it decodes, so that has to stand until the app has caught up.
                     let deadline = if number == 0 { deadline } else { deadline.at_least(BATCH_TIME) };
-                    let read = sent.and(finish(hand.link())).and_then(|()| Ok(hand.x11.sync(hand.window, deadline)?));
+                    let read =
+                        sent.and(finish(hand.link())).and_then(|()| Ok(hand.x11.sync(hand.grip.window, deadline)?));
                     read.and(hand.remap(batch, false))?;
                 }
                 Ok(())
             })
-        })
-    }
-
-    /// The server's clock, by which an app tells a double click from two clicks.
-    fn server_time(&self) -> Result<u32, Failure> {
-        let (own, clock) = (self.own, self.own.generate_id()?);
-        let watched = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
-        own.create_window(0, clock, self.x11.root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &watched)?;
-        own.change_property8(PropMode::APPEND, clock, AtomEnum::WM_NAME, AtomEnum::STRING, &[])?;
-        own.destroy_window(clock)?.check()?;
-        while let Some(event) = own.poll_for_event()? {
-            if let Event::PropertyNotify(change) = event {
-                return Ok(change.time);
-            }
-        }
-        Ok(CURRENT_TIME)
-    }
-
-    pub fn click(&mut self, at: Point, button: Button, count: u8, deadline: Deadline) -> Result<()> {
-        requests(|| {
-            let (button, held) = match button {
-                Button::Left => (1, KeyButMask::BUTTON1),
-                Button::Middle => (2, KeyButMask::BUTTON2),
-                Button::Right => (3, KeyButMask::BUTTON3),
-            };
-            self.heed()?;
-            let area = self.x11.area(self.window)?;
-            let place = (at, Point { x: at.x - area.x, y: at.y - area.y });
-            let (home, time, none) = (self.x11.user_state()?.pointer, self.server_time()?, KeyButMask::default());
-            self.seat.as_ref().map_or(Ok(()), |seat| seat.disguise(true))?;
-            self.sent = true;
-            self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, place, time)?;
-            for _ in 0..count {
-                self.event(xproto::BUTTON_PRESS_EVENT, button, none, place, time)?;
-                self.event(xproto::BUTTON_RELEASE_EVENT, button, held, place, time)?;
-            }
-            finish(self.link())?;
-            let read = self.x11.sync(self.window, deadline);
-            match &self.seat {
-                Some(seat) => seat.disguise(false).and(seat.park())?,
-                None if self.route == Route::Foreground => {
-                    self.event(xproto::MOTION_NOTIFY_EVENT, 0, none, (home, home), time)?;
-                    finish(self.own)?;
-                }
-                None => {}
-            }
-            Ok(read?)
         })
     }
 }

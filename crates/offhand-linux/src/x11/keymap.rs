@@ -1,6 +1,6 @@
 //! From keys and text to keycodes, under any layout. What the layout lacks borrows a keycode that has no symbol.
 
-use offhand_core::{Chord, Key, Modifiers};
+use offhand_core::{Chord, Held, Key, Modifiers};
 use xkeysym::{Keysym, key};
 
 /// The symbols on each keycode, as the core protocol lists them: the first two are those of the first layout.
@@ -71,6 +71,14 @@ impl Keymap {
             self.keys().find(|(_, row)| fits(row)).map(|(code, _)| Stroke { code, modifiers })
         };
         on_level(0, Modifiers::empty()).or_else(|| on_level(1, Modifiers::SHIFT))
+    }
+
+    /// The keycode of a key that is to stay down, which therefore cannot borrow one.
+    pub fn code_of(&self, held: Held) -> Option<u8> {
+        match held {
+            Held::Key(key) => Some(self.find(keysym(key))?.code),
+            _ => self.modifier_codes(held.modifier())?.pop(),
+        }
     }
 
     fn symbols_on(&self, code: u8) -> &[u32] {

@@ -1,9 +1,12 @@
 //! The X server: one connection for looking, and a thread that turns its events into beats.
 
 mod capture;
+mod clipboard;
 mod devices;
 mod keymap;
 mod listener;
+mod manage;
+mod pointer;
 mod screen;
 mod seat;
 mod windows;
@@ -39,11 +42,15 @@ x11rb::atom_manager! {
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST,
         _NET_CLIENT_LIST_STACKING,
+        _NET_MOVERESIZE_WINDOW,
         _NET_SUPPORTING_WM_CHECK,
         _NET_WM_NAME,
         _NET_WM_PING,
         _NET_WM_STATE,
+        _NET_WM_STATE_ABOVE,
         _NET_WM_STATE_HIDDEN,
+        _NET_WM_STATE_MAXIMIZED_HORZ,
+        _NET_WM_STATE_MAXIMIZED_VERT,
         _NET_WM_STATE_MODAL,
         _NET_WM_WINDOW_OPACITY,
         _NET_WM_WINDOW_TYPE,
@@ -52,6 +59,7 @@ x11rb::atom_manager! {
         _NET_WM_WINDOW_TYPE_DND,
         _NET_WM_WINDOW_TYPE_DOCK,
         _NET_WM_WINDOW_TYPE_NOTIFICATION,
+        _NET_WM_WINDOW_TYPE_POPUP_MENU,
         _NET_WM_WINDOW_TYPE_SPLASH,
         _NET_WM_WINDOW_TYPE_TOOLTIP,
     }
@@ -131,6 +139,8 @@ pub(crate) struct X11 {
     next_ping: AtomicU32,
     heard: Mutex<Heard>,
     news: Condvar,
+    /// The window through which offhand last filled the clipboard, and the app whose content that was.
+    filled: Mutex<(Xid, Option<String>)>,
 }
 
 #[derive(Default)]
@@ -148,8 +158,8 @@ impl X11 {
             link.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?;
             Ok(Atoms::new(&link)?.reply()?)
         })?;
-        let (heard, news) = Default::default();
-        let x11 = Arc::new(Self { link, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news });
+        let (heard, news, filled) = Default::default();
+        let x11 = Arc::new(Self { link, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled });
         let listener = x11.clone();
         std::thread::Builder::new().name("x11".into()).spawn(move || listener.listen()).map_err(Error::internal)?;
         Ok(x11)
@@ -208,34 +218,9 @@ impl X11 {
         attributes.is_some_and(|attributes| attributes.map_state == MapState::VIEWABLE)
     }
 
-    fn tell_manager(&self, window: Xid, message: Atom, data: [u32; 5]) -> Result<()> {
-        let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-        let event = ClientMessageEvent::new(32, window, message, data);
-        requests(|| Ok(self.link.send_event(false, self.root, mask, event)?.check()?))
-    }
-
     fn tell_app(&self, window: Xid, data: [u32; 5]) -> Result<()> {
         let event = ClientMessageEvent::new(32, window, self.atoms.WM_PROTOCOLS, data);
         requests(|| Ok(self.link.send_event(false, window, EventMask::NO_EVENT, event)?.check()?))
-    }
-
-    pub fn activate(&self, window: Xid) -> Result<()> {
-        /// Window managers take a pager's word for what the person wants.
-        const FROM_PAGER: u32 = 2;
-        self.tell_manager(window, self.atoms._NET_ACTIVE_WINDOW, [FROM_PAGER, 0, 0, 0, 0])
-    }
-
-    pub fn minimize(&self, window: Xid) -> Result<()> {
-        const ICONIC: u32 = 3;
-        self.tell_manager(window, self.atoms.WM_CHANGE_STATE, [ICONIC, 0, 0, 0, 0])
-    }
-
-    /// Asks the app itself: a window manager would kill one that does not take the request.
-    pub fn close(&self, window: Xid) -> Result<()> {
-        if !self.numbers(window, self.atoms.WM_PROTOCOLS).contains(&self.atoms.WM_DELETE_WINDOW) {
-            return Err(Error::unsupported("the window takes no request to close", "use its menu, or --force"));
-        }
-        self.tell_app(window, [self.atoms.WM_DELETE_WINDOW, 0, 0, 0, 0])
     }
 
     /// Returns once the app has read all that was sent to this window so far, or the window has left the screen.

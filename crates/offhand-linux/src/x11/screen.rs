@@ -14,7 +14,7 @@ use x11rb::protocol::xproto::{
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::{Atoms, Failure, Xid, open, requests};
+use super::{Atoms, Failure, X11, Xid, open, requests};
 
 /// The display, for a process that only draws.
 pub struct Screen {
@@ -34,6 +34,43 @@ fn outline(panel: &Panel) -> Vec<Rectangle> {
     panel.rgba.chunks_exact(4 * panel.area.width as usize).enumerate().filter_map(row).collect()
 }
 
+/// The monitors, the primary one first. The scale is the desktop's setting, else the monitor's own density.
+fn monitors(link: &RustConnection, root: Xid) -> Result<Vec<Monitor>> {
+    requests(|| {
+        let resources =
+            link.get_property(false, root, AtomEnum::RESOURCE_MANAGER, AtomEnum::STRING, 0, 1 << 16)?.reply()?;
+        let resources = String::from_utf8_lossy(&resources.value);
+        let set = resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
+        let monitor = |area: Rect, millimetres: u32| {
+            let density =
+                set.unwrap_or(if millimetres < 100 { 96.0 } else { area.width as f32 * 25.4 / millimetres as f32 });
+            Monitor { area, scale: ((density / 96.0 * 4.0).floor() / 4.0).clamp(1.0, 4.0) }
+        };
+        let mut known = link
+            .randr_get_monitors(root, true)
+            .ok()
+            .and_then(|cookie| cookie.reply().ok())
+            .map(|reply| reply.monitors)
+            .unwrap_or_default();
+        known.sort_by_key(|one| !one.primary);
+        let whole = link.get_geometry(root)?.reply()?;
+        let whole = known.is_empty().then(|| monitor(Rect::new(0, 0, whole.width.into(), whole.height.into()), 0));
+        let own = known.iter().map(|one| {
+            monitor(
+                Rect::new(one.x.into(), one.y.into(), one.width.into(), one.height.into()),
+                one.width_in_millimeters,
+            )
+        });
+        Ok(own.chain(whole).collect())
+    })
+}
+
+impl X11 {
+    pub fn monitors(&self) -> Result<Vec<Monitor>> {
+        monitors(&self.link, self.root)
+    }
+}
+
 impl Screen {
     /// Connects to the display that the environment names.
     pub fn open() -> Result<Self> {
@@ -42,38 +79,9 @@ impl Screen {
         Ok(Self { link, root, atoms, windows: Vec::new() })
     }
 
-    /// The monitors, the primary one first. The scale is the desktop's setting, else the monitor's own density.
+    /// The monitors, the primary one first.
     pub fn monitors(&self) -> Result<Vec<Monitor>> {
-        requests(|| {
-            let resources = self
-                .link
-                .get_property(false, self.root, AtomEnum::RESOURCE_MANAGER, AtomEnum::STRING, 0, 1 << 16)?
-                .reply()?;
-            let resources = String::from_utf8_lossy(&resources.value);
-            let set = resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
-            let monitor = |area: Rect, millimetres: u32| {
-                let density =
-                    set.unwrap_or(if millimetres < 100 { 96.0 } else { area.width as f32 * 25.4 / millimetres as f32 });
-                Monitor { area, scale: ((density / 96.0 * 4.0).floor() / 4.0).clamp(1.0, 4.0) }
-            };
-            let mut known = self
-                .link
-                .randr_get_monitors(self.root, true)
-                .ok()
-                .and_then(|cookie| cookie.reply().ok())
-                .map(|reply| reply.monitors)
-                .unwrap_or_default();
-            known.sort_by_key(|one| !one.primary);
-            let whole = self.link.get_geometry(self.root)?.reply()?;
-            let whole = known.is_empty().then(|| monitor(Rect::new(0, 0, whole.width.into(), whole.height.into()), 0));
-            let own = known.iter().map(|one| {
-                monitor(
-                    Rect::new(one.x.into(), one.y.into(), one.width.into(), one.height.into()),
-                    one.width_in_millimeters,
-                )
-            });
-            Ok(own.chain(whole).collect())
-        })
+        monitors(&self.link, self.root)
     }
 
     fn add_window(&self, clickable: bool) -> Result<Xid, Failure> {

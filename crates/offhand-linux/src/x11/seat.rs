@@ -1,7 +1,9 @@
 //! A second keyboard and pointer: an XInput 2 master pair, driven by XTEST from a connection of its own.
 //!
-//! It exists only for the moment of one input. Chromium and Electron take keys from the newest keyboard alone, so
+//! It exists only for the moment of one input, or while a key or button is held. Chromium and Electron take keys from the newest keyboard alone, so
 //! while it is there the person cannot type in them. If they are in such an app, their keys are held back meanwhile.
+
+use std::sync::Arc;
 
 use offhand_core::Error;
 use x11rb::connection::Connection;
@@ -19,10 +21,10 @@ use super::{Failure, Xid, open};
 
 const NAME: &[u8] = b"offhand";
 
-pub(super) struct Seat<'a> {
+pub(super) struct Seat {
     pub link: RustConnection,
     /// Drives the person's devices.
-    persons: &'a RustConnection,
+    persons: Arc<RustConnection>,
     keyboard: u16,
     /// A pixel in the far corner, where the second arrow is off the screen and over no app.
     dock: Xid,
@@ -47,9 +49,9 @@ pub(super) fn remove_all(link: &RustConnection) {
     }
 }
 
-impl<'a> Seat<'a> {
+impl Seat {
     /// With `hold`, the person's keys queue up in the server and reach their window once the seat has gone.
-    pub fn add(persons: &'a RustConnection, hold: Option<Xid>) -> Result<Self, Failure> {
+    pub fn add(persons: &Arc<RustConnection>, hold: Option<Xid>) -> Result<Self, Failure> {
         let (link, root) = open()?;
         let (dock, screen) = (link.generate_id()?, link.get_geometry(root)?.reply()?);
         let (x, y, unmanaged) =
@@ -58,7 +60,7 @@ impl<'a> Seat<'a> {
         link.map_window(dock)?;
         link.xkb_use_extension(1, 0)?.reply()?;
         // From here on, dropping it undoes whatever has been done.
-        let mut seat = Self { link, persons, keyboard: 0, dock };
+        let mut seat = Self { link, persons: persons.clone(), keyboard: 0, dock };
         if let Some(window) = hold {
             // This is refused while a menu has the keyboard, and then no key goes to that window anyway.
             persons.grab_keyboard(false, window, CURRENT_TIME, GrabMode::ASYNC, GrabMode::SYNC)?.reply()?;
@@ -97,9 +99,9 @@ impl<'a> Seat<'a> {
     }
 }
 
-impl Drop for Seat<'_> {
+impl Drop for Seat {
     fn drop(&mut self) {
-        remove_all(self.persons);
+        remove_all(&self.persons);
         // If this fails the connection has gone, and the grab with it.
         let _ = self.persons.ungrab_keyboard(CURRENT_TIME).map(|sent| sent.check());
     }

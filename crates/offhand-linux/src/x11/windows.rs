@@ -87,7 +87,7 @@ impl X11 {
     }
 
     /// From the server, because `_NET_WM_PID` is whatever the app says, and wrong in a sandbox.
-    fn pid(&self, window: Xid) -> u32 {
+    pub(super) fn pid(&self, window: Xid) -> u32 {
         let spec = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
         let ids = self.link.res_query_client_ids(&spec).ok().and_then(|cookie| cookie.reply().ok());
         ids.and_then(|ids| ids.ids.first()?.value.first().copied()).unwrap_or(0)
@@ -118,7 +118,6 @@ impl X11 {
         let furniture = [
             atoms._NET_WM_WINDOW_TYPE_DESKTOP,
             atoms._NET_WM_WINDOW_TYPE_DND,
-            atoms._NET_WM_WINDOW_TYPE_DOCK,
             atoms._NET_WM_WINDOW_TYPE_NOTIFICATION,
             atoms._NET_WM_WINDOW_TYPE_SPLASH,
             atoms._NET_WM_WINDOW_TYPE_TOOLTIP,
@@ -150,6 +149,11 @@ impl X11 {
             modal,
             minimized: state.contains(&atoms._NET_WM_STATE_HIDDEN),
             active: false,
+            maximized: [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
+                .iter()
+                .all(|half| state.contains(half)),
+            pinned: state.contains(&atoms._NET_WM_STATE_ABOVE),
+            panel: kinds.contains(&atoms._NET_WM_WINDOW_TYPE_DOCK),
         };
         Ok(Some((window, parent)))
     }
@@ -174,7 +178,14 @@ impl X11 {
             });
             let owner = named.or(front).map(|owner| owner.id);
             let active = focused == Some(xid(window.id));
-            (owner.is_some() || window.kind != WindowKind::Popup).then(|| Window { owner, active, ..window.clone() })
+            if owner.is_none() && window.kind == WindowKind::Popup {
+                // The menu of an app that has only an icon in the tray is all the window that there is.
+                let kinds = self.numbers(xid(window.id), self.atoms._NET_WM_WINDOW_TYPE);
+                return kinds
+                    .contains(&self.atoms._NET_WM_WINDOW_TYPE_POPUP_MENU)
+                    .then(|| Window { kind: WindowKind::Dialog, ..window.clone() });
+            }
+            Some(Window { owner, active, ..window.clone() })
         });
         Ok(windows.collect())
     }

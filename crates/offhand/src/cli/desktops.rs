@@ -16,6 +16,7 @@ use crate::system::{Desktop, desktop};
 pub(super) const EXAMPLES: &[&str] = &[
     "desktop start work",
     "--desktop work launch mousepad",
+    "desktop view work",
     "desktop stop work",
     "desktop run -- ./fill-in-orders.sh",
 ];
@@ -31,6 +32,11 @@ pub(super) enum DesktopCommand {
     },
     /// End a private desktop with everything on it; unsaved work is lost
     Stop {
+        /// Its name
+        name: String,
+    },
+    /// Watch a private desktop in a VNC viewer
+    View {
         /// Its name
         name: String,
     },
@@ -110,6 +116,15 @@ impl DesktopCommand {
             }
             Self::Stop { name } => {
                 desktop::stop(&name).map(|()| (json!({"name": name}), format!("stopped {name}\n")))?
+            }
+            Self::View { name } => {
+                let (socket, opened) = desktop::view(&desktop::find(&name)?)?;
+                let what =
+                    if opened { "a viewer is opening on" } else { "with no display here, point a VNC viewer at" };
+                (
+                    json!({"name": name, "socket": socket, "viewer": opened}),
+                    format!("{what} {}\n", quote(&socket.to_string_lossy())),
+                )
             }
             Self::List => {
                 let (data, lines): (Vec<_>, Vec<_>) = desktop::list()?.iter().map(describe).unzip();

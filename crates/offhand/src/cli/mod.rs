@@ -11,10 +11,10 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
-use offhand_core::{Code, Error, Result};
+use offhand_core::{Code, Deadline, Error, Result};
 use serde_json::{Value, json};
 
-use crate::commands::{self, Options, Outcome, TABLE, definitions, examples, usage_error};
+use crate::commands::{self, Command as _, Events, Options, Outcome, Run, TABLE, definitions, examples, usage_error};
 use crate::policy::profile;
 use crate::{Client, mcp, overlay, service};
 
@@ -59,6 +59,9 @@ enum Local {
     /// Draw the overlay for a service
     #[command(hide = true)]
     Overlay,
+    /// Release held keys should the service crash
+    #[command(hide = true)]
+    Guardian,
     /// Ask the person for a service
     #[command(hide = true)]
     Prompt,
@@ -124,6 +127,21 @@ fn fail_beside(error: &Error, mut done: Value, json: bool) -> ExitCode {
     ExitCode::from(if error.code == Code::InvalidArgs { 2 } else { 1 })
 }
 
+/// Prints events until the time is up or the reader has gone.
+fn stream(client: &Client, options: &Options, json: bool) -> Result<ExitCode> {
+    let (events, end) = (Events { stream: crate::client::unique_name() }, options.timeout.map(Deadline::after));
+    while end.is_none_or(|end| !end.passed()) {
+        for event in client.call_with(&events, &Options { timeout: end.map(Deadline::left), ..options.clone() })?.events
+        {
+            let line = if json { format!("{}\n", json!(event)) } else { event.to_string() };
+            if std::io::stdout().write_all(line.as_bytes()).is_err() {
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
 fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
     let desktop = matches.get_one::<String>("desktop").filter(|name| !name.is_empty());
     let name = std::env::var("OFFHAND_CLIENT").unwrap_or_default();
@@ -140,6 +158,7 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
     let outcome = match (Local::from_arg_matches(matches), matches.subcommand()) {
         (Ok(Local::Control(control)), _) => control.run(&client, &options)?,
         (Ok(Local::ProfileSchema), _) => Outcome::new(profile::schema(), format!("{:#}\n", profile::schema())),
+        (Ok(Local::Guardian), _) => return crate::engine::holds::guard().map(|()| ExitCode::SUCCESS),
         (Ok(Local::Overlay), _) => return overlay::process::overlay().map(|()| ExitCode::SUCCESS),
         (Ok(Local::Prompt), _) => {
             return overlay::process::prompt().map(|yes| if yes { overlay::process::APPROVED } else { 0 }.into());
@@ -168,8 +187,10 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
             let ready = Outcome::new(json!({}), "serving\n");
             return service::serve(|| _ = succeed(&ready, json)).map(|()| ExitCode::SUCCESS);
         }
+        (Err(_), Some((Events::NAME, _))) => return stream(&client, &options, json),
         (Err(_), Some((name, args))) => {
             let entry = commands::lookup(name)?;
+            let client = if name == Run::NAME { client } else { client.passing() };
             client.run(entry, (entry.parse)(args)?, &options)?
         }
         (Err(error), None) => return Err(usage_error(&error)),

@@ -1,11 +1,11 @@
-//! Windows and apps: listing, launching and quitting.
+//! Windows and apps: listing and launching.
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use offhand_core::{Code, Error, LaunchSpec, Result, Window, WindowKind, WindowOp, escape, quote};
+use offhand_core::{Error, LaunchSpec, Result, escape, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +61,24 @@ impl Display for WindowList {
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Apps {}
+pub struct Apps {
+    /// List those that can be launched instead
+    #[arg(long)]
+    #[serde(default)]
+    pub installed: bool,
+}
+
+/// An app that can be launched.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Installed {
+    /// What the desktop's menu calls it.
+    pub name: String,
+    /// What `launch` takes, if the name is not enough.
+    pub id: String,
+    /// The program that it starts.
+    pub program: String,
+}
 
 /// A running app.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -81,19 +98,34 @@ pub struct App {
 pub struct AppList {
     /// By name.
     pub apps: Vec<App>,
+    /// With `--installed`, those, by name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub installed: Option<Vec<Installed>>,
 }
 
 impl Define for Apps {
     const CLASS: Class = Class::Look;
-    const EXAMPLES: &[&str] = &["apps"];
+    const EXAMPLES: &[&str] = &["apps", "apps --installed"];
     const TOOL: bool = false;
 
     fn run(&self, cx: &Context) -> Result<AppList> {
+        if self.installed {
+            let mut all: Vec<Installed> = cx
+                .installed()
+                .into_iter()
+                .map(|app| Installed { name: app.name, id: app.id, program: app.program })
+                .collect();
+            all.sort_by_key(|app| app.name.to_lowercase());
+            return Ok(AppList { apps: Vec::new(), installed: Some(all) });
+        }
         let mut apps = std::collections::BTreeMap::<_, Vec<String>>::new();
         for window in listed(cx)? {
             apps.entry((window.app, window.pid)).or_default().push(window.id);
         }
-        Ok(AppList { apps: apps.into_iter().map(|((name, pid), windows)| App { name, pid, windows }).collect() })
+        Ok(AppList {
+            apps: apps.into_iter().map(|((name, pid), windows)| App { name, pid, windows }).collect(),
+            installed: None,
+        })
     }
 }
 
@@ -105,7 +137,10 @@ impl Display for App {
 
 impl Display for AppList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_all(f, &self.apps)
+        match &self.installed {
+            Some(all) => all.iter().try_for_each(|app| writeln!(f, "{}: {}", quote(&app.name), escape(&app.id))),
+            None => write_all(f, &self.apps),
+        }
     }
 }
 
@@ -114,7 +149,7 @@ impl Display for AppList {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Launch {
-    /// The program's name or path
+    /// A program's name or path, an installed app's name, or a desktop entry
     #[arg(id = "program", value_name = "APP")]
     pub app: String,
     /// Its arguments
@@ -191,84 +226,5 @@ impl Display for Launched {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let note = self.acted.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         write!(f, "launched {}, pid {}{note}\n{}", escape(&self.window.app), self.window.pid, self.snapshot)
-    }
-}
-
-/// Close an app's windows, as their close buttons would
-#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Quit {
-    /// The app's name or process id
-    #[arg(id = "program", value_name = "APP")]
-    pub app: String,
-    /// End its process at once; unsaved work is lost
-    #[arg(long)]
-    #[serde(default)]
-    pub force: bool,
-}
-
-impl Quit {
-    /// Asks this app to quit.
-    pub fn new(app: impl Into<String>) -> Self {
-        Self { app: app.into(), force: false }
-    }
-}
-
-impl Define for Quit {
-    const CLASS: Class = Class::Act;
-    const EXAMPLES: &[&str] = &["quit mousepad", "quit 4242 --force"];
-    const TOOL: bool = false;
-
-    fn run(&self, cx: &Context) -> Result<Acted> {
-        let old = cx.windows_of(&self.app)?;
-        let is_head = |window: &&Window| !old.iter().any(|other| Some(other.id) == window.owner);
-        let heads: Vec<Window> = old.iter().filter(is_head).cloned().collect();
-        let Some(head) = heads.first().filter(|head| old.iter().all(|window| window.pid == head.pid)) else {
-            return Err(cx.ambiguous_windows(
-                "windows belong to different processes of that name",
-                &heads,
-                "give the pid (see `apps`) of",
-            ));
-        };
-        if let Some(modal) = old.iter().find(|window| window.modal && window.owner.is_some() && !self.force) {
-            let message = format!("the app is behind {} dialog {}", cx.window_info(modal).id, quote(&modal.title));
-            return Err(Error::new(
-                Code::NotActionable,
-                message,
-                "answer that dialog first, or add --force and lose unsaved work",
-            ));
-        }
-        let mut acting = cx.begin_on_windows(&heads)?;
-        let target = acting.before().top_of(head.id).ok_or_else(|| Error::internal("no window to quit"))?;
-        cx.aim_at(&target);
-        // Whoever has a shell could kill it anyway.
-        if self.force && cx.confined {
-            cx.confirm(&format!("end {} at once, and lose its unsaved work", quote(&head.app)))?;
-        }
-        match self.force {
-            true => acting.manage(head, WindowOp::Kill)?,
-            false => heads.iter().try_for_each(|window| acting.manage(window, WindowOp::Close))?,
-        }
-        let question = cx.retry(cx.deadline.at_least(Duration::from_secs(1)), || {
-            let all = cx.windows()?;
-            let mut left =
-                all.iter().filter(|window| window.pid == head.pid && window.kind != WindowKind::Popup).peekable();
-            if left.peek().is_none() {
-                return Ok(Ok(None));
-            }
-            let message = "the app was asked to quit, and its window is still open";
-            let open = Error::new(Code::NoEffect, message, "take a snapshot; if it hangs, add --force");
-            let new = left.find(|window| old.iter().all(|known| known.id != window.id));
-            Ok(new.inspect(|dialog| drop(cx.remember(dialog, &all))).cloned().map(Some).ok_or((open, head.pid)))
-        });
-        let Some(dialog) = question.map_err(Error::after_sending)? else {
-            let closed = acting.before().closed();
-            return Ok(acting.report("quit", &target, (Effect::Verified, closed)));
-        };
-        let asked = acting.read_beside(&dialog)?;
-        let mut acted = acting.report("asked to quit", &target, (Effect::Changed, asked));
-        acted.note = Some("it has not quit: answer its dialog".into());
-        Ok(acted)
     }
 }

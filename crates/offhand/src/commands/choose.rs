@@ -176,7 +176,23 @@ fn item_in(cx: &Context, acting: &mut Acting, list: &At, text: &str) -> Result<A
     let title = cx.element(list).title();
     let items =
         |list: &At| list.descendants().filter(|at| at.role.is_item() && !at.has(Traits::FOLDED)).collect::<Vec<_>>();
-    if list.unread == 0 {
+    if let Some(swept) = cx.sweep(list)? {
+        let says = |row: &offhand_core::Node| row.walk().any(|part| names::normal(part.text()) == names::normal(text));
+        let found: Vec<f64> = swept.rows.iter().filter(|(row, _)| says(row)).map(|(_, position)| *position).collect();
+        cx.scroll_list(list, if let [only] = found[..] { only } else { swept.home })?;
+        if found.len() > 1 {
+            return Err(Error::new(
+                Code::Ambiguous,
+                format!("{} rows of {title} have {}", found.len(), quote(text)),
+                "give the text of another cell",
+            ));
+        }
+    } else if list.has(Traits::PARTIAL) {
+        return Err(Error::unsupported(
+            format!("not all rows of {title} can be searched"),
+            "restore its window, or use the row's ref",
+        ));
+    } else if list.unread == 0 {
         return one_of(cx, &items(list), text, &title);
     }
     let whole = cx.read(&list.view.root, cx.deep_limits())?.get(&list.id).unwrap_or(list.clone());

@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use offhand_core::{
-    Action, Button, Chord, Code, Error, Input, Key as Keyboard, Limits, Point, Result, Role, States, Traits, quote,
+    Action, Button, Chord, Code, Error, Input, Key as Keyboard, Point, Result, Role, States, Traits, quote,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, numbers};
 use crate::Acted;
-use crate::engine::reach::is_navigation;
 use crate::engine::view::At;
 use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
 
@@ -47,6 +46,10 @@ pub(super) fn pointer_on(at: &At) -> Option<Way> {
 pub(super) fn click_ways(at: &At) -> Vec<Way> {
     let mut ways = vec![Way::Semantic(at.receiver().clone(), Action::Activate)];
     let item = at.row().filter(|_| at.role.is_item() || at.role.is_cell());
+    // A spreadsheet's cursor is its selection.
+    if super::office::is_sheet_cell(at) {
+        return vec![keys_on(at, [])];
+    }
     // A click on an item of a list may run it too, which selecting would not.
     if let Some(item) = item.filter(|item| {
         item.role != Role::ListItem
@@ -68,7 +71,7 @@ pub(super) fn click_ways(at: &At) -> Vec<Way> {
 }
 
 /// Refuses to reach through something that a page has put over the element.
-fn check_uncovered(cx: &Context, acting: &Acting, at: &At) -> Result<()> {
+pub(super) fn check_uncovered(cx: &Context, acting: &Acting, at: &At) -> Result<()> {
     // The first answer to a hit test is a guess, and a cover may be fading.
     cx.retry(cx.deadline.at_most(Duration::from_secs(1)), || {
         Ok(acting.cover(at)?.map_or(Ok(()), |cover| {
@@ -88,6 +91,38 @@ pub enum MouseButton {
     Left,
     Middle,
     Right,
+}
+
+impl From<MouseButton> for Button {
+    fn from(button: MouseButton) -> Self {
+        match button {
+            MouseButton::Left => Self::Left,
+            MouseButton::Middle => Self::Middle,
+            MouseButton::Right => Self::Right,
+        }
+    }
+}
+
+/// The point of the desktop at this offset in an element, or in its middle.
+pub(super) fn point_in(cx: &Context, at: &At, offset: Option<[i32; 2]>) -> Result<Point> {
+    let title = cx.element(at).title();
+    let hidden = || {
+        Error::new(
+            Code::NotActionable,
+            format!("{title} is out of view or has no known position"),
+            "try `do TARGET reveal` first",
+        )
+    };
+    let Some([x, y]) = offset else { return at.spot().ok_or_else(hidden) };
+    let bounds = at.bounds.ok_or_else(hidden)?;
+    let point = Point { x: bounds.x.saturating_add(x), y: bounds.y.saturating_add(y) };
+    if !bounds.contains(point) {
+        return Err(Error::invalid(
+            format!("{x},{y} lies outside {title}"),
+            format!("it is {}x{} pixels", bounds.width, bounds.height),
+        ));
+    }
+    if at.shows(point) { Ok(point) } else { Err(hidden()) }
 }
 
 /// Click an element, and report what changed
@@ -118,27 +153,6 @@ impl Click {
     fn offset(&self) -> Result<Option<[i32; 2]>> {
         self.at.as_deref().map(|at| numbers(at, "--at", "X,Y")).transpose()
     }
-
-    fn point(cx: &Context, at: &At, offset: Option<[i32; 2]>) -> Result<Point> {
-        let title = cx.element(at).title();
-        let hidden = || {
-            Error::new(
-                Code::NotActionable,
-                format!("{title} is out of view or has no known position"),
-                "try `do TARGET reveal` first",
-            )
-        };
-        let Some([x, y]) = offset else { return at.spot().ok_or_else(hidden) };
-        let bounds = at.bounds.ok_or_else(hidden)?;
-        let point = Point { x: bounds.x.saturating_add(x), y: bounds.y.saturating_add(y) };
-        if !bounds.contains(point) {
-            return Err(Error::invalid(
-                format!("{x},{y} lies outside {title}"),
-                format!("it is {}x{} pixels", bounds.width, bounds.height),
-            ));
-        }
-        if at.shows(point) { Ok(point) } else { Err(hidden()) }
-    }
 }
 
 impl Define for Click {
@@ -161,9 +175,13 @@ impl Define for Click {
         let title = cx.element(&at).title();
         let is_area = matches!(
             at.role,
-            Role::Window | Role::Dialog | Role::Canvas | Role::Document | Role::Group | Role::TabList | Role::ToolBar
+            Role::Window | Role::Dialog | Role::Document | Role::Group | Role::TabList | Role::ToolBar
         );
-        if offset.is_none() && (at.is_top() || self.button == MouseButton::Left && (is_area || at.role.is_collection()))
+        if offset.is_none()
+            && (at.is_top()
+                || at.role == Role::Canvas
+                || at.blank.is_some()
+                || self.button == MouseButton::Left && (is_area || at.role.is_collection()))
         {
             return Err(Error::invalid(
                 format!("{title} has no one place to click"),
@@ -173,14 +191,10 @@ impl Define for Click {
         if offset.is_none() {
             check_uncovered(cx, &acting, &at)?;
         }
-        let button = match self.button {
-            MouseButton::Left => Button::Left,
-            MouseButton::Middle => Button::Middle,
-            MouseButton::Right => Button::Right,
-        };
+        let button = self.button.into();
         let ways = match (offset, button, count) {
             (None, Button::Left, 1) => click_ways(&at),
-            _ => vec![pointer(&at, Self::point(cx, &at, offset)?, button, count)],
+            _ => vec![pointer(&at, point_in(cx, &at, offset)?, button, count)],
         };
         acting.send(&format!("click {title}"), &ways)?;
         let seen = acting.watch()?;
@@ -370,91 +384,5 @@ impl Define for Do {
                 Err(Error::unsupported(format!("{title} has no action {}", quote(&self.action)), hint))
             }
         }
-    }
-}
-
-/// Press keys in the front dialog or window, one after another
-#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Key {
-    /// Keys such as enter, tab, esc, f5 or ctrl+shift+s
-    #[arg(required = true)]
-    pub keys: Vec<String>,
-    /// Give this element the focus first
-    #[arg(long, value_name = "TARGET")]
-    pub on: Option<String>,
-}
-
-impl Key {
-    /// Presses these keys.
-    pub fn new(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { keys: keys.into_iter().map(Into::into).collect(), on: None }
-    }
-
-    /// One argument may hold several keys.
-    fn names(&self) -> Vec<&str> {
-        self.keys
-            .iter()
-            .flat_map(
-                |keys| if keys.trim().is_empty() { vec![keys.as_str()] } else { keys.split_whitespace().collect() },
-            )
-            .collect()
-    }
-
-    fn chords(&self) -> Result<Vec<Chord>> {
-        if !(1..=200).contains(&self.names().len()) {
-            return Err(Error::invalid("`key` takes 1 to 200 keys", "for text use `type`"));
-        }
-        self.names().iter().map(|name| name.parse()).collect()
-    }
-}
-
-impl Define for Key {
-    const CLASS: Class = Class::Act;
-    const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer"];
-
-    fn check(&self) -> Result<()> {
-        self.chords().map(drop)
-    }
-
-    fn run(&self, cx: &Context) -> Result<Acted> {
-        let (names, chords) = (self.names(), self.chords()?);
-        // Letters pressed one by one are typed text too.
-        let told = |chord: &Chord| {
-            if matches!(chord.key, Keyboard::Char(_)) && !chord.is_command() { "*".into() } else { chord.to_string() }
-        };
-        cx.note_detail(chords.iter().map(told).collect::<Vec<_>>().join(" "));
-        let (mut acting, mut at) = match &self.on {
-            Some(target) => cx.begin(&mut Search::new(target, &|at| at.has(Traits::FOCUSABLE))?)?,
-            None => cx.begin_in_scope(&Limits::default(), |front| Ok(Ok(front)))?,
-        };
-        // What a key presses depends on what those before it have done, so the window is read again before each that
-        // can press anything. A run of letters is typing, unless a menu is open.
-        let (title, menu_open) = (cx.element(&at).title(), at.view.tops().any(|top| top.role == Role::Menu));
-        let is_letter = |chord: &Chord| matches!(chord.key, Keyboard::Char(c) if c != ' ') && !chord.is_command();
-        let typing = !menu_open && chords.iter().all(|chord| !chord.is_command() && chord.key != Keyboard::Menu);
-        let goes_with =
-            |last: &Chord, next: &Chord| is_navigation(*next) || typing && is_letter(last) && is_letter(next);
-        for (number, run) in chords.chunk_by(goes_with).enumerate() {
-            let steps = run.iter().copied().map(Input::Key);
-            let way = match number {
-                0 if at.is_top() => Way::Input(at.window().clone(), steps.collect()),
-                0 => keys_on(&at, steps),
-                _ => {
-                    let closed = || {
-                        Error::new(Code::WindowNotFound, "the window closed before all keys were sent", "run `windows`")
-                    };
-                    Way::Input(
-                        acting.look()?.front().ok_or_else(|| closed().after_sending())?.window().clone(),
-                        steps.collect(),
-                    )
-                }
-            };
-            acting.send(&format!("send keys to {title}"), &[way])?;
-        }
-        let seen = acting.watch()?;
-        at = at.descendants().filter(|inner| at.is_top() && inner.is(States::FOCUSED)).last().unwrap_or(at);
-        Ok(acting.report(&format!("pressed {} in", offhand_core::escape(&names.join(" "))), &at, seen))
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, Source};
 use crate::Element;
+use crate::engine::selector::prefer;
 use crate::engine::view::At;
 use crate::engine::{Context, names};
 
@@ -64,6 +65,16 @@ fn rank(cx: &Context, at: &At, wanted: &str) -> Result<Option<usize>> {
     })
 }
 
+/// Scrolls a list that lacks its far rows to the best match, and counts the rows that match. None if it cannot be scrolled.
+fn bring_into_reach(cx: &Context, list: &At, wanted: &str) -> Result<Option<usize>> {
+    let Some(swept) = cx.sweep(list)? else { return Ok(None) };
+    let mut found: Vec<_> = swept.rows.iter().filter(|(row, _)| names::contains(&row.name, wanted)).collect();
+    let count = found.len();
+    prefer(&mut found, |(row, _)| row.walk().any(|part| names::normal(&part.name) == wanted));
+    cx.scroll_list(list, found.first().map_or(swept.home, |(_, position)| *position))?;
+    Ok(Some(count))
+}
+
 impl Define for Find {
     const CLASS: Class = Class::Look;
     const EXAMPLES: &[&str] = &["find save", "find --role checkbox", "find 'Buyer 1999' --limit 1"];
@@ -84,6 +95,16 @@ impl Define for Find {
         if view.is_cut() {
             view = cx.read(&window, cx.deep_limits())?;
         }
+        let lists: Vec<At> = view.all().filter(|at| at.has(Traits::PARTIAL) && !wanted.is_empty()).collect();
+        let (mut unrealised, mut swept) = (0, Vec::new());
+        for list in &lists {
+            if !view.all().any(|at| names::normal(&at.name) == wanted)
+                && let Some(more) = bring_into_reach(cx, list, &wanted)?
+            {
+                (unrealised, view) = (unrealised + more, cx.read(&window, cx.deep_limits())?);
+                swept.push(list.id.clone());
+            }
+        }
         let mut ranked = Vec::new();
         // A row's name is its cells', so only one of the two is listed.
         let kind = |at: &At| role.map_or(at.role != Role::Row && !at.is_top(), |role| at.role == role);
@@ -94,7 +115,7 @@ impl Define for Find {
             );
         }
         ranked.sort_by_key(|(rank, _)| *rank);
-        let total = ranked.len();
+        let total = ranked.len().max(unrealised);
         let mut best: Vec<At> = ranked.into_iter().take(self.limit.unwrap_or(20)).map(|(_, at)| at).collect();
         if best.iter().any(|at| at.has(Traits::SKETCH)) {
             let exact = cx.read(
@@ -113,7 +134,9 @@ impl Define for Find {
             }
             element
         };
-        let complete = view.all().all(|at| at.unread == 0 && !at.has(Traits::PARTIAL) && at.blank.is_none());
+        let complete = view
+            .all()
+            .all(|at| at.unread == 0 && (!at.has(Traits::PARTIAL) || swept.contains(&at.id)) && at.blank.is_none());
         Ok(Found { elements: best.iter().map(describe).collect(), total, complete })
     }
 }

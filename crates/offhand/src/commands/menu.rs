@@ -142,18 +142,29 @@ impl Define for Menu {
             Ok(found.and_then(|first| last(first.clone()).and_then(|last| cx.obstacle(&last)).map_or(Ok(first), Err)))
         })?;
         let mut opened = 0;
-        let entry = follow(cx, &mut acting, first.clone(), &names[1..], &mut opened).map_err(|error| {
+        let chosen = follow(cx, &mut acting, first.clone(), &names[1..], &mut opened).and_then(|entry| {
+            let lists = opened == 0 && !entries(&entry).is_empty();
+            if !lists {
+                acting.send(&format!("choose {}", cx.element(&entry).title()), &click_ways(&entry))?;
+            }
+            Ok((entry, lists))
+        });
+        let (entry, lists) = chosen.map_err(|error| {
             if opened > 0 {
                 // A menu left open would hold the person's keyboard. The first error is the one to report.
                 let _ = acting
                     .send("close the menu", &[Way::Input(first.window().clone(), vec![press(Key::Escape); opened])]);
             }
-            acting.blame(error)
+            // Opening a menu and closing it again is no part of what was refused.
+            if error.code == Code::NeedsConfirmation {
+                Error::new(error.code, error.message, error.hint)
+            } else {
+                acting.blame(error)
+            }
         })?;
-        if opened == 0 && !entries(&entry).is_empty() {
+        if lists {
             return Ok(list(cx, &[entry]));
         }
-        acting.send(&format!("choose {}", cx.element(&entry).title()), &click_ways(&entry))?;
         let seen = acting.watch_after(&entry.view)?;
         Ok(MenuReply::Acted(Box::new(acting.report(
             if entry.has(Traits::POPUP) { "opened" } else { "chose" },

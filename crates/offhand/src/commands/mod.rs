@@ -5,15 +5,25 @@
 mod apps;
 mod choose;
 mod click;
+mod clipboard;
+mod events;
 mod find;
+mod keys;
 mod manage;
+mod markdown;
 mod menu;
+mod notifications;
+mod office;
+mod pointer;
 mod read;
 mod run;
+mod script;
+mod scroll;
 mod shot;
 mod snapshot;
 mod typing;
 mod wait;
+mod window;
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -25,18 +35,27 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::apps::{App, AppList, Apps, Launch, Launched, Quit, WindowList, Windows};
+pub use self::apps::{App, AppList, Apps, Installed, Launch, Launched, WindowList, Windows};
 pub use self::choose::{Caret, Select};
-pub use self::click::{Check, Click, Do, Key, MouseButton, Uncheck};
+pub use self::click::{Check, Click, Do, MouseButton, Uncheck};
+pub use self::clipboard::{Clipboard, ClipboardContent, ClipboardOp};
+pub(crate) use self::events::Told;
+pub use self::events::{Event, Events, News};
 pub use self::find::{Find, Found};
+pub use self::keys::Key;
 pub use self::manage::{Doctor, Health, Notes, NotesText, ServiceStatus, Status};
 pub use self::menu::{Menu, MenuReply};
+pub use self::notifications::{Notification, NotificationList, NotificationOp, Notifications};
+pub use self::pointer::{Drag, Hover, Hovered, Mouse, MouseOp};
 pub use self::read::{Read, Reading};
 pub use self::run::{Ran, Run, Step};
+pub use self::script::{Evaluated, Js};
+pub use self::scroll::{Direction, Scroll};
 pub use self::shot::{Picture, Shot};
 pub use self::snapshot::{Snapshot, Source, Tree};
 pub use self::typing::Type;
 pub use self::wait::{Wait, Waited};
+pub use self::window::{Displays, MonitorInfo, MonitorList, Quit, Window, WindowOperation};
 use crate::client::Link;
 use crate::engine::selector::Target;
 use crate::engine::{Caller, Context};
@@ -248,11 +267,13 @@ macro_rules! table {
 table! {
     Windows "windows" -> WindowList,
     Apps "apps" -> AppList,
+    Displays "displays" -> MonitorList,
     Snapshot "snapshot" -> Tree,
     Find "find" -> Found,
     Read "read" -> Reading,
     Shot "shot" -> Picture,
     Wait "wait" -> Waited,
+    Events "events" -> News,
     Notes "notes" -> NotesText,
     Click "click" -> crate::Acted,
     Type "type" -> crate::Acted,
@@ -262,8 +283,16 @@ table! {
     Do "do" -> crate::Acted,
     Key "key" -> crate::Acted,
     Menu "menu" -> MenuReply,
+    Scroll "scroll" -> crate::Acted,
+    Hover "hover" -> Hovered,
+    Drag "drag" -> crate::Acted,
+    Mouse "mouse" -> crate::Acted,
+    Window "window" -> crate::Acted,
     Launch "launch" -> Launched,
     Quit "quit" -> crate::Acted,
+    Clipboard "clipboard" -> ClipboardContent,
+    Notifications "notifications" -> NotificationList,
+    Js "js" -> Evaluated,
     Run "run" -> Ran,
     Status "status" -> ServiceStatus,
     Doctor "doctor" -> Health,

@@ -8,8 +8,10 @@ use offhand_core::{Error, Grid, Limits, Result, Role, States, Traits, escape, qu
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::markdown::markdown;
 use super::{Class, Define};
 use crate::engine::distill::cell_texts;
+use crate::engine::selector::address;
 use crate::engine::view::At;
 use crate::engine::{Context, Search};
 
@@ -38,6 +40,10 @@ pub struct Read {
     #[arg(long, conflicts_with_all = ["rows", "range"])]
     #[serde(default)]
     pub selection: bool,
+    /// With headings, emphasis and links
+    #[arg(long, conflicts_with_all = ["rows", "range", "selection"])]
+    #[serde(default)]
+    pub markdown: bool,
     /// Only this page of a long text or table, from 1
     #[arg(long, value_name = "N")]
     pub page: Option<usize>,
@@ -67,15 +73,6 @@ pub struct Reading {
     /// What was left out, and how to get it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-}
-
-/// `B7` as a column and a row, from 0.
-fn address(text: &str) -> Option<(usize, usize)> {
-    let text = text.trim().replace('$', "").to_uppercase();
-    let (letters, digits) =
-        text.split_at(text.find(|c: char| !c.is_ascii_uppercase()).filter(|at| (1..=3).contains(at))?);
-    let column = letters.bytes().fold(0, |column, letter| column * 26 + usize::from(letter - b'A') + 1);
-    Some((column - 1, digits.parse::<u32>().ok()?.checked_sub(1)? as usize))
 }
 
 /// Rows and columns, from 0.
@@ -114,6 +111,9 @@ impl Read {
     }
 
     fn table(&self, cx: &Context, table: &At, grid: &Grid, asked: Option<Area>) -> Result<Reading> {
+        let swept = cx.sweep(table)?;
+        swept.iter().try_for_each(|swept| cx.scroll_list(table, swept.home))?;
+        let grid = &Grid { rows: swept.as_ref().map_or(grid.rows, |swept| swept.rows.len()), ..grid.clone() };
         let (sheet, given) = (table.has(Traits::SHEET), asked.is_some());
         let (rows, columns) = asked.unwrap_or((0..if sheet { CORNER.0 } else { usize::MAX }, 0..usize::MAX));
         let open_ended = sheet && columns.end == usize::MAX;
@@ -135,7 +135,12 @@ impl Read {
                 "read it in parts, with --rows or --range",
             ));
         }
-        let mut cells = read_rows(cx, table, rows.clone(), &columns)?;
+        let mut cells = match &swept {
+            Some(swept) => {
+                swept.rows[rows.clone()].iter().map(|(row, _)| in_columns(cell_texts(row), &columns)).collect()
+            }
+            None => read_rows(cx, table, rows.clone(), &columns)?,
+        };
         let mut exact = cells.len() == rows.len();
         if !exact {
             note = Some("the table changed while it was read; read it again".into());
@@ -151,8 +156,13 @@ impl Read {
                 rows.end
             ));
         }
-        if table.has(Traits::PARTIAL) {
-            (exact, note) = (false, Some("the app exposes only the rows near those in view".into()));
+        if table.has(Traits::PARTIAL) && !swept.as_ref().is_some_and(|swept| swept.exact) {
+            let why = if swept.is_some() {
+                "rows that read the same may be miscounted"
+            } else {
+                "the app exposes only the rows near those in view"
+            };
+            (exact, note) = (false, Some(why.into()));
         }
         let header: Vec<String> = grid.header.iter().take(columns.end).skip(columns.start).cloned().collect();
         let line = |row: &Vec<String>| row.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join("\t");
@@ -182,14 +192,19 @@ impl Read {
     }
 }
 
+fn in_columns(cells: Vec<String>, columns: &Range<usize>) -> Vec<String> {
+    cells.into_iter().take(columns.end).skip(columns.start).collect()
+}
+
 fn read_rows(cx: &Context, table: &At, rows: Range<usize>, columns: &Range<usize>) -> Result<Vec<Vec<String>>> {
     let known: Vec<At> = table.parts().filter(|part| part.role.is_item()).collect();
-    let pick = |cells: Vec<String>| cells.into_iter().take(columns.end).skip(columns.start).collect();
+    let pick = |cells| in_columns(cells, columns);
     if table.unread == 0 && !table.has(Traits::SHEET) {
         return Ok(known.iter().take(rows.end).skip(rows.start).map(|row| pick(cell_texts(&row.subtree()))).collect());
     }
     // Rows lie in a native container of their own, or after the header.
-    let (body, first) = known.first().map_or((&table.id, 0), |row| (&row.parent, row.index));
+    let (body, first) =
+        known.first().filter(|_| !table.has(Traits::SHEET)).map_or((&table.id, 0), |row| (&row.parent, row.index));
     let mut cells = Vec::new();
     let step = (CHUNK / columns.len().max(1)).max(1);
     for start in rows.clone().step_by(step) {
@@ -244,6 +259,10 @@ impl Define for Read {
         self.area().map(drop)
     }
 
+    fn timeout(&self) -> std::time::Duration {
+        if self.markdown { super::LONG } else { super::USUAL }
+    }
+
     fn confine(&mut self) -> Result<()> {
         self.page.get_or_insert(1);
         Ok(())
@@ -255,6 +274,10 @@ impl Define for Read {
             at.value.is_some() || at.grid.is_some() || at.role == Role::Document || at.is(States::SECRET)
         })?;
         let mut at = cx.find_one(&mut search)?;
+        // A spreadsheet's document is its sheet.
+        if let Some(sheet) = at.parts().find(|part| part.has(Traits::SHEET)) {
+            at = sheet;
+        }
         if let Some(grid) = at.grid.as_ref().filter(|_| at.role != Role::ComboBox && !self.selection) {
             return self.table(cx, &at, grid, area);
         }
@@ -274,6 +297,16 @@ impl Define for Read {
             }
             let selection = cx.text(at.receiver(), 0..0)?.selection;
             return self.text(cx.text(at.receiver(), selection)?.content, true);
+        }
+        if self.markdown || at.has(Traits::PARAGRAPHS) {
+            if !at.has(Traits::TEXT) && at.role != Role::Document {
+                return Err(Error::unsupported(
+                    format!("{} has no styled text", title()),
+                    "name a document or a field",
+                ));
+            }
+            let text = cx.text(at.receiver(), 0..usize::MAX)?.content;
+            return self.text(if self.markdown { markdown(&text, &cx.styles(at.receiver())?) } else { text }, true);
         }
         if at.role == Role::Row {
             return self.text(cell_texts(&at.subtree()).join("\t"), true);

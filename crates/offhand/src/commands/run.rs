@@ -252,7 +252,8 @@ impl Define for Run {
                     acted.extend(acts.then(|| line.to_string()));
                     // An action's changes are part of the one diff.
                     let brief = acts && outcome.data["tree"].is_null();
-                    let text = outcome.text.split_inclusive('\n').take(if brief { 1 } else { usize::MAX }).collect();
+                    let is_change = |line: &&str| brief && line.starts_with(['+', '-', '~', '…']);
+                    let text = outcome.text.split_inclusive('\n').filter(|line| !is_change(line)).collect();
                     steps.push(Step { ok: true, line, data: Some(outcome.data), error: None, text });
                 }
                 Err(own) => {

@@ -185,13 +185,7 @@ impl Define for Shot {
     fn call(self, link: &Link) -> Result<Picture> {
         let mut reply = link.exchange(&self, false)?;
         let png = BASE64_STANDARD.decode(std::mem::take(&mut reply.png)).map_err(Error::internal)?;
-        let path = match &self.output {
-            Some(path) => path.clone(),
-            None => files::shots_folder()?.join(format!("{}.png", reply.image)),
-        };
-        // A file without a given name is named after its content.
-        files::write(&path, &png, !link.confined || self.output.is_none())?;
-        Ok(Picture { path: std::path::absolute(&path).unwrap_or(path), ..reply })
+        Ok(Picture { path: files::keep_picture(self.output.as_deref(), &reply.image, &png, link.confined)?, ..reply })
     }
 }
 

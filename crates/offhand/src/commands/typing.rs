@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::click::{keys_on, press};
-use super::{Class, Define, choose};
+use super::{Class, Define, choose, office};
 use crate::client::Link;
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check, Context, Effect, Search, Way};
@@ -43,6 +43,10 @@ pub struct Type {
     #[arg(long)]
     #[serde(default)]
     pub submit: bool,
+    /// Go through the clipboard, which is put back afterwards
+    #[arg(long, conflicts_with = "secret")]
+    #[serde(default)]
+    pub paste: bool,
     /// Type the secret of this name, which you never see
     #[arg(long, value_name = "NAME", conflicts_with_all = ["text", "stdin"])]
     pub secret: Option<String>,
@@ -90,7 +94,7 @@ impl Type {
         let secret = self.secret.as_ref().map(|name| cx.secret_for(name, at)).transpose()?;
         let mut text =
             secret.as_deref().or(self.text.as_deref()).unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n");
-        if !at.has(Traits::MULTILINE) {
+        if !at.has(Traits::MULTILINE) && !office::is_sheet_cell(at) {
             // The line break that `echo` adds is not part of the value.
             if self.stdin && text.ends_with('\n') {
                 text.pop();
@@ -107,7 +111,10 @@ impl Type {
 
     fn set_number(cx: &Context, acting: &mut Acting, at: &At, text: &str, wanted: f64) -> Result<(Effect, Arc<View>)> {
         let mut ways = vec![Way::Semantic(at.id.clone(), Action::SetNumber(wanted))];
-        if at.role == Role::SpinButton {
+        // A part of a page's date field takes only digits, one by one.
+        if at.role == Role::SpinButton && at.has(Traits::ORDERED) && !at.has(Traits::EDITABLE) {
+            ways = vec![keys_on(at, [press(Key::Backspace), Input::Text(text.to_owned())])];
+        } else if at.role == Role::SpinButton {
             ways.push(keys_on(at, [press(Chord::ctrl(Key::Char('a'))), Input::Text(text.to_owned()), press(Key::Tab)]));
         }
         acting.send(&format!("set {}", cx.element(at).title()), &ways)?;
@@ -132,7 +139,7 @@ impl Type {
             let message = format!("{title} holds {} characters already", old.length);
             return Err(Error::invalid(message, "add --append, --insert (at the caret) or --overwrite"));
         }
-        let typed = Input::Text(text.to_owned());
+        let typed = if self.paste { press(Chord::ctrl(Key::Char('v'))) } else { Input::Text(text.to_owned()) };
         let split = if self.append { old.length } else { old.selection.end.min(old.length) };
         let (wanted, ways) = if replaces {
             let keys =
@@ -156,7 +163,11 @@ impl Type {
                 ],
             )
         };
-        acting.send(&format!("type into {title}"), &ways)?;
+        let _borrowed = self.paste.then(|| cx.borrow_clipboard(text)).transpose()?;
+        match at.has(Traits::PARAGRAPHS) && !self.paste {
+            true => office::write_paragraphs(cx, acting, at, text, (!replaces).then_some(split))?,
+            false => acting.send(&format!("type into {title}"), &ways[usize::from(self.paste)..])?,
+        }
         let hidden = self.secret.is_some() || at.is(States::SECRET);
         let kept = if replaces { 0 } else { old.length };
         let shown = |found: &str| excerpt(&cx.mask(found), &cx.mask(&wanted));
@@ -176,6 +187,13 @@ impl Type {
                 true if new.length == old.length => Check::Unchanged("as long as it was".into()),
                 true => Check::Other(format!("{} characters long", new.length)),
                 false if new.content == wanted => Check::Holds,
+                // A page keeps spaces from collapsing that way.
+                false
+                    if now.has(Traits::ORDERED)
+                        && new.content.replace('\u{a0}', " ") == wanted.replace('\u{a0}', " ") =>
+                {
+                    Check::Holds
+                }
                 // Neither a secret nor what the app has made of it is quoted.
                 false if hidden && new.content == old.content => Check::Unchanged("as it was".into()),
                 false if hidden => Check::Other(format!("{} characters that differ from what was typed", new.length)),
@@ -214,6 +232,9 @@ impl Define for Type {
         let Some(text) = self.text.as_deref().or((self.stdin || self.secret.is_some()).then_some("")) else {
             return Err(Error::invalid("there is no text to type", "give it after the target; \"\" empties a field"));
         };
+        if self.paste && self.secret.is_some() {
+            return Err(Error::invalid("a secret is never put on the clipboard", "leave out --paste"));
+        }
         if text.len() > MOST_BYTES {
             return Err(Error::invalid("the text has over a megabyte", "type it in parts, with --append"));
         }
@@ -232,15 +253,26 @@ impl Define for Type {
             self.secret.as_ref().map_or(format!("{length} characters"), |name| format!("the secret {name}")),
         );
         let writable = |at: &At| at.has(Traits::EDITABLE) && at.has(Traits::TEXT);
-        let suits = |at: &At| writable(at) || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox);
+        let suits = |at: &At| {
+            writable(at)
+                || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox)
+                || office::is_sheet_cell(at)
+        };
         let mut search = Search::new(&self.target, &suits)?;
         let (mut acting, at) = cx.begin(&mut search)?;
+        // A cell may have its field inside.
+        let at = at.descendants().find(|inner| at.role == Role::Cell && inner.role.is_field()).unwrap_or(at);
         let (title, text) = (cx.element(&at).title(), self.text_for(cx, &at)?);
         // A page's empty number field has no number to set.
-        let counted = at.number.is_some()
-            && self.secret.is_none()
-            && !(at.has(Traits::ORDERED) && at.value.as_deref() == Some(""));
+        let empty = at.has(Traits::ORDERED) && at.has(Traits::EDITABLE) && at.value.as_deref() == Some("");
+        let counted = at.number.is_some() && self.secret.is_none() && !self.paste && !empty;
         let mut seen = match number(&text).filter(|_| counted && !self.append && !self.insert) {
+            _ if at.role == Role::Cell && (office::is_sheet_cell(&at) || at.has(Traits::EDITABLE)) => {
+                if self.append || self.insert || self.paste {
+                    return Err(Error::invalid("a cell is typed whole", "leave out --append, --insert and --paste"));
+                }
+                office::type_cell(cx, &mut acting, &at, &text)?
+            }
             Some(wanted) => Self::set_number(cx, &mut acting, &at, &text, wanted)?,
             None if at.role == Role::Slider
                 || counted && number(at.text()).is_some() && !text.is_empty() && !self.append && !self.insert =>

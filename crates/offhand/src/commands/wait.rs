@@ -10,7 +10,7 @@ use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Define};
+use super::{Class, Define, Notification, notifications};
 use crate::engine::diff::differences;
 use crate::engine::selector::{Target, prefer};
 use crate::engine::view::{At, View};
@@ -44,6 +44,9 @@ pub struct Wait {
     /// The target has this value
     #[arg(long, requires = "target", allow_hyphen_values = true)]
     pub value: Option<String>,
+    /// A notification with this text is showing
+    #[arg(long, value_name = "TEXT")]
+    pub notification: Option<String>,
     /// The window has stopped changing
     #[arg(long)]
     pub stable: bool,
@@ -68,6 +71,9 @@ pub struct Waited {
     /// The window that met the condition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub window: Option<WindowInfo>,
+    /// The notification that met the condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notification: Option<Notification>,
 }
 
 /// A state, and whether it is to be set.
@@ -214,6 +220,12 @@ impl Waiting<'_> {
         if let Some(title) = &wait.title {
             waited.window = Some(met!(self.title(title)));
         }
+        if let Some(text) = &wait.notification {
+            let found =
+                self.cx.notifications()?.iter().rfind(|one| notifications::says(one, text)).map(Notification::of);
+            waited.notification =
+                Some(met!(Ok::<_, Error>(found.ok_or(format!("no notification says {}", quote(text))))));
+        }
         if let Some(gone) = &wait.gone {
             met!(self.gone(gone));
         }
@@ -254,13 +266,13 @@ impl Define for Wait {
     ];
 
     fn check(&self) -> Result<()> {
-        let texts = [&self.target, &self.text, &self.gone, &self.title];
+        let texts = [&self.target, &self.text, &self.gone, &self.title, &self.notification];
         if texts.iter().all(|text| text.is_none()) && !self.stable
             || texts.iter().any(|text| text.as_ref().is_some_and(|text| text.trim().is_empty()))
         {
             return Err(Error::invalid(
                 "there is nothing to wait for",
-                "give a target, --text, --gone, --title or --stable",
+                "give a target, --text, --gone, --title, --notification or --stable",
             ));
         }
         if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
@@ -303,6 +315,9 @@ impl Display for Waited {
         match (&self.target, &self.window) {
             (Some(target), _) => writeln!(f, "{target} after {} ms", self.elapsed_ms),
             (_, Some(window)) => writeln!(f, "{window} after {} ms", self.elapsed_ms),
+            _ if let Some(notification) = &self.notification => {
+                writeln!(f, "{notification} after {} ms", self.elapsed_ms)
+            }
             _ => writeln!(f, "gone after {} ms", self.elapsed_ms),
         }
     }

@@ -100,6 +100,11 @@ pub(crate) enum Check {
     Unknown,
 }
 
+fn needs_foreground(what: &str, reason: &str) -> Error {
+    let hint = "add --foreground, which borrows the person's pointer and focus";
+    Error::new(Code::NeedsForeground, format!("cannot {what} in the background: {reason}"), hint)
+}
+
 /// Holds one app for one action.
 struct AppLock<'a>(&'a Engine, u32);
 
@@ -120,6 +125,8 @@ pub(crate) struct Acting<'a> {
     /// What the person has approved in this action.
     approved: Vec<Concern>,
     pub limits: Limits,
+    /// How long what it presses may stay down.
+    pub hold_time: Duration,
     guard: Option<FocusGuard>,
     route: Option<Route>,
     /// Until when the toolkit is known to sit on what was sent.
@@ -152,6 +159,7 @@ impl<'a> Context<'a> {
             lag,
             latest: before.clone(),
             approved: Vec::new(),
+            hold_time: super::holds::USUAL,
             lock,
         })
     }
@@ -207,7 +215,7 @@ impl<'a> Context<'a> {
 
     /// Starts an app, and reads its window once that has come to rest.
     pub fn launch(&'a self, spec: &LaunchSpec) -> Result<(Acting<'a>, At)> {
-        self.check_launch(spec)?;
+        let spec = &self.check_launch(spec)?;
         let mut guard = self.guard(&[])?;
         let launched = self.platform().launch(spec, self.deadline);
         guard.check();
@@ -222,19 +230,8 @@ impl<'a> Context<'a> {
         let window = self.remember(all.iter().find(|window| window.id == id).ok_or_else(gone)?, &all);
         guard.pid = Some(window.pid);
         let before = View::of(window, Vec::new());
-        let latest = before.clone();
-        let (limits, lag) = (before.limits.clone(), Deadline::after(Duration::ZERO));
-        let mut acting = Acting {
-            cx: self,
-            before,
-            limits,
-            guard: Some(guard),
-            route: Some(Route::Semantic),
-            lag,
-            latest,
-            approved: Vec::new(),
-            lock: None,
-        };
+        let mut acting = self.acting(&before, None)?;
+        (acting.guard, acting.route) = (Some(guard), Some(Route::Semantic));
         // A web page fills in long after its window is there.
         let mut last = acting.look()?;
         let view = acting.observe(2 * VERIFY_TIME, |view| {
@@ -247,12 +244,12 @@ impl<'a> Context<'a> {
     }
 
     /// Starts an action on whole windows, which needs no answer from their app.
-    pub fn begin_on_windows(&'a self, windows: &[Window]) -> Result<Acting<'a>> {
-        let first = windows.first().ok_or_else(|| Error::internal("no window to act on"))?;
-        let bare = |window: &Window| {
-            (window.clone(), offhand_core::Node { id: NodeId(format!("{:?}", window.id).into()), ..Default::default() })
-        };
-        self.acting(&View::of(first.clone(), windows.iter().map(bare).collect()), None)
+    pub fn begin_on_windows(&'a self, windows: &[Window]) -> Result<(Acting<'a>, At)> {
+        let none = || Error::internal("no window to act on");
+        let view = View::of_windows(windows.first().ok_or_else(none)?, windows);
+        let target = view.top_of(view.root.id).ok_or_else(none)?;
+        self.aim_at(&target);
+        Ok((self.acting(&view, None)?, target))
     }
 }
 
@@ -263,6 +260,7 @@ impl Acting<'_> {
     }
 
     fn mend_focus(&mut self) {
+        self.cx.engine.holds.adopt(&mut self.guard);
         self.guard.as_mut().map(FocusGuard::check);
     }
 
@@ -322,12 +320,7 @@ impl Acting<'_> {
                 .filter(|(way, _)| matches!(way, Way::Semantic(..)) == (route == Route::Semantic))
             {
                 if route == Route::Foreground && !cx.foreground_is_open()? {
-                    let hint = "add --foreground, which borrows the person's pointer and focus and gives them back";
-                    return Err(Error::new(
-                        Code::NeedsForeground,
-                        format!("cannot {what} in the background: {reason}"),
-                        hint,
-                    ));
+                    return Err(needs_foreground(what, &reason));
                 }
                 if !std::mem::replace(cleared, true) {
                     self.authorize(way, ways.len() == 1)?;
@@ -355,9 +348,13 @@ impl Acting<'_> {
             Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
             Way::Input(window, steps) => {
                 borrows.then(|| cx.show(Note::Foreground(Some(cx.policy.pause_chord().0))));
-                let delivery = cx.platform().input(window, steps, route, cx.call_deadline());
+                let mut delivery = Delivery::Unsuited;
+                let sent = cx.engine.holds.around((cx.client, self.hold_time), (window.id, steps, route), || {
+                    delivery = cx.platform().input(window, steps, route, cx.call_deadline())?;
+                    Ok(matches!(delivery, Delivery::Sent { .. }))
+                });
                 borrows.then(|| cx.show(Note::Foreground(None)));
-                delivery
+                sent.map(|()| delivery)
             }
         }
     }
@@ -381,9 +378,24 @@ impl Acting<'_> {
     /// Asks for a change to a window.
     pub fn manage(&mut self, window: &Window, op: WindowOp) -> Result<()> {
         self.cx.check_may_act().and_then(|()| self.cx.log_beginning()).map_err(|error| self.blame(error))?;
+        if op == WindowOp::Focus {
+            if !self.cx.foreground_is_open()? {
+                return Err(needs_foreground("focus a window", "that moves the person's focus"));
+            }
+            self.guard = None;
+        }
         self.cx.platform().manage(window, op).map_err(|error| self.blame(error))?;
-        self.route = self.route.max(Some(Route::Semantic));
+        self.route = self.route.max(Some(if op == WindowOp::Focus { Route::Foreground } else { Route::Semantic }));
+        self.cx.record.borrow_mut().route = self.route;
         Ok(())
+    }
+
+    /// Runs a script in a window's page.
+    pub fn script(&mut self, at: &At, expression: &str) -> Result<serde_json::Value> {
+        self.cx.check_script(at, expression)?;
+        let value = self.cx.platform().script(at.window(), expression, self.cx.call_deadline())?;
+        self.route = Some(Route::Semantic);
+        Ok(value)
     }
 
     /// What lies over the middle of an element in a page, and would take a person's click.
@@ -494,7 +506,7 @@ impl Acting<'_> {
         }
     }
 
-    fn effect(&self, after: &Arc<View>) -> Effect {
+    pub fn effect(&self, after: &Arc<View>) -> Effect {
         if differences(&self.before, after).is_empty() { Effect::Sent } else { Effect::Changed }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Route, Window, quote};
+use offhand_core::{Code, Deadline, Error, InstalledApp, LaunchSpec, Result, Route, Window, quote};
 use serde_json::Value;
 
 use super::view::At;
@@ -31,6 +31,15 @@ impl Context<'_> {
         let is_terminal = || self.engine.installed().iter().any(|known| known.terminal && fits(&known.program, app));
         self.policy.allows(app)
             && (!self.confined || self.policy.names(app) || !Policy::is_shell(app) && !is_terminal())
+    }
+
+    /// Whether it may start an entry. One that goes through an interpreter is known by its script or its id.
+    pub(super) fn may_launch(&self, app: &InstalledApp) -> bool {
+        let names = || [&app.program, &app.id].into_iter().chain(app.args.iter().filter(|_| !app.direct));
+        let is_open = self.may_see(&app.program) || !app.direct && names().any(|name| self.may_see(name));
+        is_open
+            && !names().any(|name| self.policy.denies(name))
+            && !(app.terminal && self.confined && !self.policy.names(&app.program))
     }
 
     /// Notes what the action is aimed at, for the log and the overlay.
@@ -118,29 +127,42 @@ impl Context<'_> {
         Ok(())
     }
 
+    /// Refuses a script that could carry masked text out in another form, and confirms any other.
+    pub(super) fn check_script(&self, at: &At, expression: &str) -> Result<()> {
+        if !self.policy.patterns.is_empty() || at.view.all().any(|inner| inner.masked != 0) {
+            return Err(denied("a script could read what is masked in this page"));
+        }
+        if self.policy.confirms_scripts() {
+            self.confirm(&format!("run this script in {}: {}", quote(&at.name), quote(expression)))?;
+        }
+        self.check_may_act().and_then(|()| self.log_beginning())
+    }
+
     /// Confirms something that involves no element.
     pub fn confirm(&self, question: &str) -> Result<()> {
         self.check_may_act()?;
         if self.confirmed_by_agent(question)? { Ok(()) } else { self.ask_person(question) }
     }
 
-    pub(super) fn check_launch(&self, spec: &LaunchSpec) -> Result<()> {
+    /// Gives what is to be started, which for an app's name or entry is that entry's command.
+    pub(super) fn check_launch(&self, spec: &LaunchSpec) -> Result<LaunchSpec> {
+        let entry = self.entry_for(spec)?;
         let (program, name) = (spec.program.as_str(), quote(&spec.program));
         self.record.borrow_mut().target = Some(name.clone());
         self.note_detail(format!("{} arguments", spec.args.len()));
-        if !self.may_see(program) {
+        if !entry.as_ref().map_or_else(|| self.may_see(program), |entry| self.may_launch(entry)) {
             return Err(denied(format!("{name} may not be launched")));
         }
         if self.confined {
             // By name only: any file can be called after an installed app.
             let installed = || {
-                self.engine.installed().iter().any(|app| {
+                self.engine.installed().iter().filter(|app| app.direct).any(|app| {
                     app.program == program || Path::new(&app.program).file_name().is_some_and(|own| own == program)
                 })
             };
             let named =
                 self.policy.names(program) && (!program.contains(['/', '\\']) || self.policy.names_path(program));
-            if !named && !installed() {
+            if entry.is_none() && !named && !installed() {
                 return Err(denied(format!("{name} is no installed desktop app, and `allow` does not name it")));
             }
             let is_url =
@@ -151,7 +173,12 @@ impl Context<'_> {
                 self.confirm(&format!("launch {name} with {}", args.join(" ")))?;
             }
         }
-        self.check_may_act().and_then(|()| self.log_beginning())
+        self.check_may_act().and_then(|()| self.log_beginning())?;
+        Ok(entry.map_or(spec.clone(), |entry| LaunchSpec {
+            program: entry.program,
+            args: [entry.args, spec.args.clone()].concat(),
+            ..spec.clone()
+        }))
     }
 
     /// Has to succeed before anything is sent.

@@ -8,6 +8,7 @@ pub(crate) mod diff;
 pub(crate) mod distill;
 mod focus;
 mod gate;
+pub(crate) mod holds;
 pub(crate) mod names;
 pub(crate) mod present;
 mod privacy;
@@ -16,6 +17,8 @@ mod refs;
 mod resolve;
 mod scope;
 pub(crate) mod selector;
+mod surroundings;
+mod sweep;
 pub(crate) mod view;
 
 use std::cell::{Cell, RefCell};
@@ -72,6 +75,7 @@ pub(crate) struct Engine {
     secrets: Secrets,
     salt: std::hash::RandomState,
     overlay: Overlay,
+    pub holds: Arc<holds::Holds>,
     /// The installed apps, and when they were listed.
     installed: Mutex<Option<(Instant, Arc<[InstalledApp]>)>>,
 }
@@ -86,6 +90,10 @@ pub(crate) struct Session {
     pub pages: Option<(WindowId, Vec<Vec<Element>>)>,
     /// For each run under way, its windows as they were before its first action in each.
     baselines: VecDeque<(String, Arc<View>)>,
+    /// Where its pointer last was, from the corner of that window.
+    pub pointer: Option<(WindowId, offhand_core::Point)>,
+    /// What its stream of events has told of so far.
+    pub told: Option<crate::commands::Told>,
     used: Option<Instant>,
 }
 
@@ -93,6 +101,7 @@ impl Engine {
     pub fn new(platform: Arc<dyn Platform>, private: bool, ledger: &Path) -> Result<Self> {
         let home = Home::find()?;
         Ok(Self {
+            holds: holds::Holds::new(platform.clone(), home.clone()),
             log: audit::Log::new(&home),
             in_force: InForce::new(home),
             secrets: Secrets::new(),
@@ -261,7 +270,12 @@ impl<'a> Context<'a> {
                 (Ok(Ok(done)), _) => return Ok(done),
                 (Ok(Err(obstacle)), _) => obstacle,
                 // The last look was cut short, which says nothing new.
-                (Err(error), Some(obstacle)) if error.code == Code::Timeout => return Err(obstacle),
+                (Err(error), Some(obstacle))
+                    if error.code == Code::Timeout
+                        || error.code == Code::AppUnresponsive && began.elapsed() < 2 * LAST_LOOK =>
+                {
+                    return Err(obstacle);
+                }
                 (Err(error), _) => return Err(error),
             };
             if deadline.passed() {
@@ -325,7 +339,7 @@ impl<'a> Context<'a> {
 
     /// Limits that reach as far into tables and long pages as half of the time left allows.
     pub fn deep_limits(&self) -> Limits {
-        let until = Some(Deadline::after(self.deadline.left() / 2));
+        let until = Some(Deadline::after(self.renewed.get().left() / 2));
         Limits { rows: 100_000, nodes: 500_000, until, ..Limits::default() }
     }
 
@@ -336,6 +350,11 @@ impl<'a> Context<'a> {
             true => Ok(self.text(at.receiver(), 0..MOST)?.content),
             false => Ok(at.text().to_owned()),
         }
+    }
+
+    /// The styles of the text that [`Self::text`] gives.
+    pub fn styles(&self, node: &NodeId) -> Result<Vec<offhand_core::Span>> {
+        self.platform().styles(node, self.call_deadline())
     }
 
     /// Rows of a table, distilled. Each call has the whole timeout, so that a long table only has to keep coming.
@@ -366,6 +385,9 @@ pub(crate) mod tests {
             modal: false,
             minimized: false,
             active: false,
+            maximized: false,
+            pinned: false,
+            panel: false,
         };
         let tree = distill::tests::node(Role::Window, "", children);
         View::of(window.clone(), vec![(window, tree)])

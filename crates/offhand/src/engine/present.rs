@@ -165,6 +165,8 @@ impl Context<'_> {
             minimized: window.minimized,
             active: window.active,
             modal: window.modal,
+            maximized: window.maximized,
+            pinned: window.pinned,
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use offhand_core::{
-    Action, Chord, Input, Key, Limits, Modifiers, NodeId, Point, Rect, Result, Role, States, Traits, Window, WindowKind,
+    Action, Button, Chord, Code, Error, Held, Input, Key, Limits, Modifiers, NodeId, Point, Rect, Result, Role, States,
+    Traits, Window, WindowKind,
 };
 
 use super::refs::Identity;
@@ -30,23 +31,43 @@ pub(crate) fn is_navigation(chord: Chord) -> bool {
         || chord == Chord::ctrl(Char('a'))
 }
 
+/// Whether a shortcut is none of those that mean the same harmless thing in every app.
+fn is_uncommon_shortcut(chord: Chord) -> bool {
+    match chord.key {
+        Key::Char(c) => {
+            chord.modifiers.intersects(Modifiers::CTRL | Modifiers::SUPER) && !"abcfghilnoprstuvxyz+-=0,".contains(c)
+        }
+        Key::Function(number) => ![1, 2, 3, 5, 10, 11].contains(&number),
+        _ => chord.is_command(),
+    }
+}
+
+fn is_paste(at: &At) -> bool {
+    const WORDS: &[&str] = &["paste", "einfügen", "coller", "pegar", "вставить", "粘贴", "貼上", "貼り付け", "붙여"];
+    at.role.is_pressable() && WORDS.iter().any(|word| at.name.to_lowercase().contains(word))
+}
+
 /// One way, examined in one reading.
 struct Reach<'a> {
     cx: &'a Context<'a>,
     view: Arc<View>,
     /// The same with closed menus and key bindings, once that has been needed.
     full: Option<Arc<View>>,
+    /// The modifiers that are down.
+    held: Modifiers,
     found: Vec<Concern>,
 }
 
 impl Context<'_> {
     /// What needs confirmation in a way. `alone` says that it is no fallback for another.
     pub(super) fn concerns(&self, view: &Arc<View>, way: &Way, alone: bool) -> Result<Vec<Concern>> {
-        let mut reach = Reach { cx: self, view: view.clone(), full: None, found: Vec::new() };
+        let mut reach =
+            Reach { cx: self, view: view.clone(), full: None, held: self.engine.holds.modifiers(), found: Vec::new() };
         match way {
             Way::Semantic(node, Action::Activate | Action::Named(_) | Action::Expand(_))
             | Way::Semantic(_, Action::Choose(node)) => {
                 if let Some(at) = reach.element(node)? {
+                    reach.check_paste(is_paste(&at))?;
                     reach.press(&at, true);
                 }
             }
@@ -57,14 +78,32 @@ impl Context<'_> {
             }
             Way::Semantic(..) => {}
             Way::Input(window, steps) => {
-                let mut focus = None;
+                let (mut focus, mut pointer) = (None, None);
                 for step in steps {
                     match step {
                         Input::Focus(node) => focus = Some(node),
                         Input::Key(chord) => reach.key(window, *chord, focus)?,
-                        Input::Click { at, .. } => reach.click(window, *at, alone)?,
+                        Input::Down(Held::Key(key)) => reach.key(window, (*key).into(), focus)?,
+                        Input::Click { at, button, .. } => reach.click(window, *at, *button, alone)?,
+                        Input::Move { to, .. } => pointer = Some(*to),
+                        Input::Down(Held::Button(button)) | Input::Up(Held::Button(button)) => {
+                            pointer.map_or(Ok(()), |at| reach.click(window, at, *button, alone))?;
+                        }
+                        Input::Down(held) => reach.held |= held.modifier(),
+                        Input::Text(_) if !reach.held.is_empty() => {
+                            return Err(Error::new(
+                                Code::NotActionable,
+                                "a modifier key is held",
+                                "release it with `key --up` first",
+                            ));
+                        }
                         Input::Text(text) if text.contains('\n') => reach.listed_key(Key::Enter.into()),
-                        Input::Text(_) | Input::Select(..) | Input::OpenMenu(_) => {}
+                        Input::Text(_)
+                        | Input::Select(..)
+                        | Input::OpenMenu(_)
+                        | Input::Up(_)
+                        | Input::Wheel { .. }
+                        | Input::Rest(_) => {}
                     }
                 }
             }
@@ -120,7 +159,15 @@ impl Reach<'_> {
         }
     }
 
-    fn click(&mut self, window: &Window, point: Point, alone: bool) -> Result<()> {
+    /// Keeps what a hidden app has copied from being pasted into one that can be read.
+    fn check_paste(&self, pastes: bool) -> Result<()> {
+        match pastes.then(|| self.cx.clipboard()) {
+            Some(Err(error)) if error.code == Code::PolicyDenied => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn click(&mut self, window: &Window, point: Point, button: Button, alone: bool) -> Result<()> {
         if alone && self.cx.policy.confirms_clicks() {
             let (x, y) = (point.x - window.bounds.x, point.y - window.bounds.y);
             self.found.push(Concern { what: format!("click at {x},{y}"), element: None });
@@ -144,6 +191,7 @@ impl Reach<'_> {
             view = self.cx.read(&view.root, self.cx.deep_limits())?;
         }
         let hit = under(&view, 0);
+        self.check_paste(button == Button::Middle || hit.iter().any(is_paste))?;
         hit.iter().for_each(|at| self.press(at, true));
         if !hit.iter().any(|at| at.role.is_control()) {
             under(&view, PADDING).iter().filter(|at| at.role.is_pressable()).for_each(|at| self.press(at, false));
@@ -163,6 +211,10 @@ impl Reach<'_> {
     }
 
     fn key(&mut self, window: &Window, chord: Chord, focus: Option<&NodeId>) -> Result<()> {
+        let chord = Chord { modifiers: chord.modifiers | self.held, ..chord };
+        let with = |modifier, key| chord.modifiers.contains(modifier) && chord.key == key;
+        let in_menu = self.view.all().any(|at| is_paste(&at) && at.role.is_menu_item()) && !is_navigation(chord);
+        self.check_paste(with(Modifiers::CTRL, Key::Char('v')) || with(Modifiers::SHIFT, Key::Insert) || in_menu)?;
         self.listed_key(chord);
         if is_navigation(chord) {
             return Ok(());
@@ -170,6 +222,9 @@ impl Reach<'_> {
         let (enter, space) = (chord.key == Key::Enter, chord.key == Key::Char(' '));
         let view = if (enter || space) && focus.is_some() && chord.modifiers.is_empty() {
             self.view.clone()
+        } else if !chord.is_command() && chord.key != Key::Delete {
+            // No item of a closed menu has such a key, and those are most of a tree.
+            self.cx.read(&self.view.root, Limits { keys: true, probe: true, ..self.view.limits.clone() })?
         } else {
             self.full()?
         };
@@ -192,6 +247,9 @@ impl Reach<'_> {
             .filter(|at| bound(at, chord) && !(bare_letter(at) && at.has(Traits::FOLDED)))
             .for_each(|at| self.press(at, true));
 
+        if is_uncommon_shortcut(chord) {
+            shown().filter(|at| at.has(Traits::UNTOLD_KEYS)).for_each(|at| self.press(at, false));
+        }
         if let (Key::Char(letter), false) =
             (chord.key, space || chord.modifiers.intersects(Modifiers::CTRL | Modifiers::SUPER))
         {

@@ -31,7 +31,8 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub fn of(at: &At) -> Self {
-        let named = at.role.is_control() || at.role.is_cell() || at.role == Role::Menu;
+        let is_sheet_row = at.container().is_some_and(|table| table.has(Traits::SHEET));
+        let named = (at.role.is_control() || at.role.is_cell() || at.role == Role::Menu) && !is_sheet_row;
         let row = at.container().and_then(|inner| inner.row());
         let row = row.filter(|row| !row.container().is_some_and(|table| table.has(Traits::SHEET)));
         Self {

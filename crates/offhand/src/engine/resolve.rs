@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Code, Error, Limits, Result, States, Traits, Window, quote};
+use offhand_core::{Code, Error, Limits, Result, Role, States, Traits, Window, quote};
 
 use super::Context;
 use super::refs::{Identity, Known, stale};
@@ -120,6 +120,16 @@ impl<'a> Context<'a> {
         search.limits.probe = true;
         let mut view = self.read(window, search.limits.clone())?;
         let mut found = best(&view);
+        if let Some((table, place)) = selector.cell() {
+            let mut tables = table.matches(&view, &|at| at.grid.is_some());
+            tables.retain(|table| table.grid.is_some() && (found.is_empty() || table.has(Traits::SHEET)));
+            prefer(&mut tables, At::is_in_front);
+            match &tables[..] {
+                [] => {}
+                [table] => return self.cell_at(table, place, search).map(Ok),
+                several => return Err(self.ambiguous(&format!("the table of {}", quote(&selector.source)), several)),
+            }
+        }
         let undecided = match &found[..] {
             [] => true,
             [only] => is_among_unread(only) && !selector.counts() || !suits(only),
@@ -149,6 +159,32 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// A cell by its column and row. Only a reading with the row tells what the cell is in.
+    fn cell_at(&self, table: &At, (column, row): (usize, usize), search: &mut Search) -> Result<At> {
+        let (rows, columns) = table.grid.as_ref().map_or((0, 0), |grid| (grid.rows, grid.columns));
+        let beyond = || {
+            let message =
+                format!("{} has no cell {}", self.element(table).title(), offhand_core::cell_address(row, column));
+            Error::new(Code::NotFound, message, format!("{rows} rows and {columns} columns can be reached"))
+        };
+        if row >= rows || column >= columns || table.has(Traits::PARTIAL) {
+            return Err(beyond());
+        }
+        let first = table.parts().find(|part| part.role == Role::Row && !table.has(Traits::SHEET));
+        let mut pin = first.map_or((table.id.clone(), row), |first| (first.parent.clone(), first.index + row));
+        let mut found = table.clone();
+        for _ in 0..2 {
+            search.limits.pins.push(pin.clone());
+            found = self
+                .read(&table.view.root, search.limits.clone())?
+                .all()
+                .find(|at| (&at.parent, at.index) == (&pin.0, pin.1))
+                .ok_or_else(beyond)?;
+            pin = (found.id.clone(), column);
+        }
+        Ok(found)
+    }
+
     fn not_found(&self, selector: &Selector, view: &Arc<View>, unfinished: bool) -> Error {
         let source = quote(&selector.source);
         if let (Some(modal), Some(page)) = (view.page_modal(), self.uncovered(view))
@@ -159,6 +195,9 @@ impl<'a> Context<'a> {
         let near: Vec<_> = selector.near_misses(view).iter().map(|at| self.element(at)).collect();
         let hint = match view.tops().find_map(|top| top.blank.clone()) {
             Some(remedy) => format!("the window exposes no tree: {remedy}"),
+            None if view.all().any(|at| at.has(Traits::PARTIAL)) => {
+                "a list here exposes only the rows near those in view; `find` and `select` reach the others".into()
+            }
             None if near.is_empty() => "take a snapshot; what is in a closed menu is reached with `menu`".into(),
             None => format!("did you mean {}?", near.iter().map(|one| one.title()).collect::<Vec<_>>().join(" or ")),
         };

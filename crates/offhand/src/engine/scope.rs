@@ -49,7 +49,11 @@ impl Context<'_> {
         self.engine.refs.lock().keep(&all);
         let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
         self.engine.uncovered.lock().retain(|id, _| is_open(id));
+        let count = all.len();
         all.retain(|window| self.may_see(&window.app));
+        // A task bar shows the titles of the windows that are hidden.
+        let hides = all.len() < count;
+        all.retain(|window| !(window.panel && hides) || self.policy.names(&window.app));
         let (masker, seen): (_, Vec<WindowId>) = (self.masker(), all.iter().map(|window| window.id).collect());
         for window in &mut all {
             (window.title, window.owner) =
@@ -68,11 +72,25 @@ impl Context<'_> {
 
     /// The windows and dialogs that `--app` and `--window` name; all of them without either.
     pub fn named_windows(&self, all: &[Window]) -> Vec<Window> {
+        self.matching(all, self.options.window.as_deref())
+    }
+
+    /// The one window or dialog with this id or title.
+    pub fn window_called(&self, name: &str) -> Result<Window> {
+        let all = self.windows()?;
+        match &self.matching(&all, Some(name))[..] {
+            [only] => Ok(only.clone()),
+            [] => Err(self.no_window(format!("no window matches {}", quote(name)), &all)),
+            several => Err(self.ambiguous_windows("windows could be meant", several, "give")),
+        }
+    }
+
+    fn matching(&self, all: &[Window], window: Option<&str>) -> Vec<Window> {
         let mut named: Vec<Window> = all.iter().filter(|window| window.kind != WindowKind::Popup).cloned().collect();
         if let Some(app) = &self.options.app {
             named.retain(|window| is_of_app(window, app));
         }
-        if let Some(wanted) = &self.options.window {
+        if let Some(wanted) = window {
             if let Some(number) = numbered(wanted, 'w') {
                 let id = self.engine.refs.lock().window(number);
                 named.retain(|window| Some(window.id) == id);
@@ -129,6 +147,7 @@ impl Context<'_> {
             return last.ok_or_else(|| self.no_window("the window that you last used has closed".into(), &all));
         }
         let mut named = self.named_windows(&all);
+        prefer(&mut named, |window| !window.panel);
         let ids: Vec<WindowId> = named.iter().map(|window| window.id).collect();
         named.retain(|window| !window.owner.is_some_and(|owner| ids.contains(&owner)));
         match &named[..] {

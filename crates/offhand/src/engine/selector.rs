@@ -46,6 +46,15 @@ pub(crate) fn numbered(text: &str, letter: char) -> Option<u64> {
     text.strip_prefix(letter).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))?.parse().ok()
 }
 
+/// `B7` as a column and a row, from 0.
+pub(crate) fn address(text: &str) -> Option<(usize, usize)> {
+    let text = text.trim().replace('$', "").to_uppercase();
+    let (letters, digits) =
+        text.split_at(text.find(|c: char| !c.is_ascii_uppercase()).filter(|at| (1..=3).contains(at))?);
+    let column = letters.bytes().fold(0, |column, letter| column * 26 + usize::from(letter - b'A') + 1);
+    Some((column - 1, digits.parse::<u32>().ok()?.checked_sub(1)? as usize))
+}
+
 /// Splits at each ` > ` that is outside double quotes.
 pub(crate) fn split_path(text: &str) -> Vec<&str> {
     let (mut parts, mut start, mut quoted, mut escaped) = (Vec::new(), 0, false, false);
@@ -193,6 +202,20 @@ impl Selector {
             });
         }
         found.unwrap_or_default()
+    }
+
+    /// For one that ends like `cell:B7`, a selector of the table, and the column and row.
+    pub fn cell(&self) -> Option<(Self, (usize, usize))> {
+        let (Step { role: Some(Role::Cell), name: Name::Pattern(name), nth: None }, outer) = self.steps.split_last()?
+        else {
+            return None;
+        };
+        let steps = if outer.is_empty() {
+            vec![Step { role: Some(Role::Table), name: Name::Any, nth: None }]
+        } else {
+            outer.to_vec()
+        };
+        Some((Self { source: self.source.clone(), steps }, address(name)?))
     }
 
     /// Whether rows that were not read can change which one is meant.

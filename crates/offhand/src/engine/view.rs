@@ -58,6 +58,7 @@ impl View {
             // An open menu is often in its window's tree and in its popup's too.
             drop_known(&mut tree, &places);
             places.extend(tree.walk().map(|node| (node.id.clone(), (node.parent.clone(), node.index))));
+            mark_pinned(&mut tree, &limits.pins);
             if !raw {
                 tree.role = match window.kind {
                     WindowKind::Normal => Role::Window,
@@ -127,6 +128,13 @@ impl View {
     }
 
     /// A view of windows that have not been read.
+    pub fn of_windows(root: &Window, windows: &[Window]) -> Arc<Self> {
+        let bare = |window: &Window| {
+            (window.clone(), Node { id: NodeId(format!("{:?}", window.id).into()), ..Node::default() })
+        };
+        Self::of(root.clone(), windows.iter().map(bare).collect())
+    }
+
     pub fn of(root: Window, trees: Vec<(Window, Node)>) -> Arc<Self> {
         Self::new(root, trees, None, Limits::default(), false, &Masker::default())
     }
@@ -175,6 +183,11 @@ impl View {
     pub fn page_modal(self: &Arc<Self>) -> Option<At> {
         self.all().find(|at| at.role == Role::Dialog && at.is(States::MODAL) && !at.is_top())
     }
+}
+
+fn mark_pinned(node: &mut Node, pins: &[Pin]) {
+    node.traits.set(Traits::PINNED, pins.iter().any(|(parent, index)| *index == node.index && *parent == node.parent));
+    node.children.iter_mut().filter(|_| !pins.is_empty()).for_each(|child| mark_pinned(child, pins));
 }
 
 fn drop_known(node: &mut Node, known: &HashMap<NodeId, Pin>) {
@@ -267,7 +280,13 @@ impl At {
     /// What a reading has to pin so that this element is in it.
     pub fn pins(&self) -> Vec<Pin> {
         const ALWAYS_READ: usize = 10;
-        self.native_path().filter(|(_, index)| *index >= ALWAYS_READ).cloned().collect()
+        // The empty cells of a spreadsheet are left out wherever they are.
+        let in_sheet = self.ancestors().take(2).position(|above| above.has(Traits::SHEET)).map_or(0, |level| level + 1);
+        self.native_path()
+            .enumerate()
+            .filter(|(level, (_, index))| *index >= ALWAYS_READ || *level < in_sheet)
+            .map(|(_, pin)| pin.clone())
+            .collect()
     }
 
     /// The middle of its part that is in view.

@@ -4,7 +4,7 @@ use offhand_core::{Error, Result, quote};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
-use crate::commands::{Class, Command, Entry, Options, Shot, TABLE, parse_duration};
+use crate::commands::{Class, Command, Entry, Launch, Options, Shot, TABLE, parse_duration};
 use crate::engine::names;
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
@@ -37,7 +37,7 @@ fn shared(entry: &Entry) -> impl Iterator<Item = (&'static str, &'static str)> {
         ("app", "string", entry.scoped),
         ("window", "string", entry.scoped),
         ("timeout", "string", entry.class != Class::Manage),
-        ("foreground", "boolean", acts && entry.scoped),
+        ("foreground", "boolean", acts && entry.name != Launch::NAME),
         ("confirm", "boolean", acts),
     ]
     .into_iter()

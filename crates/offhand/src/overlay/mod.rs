@@ -6,7 +6,6 @@ mod paint;
 pub(crate) mod process;
 
 use std::io::Write;
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
@@ -15,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::policy::audit::Entry;
 use crate::policy::profile::Showing;
-use crate::policy::secrets;
+use crate::service::helper;
 use crate::system;
 
 /// The painter is ended after this long without anything to show.
@@ -34,17 +33,6 @@ pub(crate) enum Note {
     Paused(Option<String>),
     /// Whether the feed stays when idle.
     Stay(bool),
-}
-
-/// This executable with a hidden command, and without the service's secrets.
-fn helper(command: &str) -> Command {
-    // The path of an executable that has been replaced no longer runs, but this link does.
-    let mut helper = Command::new(system::own_executable());
-    helper.arg(command).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    std::env::vars_os()
-        .filter(|(name, _)| name.to_string_lossy().starts_with(secrets::PREFIX))
-        .for_each(|(name, _)| _ = helper.env_remove(name));
-    helper
 }
 
 /// The service's end.

@@ -183,12 +183,22 @@ impl Policy {
         self.profiles().take(self.persons).flat_map(|profile| profile.allow.iter().flatten()).any(|own| own == path)
     }
 
+    /// Whether a list of denied apps has it, as against `allow` leaving it out.
+    pub fn denies(&self, app: &str) -> bool {
+        DENIED
+            .iter()
+            .copied()
+            .chain(self.profiles().flat_map(|profile| &profile.deny).map(String::as_str))
+            .any(|pattern| fits(pattern, app))
+    }
+
+    pub fn confirms_scripts(&self) -> bool {
+        self.strictest(true, |profile| profile.confirm_js)
+    }
+
     pub fn allows(&self, app: &str) -> bool {
-        let passes = |profile: &Profile| {
-            let any = |patterns: &Vec<String>| patterns.iter().any(|pattern| fits(pattern, app));
-            profile.allow.as_ref().is_none_or(any) && !any(&profile.deny)
-        };
-        !DENIED.iter().any(|pattern| fits(pattern, app)) && self.profiles().all(passes)
+        let mut lists = self.profiles().filter_map(|profile| profile.allow.as_ref());
+        !self.denies(app) && lists.all(|allowed| allowed.iter().any(|pattern| fits(pattern, app)))
     }
 
     /// Whether this is a terminal or run dialog by its name.

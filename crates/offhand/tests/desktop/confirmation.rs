@@ -42,6 +42,10 @@ fn no_route_reaches_delete_all_unconfirmed(toolkit: &str) {
         "key alt+l",
         "key ctrl+k",
     ] {
+        // Qt's buttons take Enter only in a dialog.
+        if toolkit.starts_with("qt") && line.starts_with("key enter") {
+            continue;
+        }
         guarded(&form, line);
         desk.ok("click No");
         desk.ok("wait --gone 'Remove every order?'");

@@ -152,7 +152,7 @@ fn nothing_is_clicked_through_a_banner_or_picked_among_far_rows() {
         .map(|n| format!("<tr><td>Row {n}<td>{}", if n == 250 { "<button>Keep</button>" } else { "" }))
         .collect();
     let page = format!(
-        "<title>Page</title><button onclick='document.title=\"Bought\"'>Buy</button><p>Some <b>bold</b> words
+        "<title>Page</title><button onclick='document.title=\"Bought\"'>Take</button><p>Some <b>bold</b> words
         <div style='position:fixed;inset:0 0 auto 0;height:40px;background:red' id=banner>Cookies?</div>
         <p><button onclick=banner.remove()>Keep</button><table>{rows}</table>"
     );
@@ -165,10 +165,10 @@ fn nothing_is_clicked_through_a_banner_or_picked_among_far_rows() {
         desk.path("page.html").display()
     ));
     desk.ok("wait --text 'Some bold words'");
-    assert!(desk.fails("click Buy", "NOT_ACTIONABLE safe")["message"].as_str().unwrap().contains("Cookies?"));
+    assert!(desk.fails("click Take", "NOT_ACTIONABLE safe")["message"].as_str().unwrap().contains("Cookies?"));
     desk.fails("click Keep", "AMBIGUOUS safe");
     desk.ok("click 'button:Keep[1]'");
-    desk.ok("click Buy");
+    desk.ok("click Take");
     assert_eq!(desk.ok("wait --title Bought")["window"]["app"], json!("chromium"));
     let far = desk.find("'Row 290'");
     assert_eq!(desk.ok(&format!("do {far} reveal"))["effect"], "verified");

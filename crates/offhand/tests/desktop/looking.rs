@@ -88,7 +88,7 @@ fn a_diff_and_a_wait_see_what_the_app_does_by_itself() {
     desk.fails("wait", "INVALID_ARGS never");
     assert_eq!(
         desk.text("menu").lines().map(|line| line.split('"').nth(1).unwrap()).collect::<Vec<_>>(),
-        ["File", "Export"]
+        ["File", "Export", "Clean up", "Delete all"]
     );
     let part = desk.ok("shot Save");
     assert!(part["width"].as_u64().unwrap() < 100 && std::path::Path::new(part["path"].as_str().unwrap()).exists());

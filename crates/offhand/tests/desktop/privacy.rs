@@ -55,7 +55,7 @@ fn assert_hidden(desk: &Desk, secret: &str) {
 fn a_secret_from_the_environment_is_typed_and_never_shown() {
     let desk = Desk::attended();
     let secrets = [
-        ("OFFHAND_SECRET_TOKEN", "swordfish"),
+        ("OFFHAND_SECRET_TOKEN", "barracuda"),
         ("OFFHAND_SECRET_BANK", "marlin"),
         ("OFFHAND_SECRET_BANK__APPS", "bank"),
     ];
@@ -67,13 +67,13 @@ fn a_secret_from_the_environment_is_typed_and_never_shown() {
     let form = Form::launch(desk, "", "gtk3", 3, crate::person::Person::in_front);
     form.desk.fails("type Customer --secret bank", "POLICY_DENIED never");
     form.desk.fails("type Customer --secret other", "NOT_FOUND safe");
-    assert!(!form.desk.said("type Code --secret token").contains("swor"), "the app has cut it short");
+    assert!(!form.desk.said("type Code --secret token").contains("barr"), "the app has cut it short");
     form.verified("type Customer --secret token");
     form.verified("type Notes --secret token");
-    assert_hidden(&form.desk, "swor");
+    assert_hidden(&form.desk, "barr");
     assert!(is_blacked_out(&form.desk, "Customer"));
     let saved = form.save();
-    assert_eq!((&saved["customer"], &saved["notes"]), (&json!("swordfish"), &json!("swordfish")));
+    assert_eq!((&saved["customer"], &saved["notes"]), (&json!("barracuda"), &json!("barracuda")));
     form.verified("type Customer Ada");
     assert_eq!(form.desk.ok("read Customer")["text"], "Ada");
 }
@@ -88,7 +88,7 @@ fn a_secret_from_the_keyring_is_bound_to_its_app_and_masked_after_a_restart() {
     };
     assert!(feed(desk.command("gnome-keyring-daemon").args(["--unlock", "--components=secrets"]), "open"));
     until("the keyring", || {
-        feed(&mut desk.offhand("secret set erp-login --app orders-gtk3"), "swordfish\n").then_some(())
+        feed(&mut desk.offhand("secret set erp-login --app orders-gtk3"), "barracuda\n").then_some(())
     });
     assert_eq!(desk.ok("secret list")["secrets"], json!([{"name": "ERP_LOGIN", "apps": ["orders-gtk3"]}]));
     desk.ok("launch mousepad");
@@ -97,8 +97,8 @@ fn a_secret_from_the_keyring_is_bound_to_its_app_and_masked_after_a_restart() {
     desk.ok("type Customer --secret erp-login");
     desk.ok("stop");
     desk.ok("click Save --app orders-gtk3");
-    assert_hidden(&desk, "swordfish");
-    assert!(crate::form::logged(&desk, "log").iter().any(|entry| entry["customer"] == "swordfish"));
+    assert_hidden(&desk, "barracuda");
+    assert!(crate::form::logged(&desk, "log").iter().any(|entry| entry["customer"] == "barracuda"));
     desk.ok("secret remove erp-login");
     desk.fails("type Customer --secret erp-login", "NOT_FOUND safe");
 }

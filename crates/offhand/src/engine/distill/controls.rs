@@ -75,7 +75,9 @@ pub(super) fn pressable(node: &mut Node) {
         if node.has(Traits::POPUP) {
             node.role = Role::Menu;
             node.states.remove(States::COLLAPSED | States::SELECTED);
-            node.states.set(States::EXPANDED, node.children.iter().any(|child| !child.has(Traits::FOLDED)));
+            // A page may keep the items elsewhere.
+            let told = node.has(Traits::ORDERED) && node.is(States::EXPANDED);
+            node.states.set(States::EXPANDED, told || node.children.iter().any(|child| !child.has(Traits::FOLDED)));
         }
     }
 }

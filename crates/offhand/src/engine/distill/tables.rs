@@ -106,15 +106,27 @@ pub(super) fn collection(node: &mut Node) {
     node.grid = Some(Grid { rows: rows().count() + node.unread, columns: columns.max(header.len()), header });
 }
 
-/// Drops the empty rows and columns that end the corner of a spreadsheet.
+/// Drops the empty rows and columns that end the corner of a spreadsheet. Pinned cells stay, wherever they are.
 fn trim_sheet(sheet: &mut Node) {
-    let used = |row: &Node| row.children.iter().rposition(|cell| !cell.text().is_empty()).map_or(0, |last| last + 1);
-    let width = sheet.children.iter().map(used).max().unwrap_or(0).max(1);
-    let height = sheet.children.iter().rposition(|row| used(row) > 0).map_or(0, |last| last + 1);
-    sheet.unread += sheet.children.len().saturating_sub(height);
-    sheet.children.truncate(height);
+    let last_used = |row: &Node| {
+        row.children
+            .iter()
+            .rev()
+            .find(|cell| !cell.text().is_empty() && !cell.has(Traits::PINNED))
+            .map(|cell| cell.index)
+    };
+    let width = sheet.children.iter().filter_map(last_used).max().unwrap_or(0);
+    let height = sheet
+        .children
+        .iter()
+        .rev()
+        .find(|row| last_used(row).is_some() && !row.has(Traits::PINNED))
+        .map(|row| row.index);
+    let before = sheet.children.len();
+    sheet.children.retain(|row| Some(row.index) <= height || row.has(Traits::PINNED));
+    sheet.unread += before - sheet.children.len();
     for each in &mut sheet.children {
-        each.children.truncate(width);
+        each.children.retain(|cell| cell.index <= width || cell.has(Traits::PINNED));
         row(each);
     }
 }

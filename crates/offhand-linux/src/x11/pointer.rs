@@ -1,0 +1,136 @@
+//! The pointer on each route, and keys and buttons that stay down.
+
+use offhand_core::{Button, Deadline, Error, Held, Point, Result, Route};
+use x11rb::CURRENT_TIME;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    self, AtomEnum, ConnectionExt, CreateWindowAux, EventMask, KeyButMask, PropMode, WindowClass,
+};
+use x11rb::wrapper::ConnectionExt as _;
+
+use super::devices::{Hand, finish, keymap};
+use super::{Failure, requests};
+
+fn number(button: Button) -> u8 {
+    match button {
+        Button::Left => 1,
+        Button::Middle => 2,
+        Button::Right => 3,
+    }
+}
+
+/// What an event's state has while this is down.
+pub(super) fn mask(held: Held) -> KeyButMask {
+    match held {
+        Held::Ctrl => KeyButMask::CONTROL,
+        Held::Alt => KeyButMask::MOD1,
+        Held::Shift => KeyButMask::SHIFT,
+        Held::Super => KeyButMask::MOD4,
+        Held::Button(button) => (u16::from(KeyButMask::BUTTON1) << (number(button) - 1)).into(),
+        Held::Key(_) | Held::Pointer => KeyButMask::default(),
+    }
+}
+
+impl Hand<'_> {
+    /// The server's clock, by which an app tells a double click from two clicks.
+    fn server_time(&self) -> Result<u32, Failure> {
+        let (own, clock) = (self.own, self.own.generate_id()?);
+        let watched = CreateWindowAux::new().event_mask(EventMask::PROPERTY_CHANGE);
+        own.create_window(0, clock, self.x11.root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &watched)?;
+        own.change_property8(PropMode::APPEND, clock, AtomEnum::WM_NAME, AtomEnum::STRING, &[])?;
+        own.destroy_window(clock)?.check()?;
+        while let Some(event) = own.poll_for_event()? {
+            if let Event::PropertyNotify(change) = event {
+                return Ok(change.time);
+            }
+        }
+        Ok(CURRENT_TIME)
+    }
+
+    /// Sends an event where the pointer is.
+    fn here(&self, kind: u8, detail: u8) -> Result<(), Failure> {
+        let time = if self.grip.route == Route::Addressed { self.server_time()? } else { CURRENT_TIME };
+        self.event(kind, detail, KeyButMask::default(), self.grip.place, time)
+    }
+
+    pub fn move_to(&mut self, to: Point) -> Result<()> {
+        requests(|| {
+            self.heed()?;
+            if self.grip.route == Route::Foreground && self.grip.home.is_none() {
+                self.grip.home = Some(self.x11.user_state()?.pointer);
+            }
+            let area = self.x11.area(self.grip.window)?;
+            self.grip.place = (to, Point { x: to.x - area.x, y: to.y - area.y });
+            self.here(xproto::MOTION_NOTIFY_EVENT, 0)?;
+            finish(self.link())
+        })
+    }
+
+    pub(super) fn switch(&mut self, held: Held, down: bool) -> Result<(), Failure> {
+        match held {
+            Held::Pointer => {}
+            Held::Button(button) => {
+                self.grip.seat.as_ref().filter(|_| down).map_or(Ok(()), |seat| seat.disguise(true))?;
+                self.here(
+                    if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT },
+                    number(button),
+                )?;
+            }
+            key => {
+                let absent = || Error::unsupported("the keyboard layout lacks that key", "press it without --down");
+                let code = keymap(if matches!(key, Held::Key(_)) { self.own } else { self.link() })?
+                    .code_of(key)
+                    .ok_or_else(absent)?;
+                self.here(if down { xproto::KEY_PRESS_EVENT } else { xproto::KEY_RELEASE_EVENT }, code)?;
+            }
+        }
+        self.sent = true;
+        self.grip.held.retain(|other| *other != held);
+        self.grip.held.extend(down.then_some(held));
+        finish(self.link())
+    }
+
+    pub fn press(&mut self, held: Held, down: bool) -> Result<()> {
+        if down {
+            self.heed()?;
+        }
+        Ok(self.switch(held, down)?)
+    }
+
+    pub fn click(&mut self, at: Point, button: Button, count: u8) -> Result<()> {
+        self.move_to(at)?;
+        Ok((0..2 * count).try_for_each(|half| self.switch(Held::Button(button), half % 2 == 0))?)
+    }
+
+    pub fn wheel(&mut self, right: i32, down: i32) -> Result<()> {
+        requests(|| {
+            self.grip.seat.as_ref().map_or(Ok(()), |seat| seat.disguise(true))?;
+            for (notches, back, forth) in [(down, 4, 5), (right, 6, 7)] {
+                for _ in 0..notches.unsigned_abs() {
+                    let button = if notches < 0 { back } else { forth };
+                    self.sent = true;
+                    self.here(xproto::BUTTON_PRESS_EVENT, button)
+                        .and(self.here(xproto::BUTTON_RELEASE_EVENT, button))?;
+                }
+            }
+            finish(self.link())
+        })
+    }
+
+    /// Waits until the app has read what was sent.
+    pub fn settle(&self, deadline: Deadline) -> Result<()> {
+        self.x11.sync(self.grip.window, deadline)
+    }
+
+    /// Takes the second pointer off the app, or gives the person's back.
+    pub(super) fn withdraw(&mut self) -> Result<(), Failure> {
+        if let Some(seat) = &self.grip.seat {
+            seat.disguise(false).and(seat.park())?;
+        }
+        if let Some(home) = self.grip.home.take() {
+            self.event(xproto::MOTION_NOTIFY_EVENT, 0, KeyButMask::default(), (home, home), CURRENT_TIME)?;
+        }
+        finish(self.own)
+    }
+}

@@ -1,0 +1,168 @@
+//! `key`: pressing keys, and holding them.
+
+use std::time::Duration;
+
+use clap::Args;
+use offhand_core::{Chord, Code, Error, Held, Input, Key as Keyboard, Limits, Result, Role, States, Traits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::click::keys_on;
+use super::{Class, Define, parse_duration};
+use crate::Acted;
+use crate::client::Link;
+use crate::engine::reach::is_navigation;
+use crate::engine::selector::prefer;
+use crate::engine::view::At;
+use crate::engine::{Context, Search, Way, holds};
+
+/// How long something may stay down, by the value of `--limit`.
+pub(super) fn hold_time(limit: Option<&str>) -> Result<Duration> {
+    let time = limit.map_or(Ok(holds::USUAL), parse_duration).ok().filter(|time| *time <= holds::LONGEST);
+    time.ok_or_else(|| Error::invalid("the limit is no time, or too long", "write up to 5m, like 10s"))
+}
+
+pub(super) fn not_held() -> Error {
+    Error::new(
+        Code::NotActionable,
+        "that is not held",
+        "a pause or the time limit may have released it; press it again",
+    )
+}
+
+/// Press keys in the front dialog or window, one after another
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Key {
+    /// Keys such as enter, tab, esc, f5 or ctrl+shift+s
+    #[arg(required = true)]
+    pub keys: Vec<String>,
+    /// Give this element the focus first
+    #[arg(long, value_name = "TARGET")]
+    pub on: Option<String>,
+    /// Hold them down, until --up
+    #[arg(long, conflicts_with = "up")]
+    #[serde(default)]
+    pub down: bool,
+    /// Release them
+    #[arg(long)]
+    #[serde(default)]
+    pub up: bool,
+    /// Release them after this long all the same (30s)
+    #[arg(long, value_name = "TIME", requires = "down")]
+    #[schemars(skip)]
+    pub limit: Option<String>,
+}
+
+impl Key {
+    /// Presses these keys.
+    pub fn new(keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { keys: keys.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// One argument may hold several keys.
+    fn names(&self) -> Vec<&str> {
+        self.keys
+            .iter()
+            .flat_map(
+                |keys| if keys.trim().is_empty() { vec![keys.as_str()] } else { keys.split_whitespace().collect() },
+            )
+            .collect()
+    }
+
+    /// The steps of `--down` or `--up`.
+    fn switches(&self) -> Result<Vec<Input>> {
+        let held = self.names().into_iter().map(Held::keys).collect::<Result<Vec<_>>>()?.concat();
+        if held.len() > 8 || self.down == self.up {
+            return Err(Error::invalid("up to 8 keys can be held or released", "give either --down or --up"));
+        }
+        Ok(if self.down {
+            held.into_iter().map(Input::Down).collect()
+        } else {
+            held.into_iter().rev().map(Input::Up).collect()
+        })
+    }
+
+    /// The steps, in runs. What a key presses depends on what those before it have done, so the window is read again
+    /// before each that can press anything. A run of letters is typing, unless a menu is open.
+    fn runs(&self, at: &At) -> Result<Vec<Vec<Input>>> {
+        if self.down || self.up {
+            return Ok(vec![self.switches()?]);
+        }
+        let (chords, menu_open) = (self.chords()?, at.view.tops().any(|top| top.role == Role::Menu));
+        let is_letter = |chord: &Chord| matches!(chord.key, Keyboard::Char(c) if c != ' ') && !chord.is_command();
+        let typing = !menu_open && chords.iter().all(|chord| !chord.is_command() && chord.key != Keyboard::Menu);
+        let goes_with =
+            |last: &Chord, next: &Chord| is_navigation(*next) || typing && is_letter(last) && is_letter(next);
+        Ok(chords.chunk_by(goes_with).map(|run| run.iter().copied().map(Input::Key).collect()).collect())
+    }
+
+    fn chords(&self) -> Result<Vec<Chord>> {
+        if !(1..=200).contains(&self.names().len()) {
+            return Err(Error::invalid("`key` takes 1 to 200 keys", "for text use `type`"));
+        }
+        self.names().iter().map(|name| name.parse()).collect()
+    }
+}
+
+impl Define for Key {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &["key ctrl+s", "key down down enter", "key enter --on Customer", "key shift --down"];
+
+    fn check(&self) -> Result<()> {
+        hold_time(self.limit.as_deref())?;
+        if self.down || self.up { self.switches().map(drop) } else { self.chords().map(drop) }
+    }
+
+    fn call(self, link: &Link) -> Result<Acted> {
+        self.down.then(|| link.anchor()).transpose()?;
+        link.exchange(&self, true)
+    }
+
+    fn run(&self, cx: &Context) -> Result<Acted> {
+        let names = self.names();
+        // Letters pressed one by one are typed text too.
+        let is_text = |name: &str| {
+            name.parse().is_ok_and(|chord: Chord| matches!(chord.key, Keyboard::Char(_)) && !chord.is_command())
+        };
+        let (did, how) = if self.down {
+            ("holding", " down")
+        } else if self.up {
+            ("released", " up")
+        } else {
+            ("pressed", "")
+        };
+        cx.note_detail(
+            names.iter().map(|name| if is_text(name) { "*" } else { name }).collect::<Vec<_>>().join(" ") + how,
+        );
+        let held = cx.engine.holds.held();
+        if self.up && !self.switches()?.iter().all(|step| matches!(step, Input::Up(key) if held.contains(key))) {
+            return Err(not_held());
+        }
+        let (mut acting, mut at) = match &self.on {
+            Some(target) => cx.begin(&mut Search::new(target, &|at| at.has(Traits::FOCUSABLE))?)?,
+            None => cx.begin_in_scope(&Limits::default(), |front| Ok(Ok(front)))?,
+        };
+        acting.hold_time = hold_time(self.limit.as_deref())?;
+        let title = cx.element(&at).title();
+        for (number, steps) in self.runs(&at)?.into_iter().enumerate() {
+            let way = match number {
+                0 if at.is_top() => Way::Input(at.window().clone(), steps),
+                0 => keys_on(&at, steps),
+                _ => {
+                    let closed = || {
+                        Error::new(Code::WindowNotFound, "the window closed before all keys were sent", "run `windows`")
+                    };
+                    Way::Input(acting.look()?.front().ok_or_else(|| closed().after_sending())?.window().clone(), steps)
+                }
+            };
+            acting.send(&format!("send keys to {title}"), &[way])?;
+        }
+        let seen = acting.watch()?;
+        let mut focused: Vec<At> = at.descendants().filter(|inner| at.is_top() && inner.is(States::FOCUSED)).collect();
+        prefer(&mut focused, At::is_in_front);
+        at = focused.pop().unwrap_or(at);
+        Ok(acting.report(&format!("{did} {} in", offhand_core::escape(&names.join(" "))), &at, seen))
+    }
+}

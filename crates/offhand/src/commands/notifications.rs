@@ -1,0 +1,136 @@
+//! `notifications`: listing them, dismissing them and running their actions.
+
+use std::fmt::{self, Display};
+
+use clap::{Args, ValueEnum};
+use offhand_core::{Code, Error, Result, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Define};
+use crate::engine::selector::numbered;
+use crate::engine::{Context, Effect, names};
+
+/// What to do with a notification.
+#[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum NotificationOp {
+    #[default]
+    List,
+    Dismiss,
+    Act,
+}
+
+/// List the notifications that are showing, dismiss one, or run its action
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Notifications {
+    /// What to do
+    #[arg(value_enum, default_value_t)]
+    pub op: NotificationOp,
+    /// Its id, such as n3, or part of its text; needed if there are several
+    pub which: Option<String>,
+    /// The action's label; needed if there are several and none is the default
+    pub action: Option<String>,
+}
+
+/// A notification.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Notification {
+    /// Its id, such as `n3`.
+    pub id: String,
+    /// What its sender calls itself.
+    pub app: String,
+    /// Its heading.
+    pub title: String,
+    /// Its text.
+    pub body: String,
+    /// The labels of its actions.
+    pub actions: Vec<String>,
+}
+
+impl Notification {
+    pub(super) fn of(native: &offhand_core::Notification) -> Self {
+        let (app, actions) = (
+            native.apps.first().cloned().unwrap_or_default(),
+            native.actions.iter().map(|(_, label)| label.clone()).collect(),
+        );
+        Self { id: format!("n{}", native.id), app, title: native.title.clone(), body: native.body.clone(), actions }
+    }
+}
+
+pub(super) fn says(notification: &offhand_core::Notification, text: &str) -> bool {
+    [&notification.title, &notification.body].iter().any(|own| names::contains(own, &names::normal(text)))
+}
+
+/// The reply to [`Notifications`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotificationList {
+    /// Those that are showing, oldest first; after `dismiss` or `act`, that one.
+    pub notifications: Vec<Notification>,
+    /// After `dismiss` or `act`, what was seen of the effect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+}
+
+/// The only one, or an error that lists what there is.
+fn only<T>(mut found: Vec<T>, what: &str, there: String) -> Result<T> {
+    match (found.len(), found.pop()) {
+        (1, Some(only)) => Ok(only),
+        (0, _) => Err(Error::new(Code::NotFound, format!("no {what} matches"), format!("there are: {there}"))),
+        (count, _) => {
+            Err(Error::new(Code::Ambiguous, format!("{count} {what}s match"), format!("name one of: {there}")))
+        }
+    }
+}
+
+impl Define for Notifications {
+    const CLASS: Class = Class::Act;
+    const EXAMPLES: &[&str] = &["notifications", "notifications dismiss n3", "notifications act 'Export done' Open"];
+    const TOOL: bool = false;
+
+    fn run(&self, cx: &Context) -> Result<NotificationList> {
+        let mut all = cx.notifications()?;
+        let there = all.iter().map(|one| format!("n{} {}", one.id, quote(&one.title))).collect::<Vec<_>>().join(", ");
+        if let Some(which) = &self.which {
+            all.retain(|one| {
+                numbered(which, 'n').or(which.parse().ok()).map_or_else(|| says(one, which), |id| id == one.id)
+            });
+        }
+        if self.op == NotificationOp::List {
+            return Ok(NotificationList { notifications: all.iter().map(Notification::of).collect(), effect: None });
+        }
+        let one = only(all, "notification", if there.is_empty() { "none".into() } else { there })?;
+        let mut actions: Vec<_> = one.actions.iter().collect();
+        match &self.action {
+            Some(wanted) => actions.retain(|(key, label)| key == wanted || names::same(label, wanted)),
+            None => crate::engine::selector::prefer(&mut actions, |(key, _)| key == "default"),
+        }
+        let labels = one.actions.iter().map(|(_, label)| quote(label)).collect::<Vec<_>>().join(", ");
+        let action = (self.op == NotificationOp::Act).then(|| only(actions, "action", labels)).transpose()?;
+        let effect = if cx.answer(&one, action)? { Effect::Verified } else { Effect::Sent };
+        Ok(NotificationList { notifications: vec![Notification::of(&one)], effect: Some(effect) })
+    }
+}
+
+impl Display for Notification {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {} ({})", self.id, quote(&self.title), quote(&self.body), crate::element::cell(&self.app))?;
+        self.actions.iter().try_for_each(|label| write!(f, " [{}]", quote(label)))
+    }
+}
+
+impl Display for NotificationList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.notifications.is_empty() {
+            return writeln!(f, "no notifications");
+        }
+        let effect = self.effect.map_or("", |effect| if effect == Effect::Verified { ": verified" } else { ": sent" });
+        self.notifications.iter().try_for_each(|one| writeln!(f, "{one}{effect}"))
+    }
+}

@@ -1,0 +1,122 @@
+//! Typing into a spreadsheet's cell and a word processor's paragraphs, which take no text whole.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use offhand_core::{Action, Chord, Code, Error, Input, Key, Result, Role, Traits, quote};
+
+use super::click::{keys_on, press};
+use super::typing::same_value;
+use crate::engine::view::{At, View};
+use crate::engine::{Acting, Check, Context, Effect, Way};
+
+/// How long the app gets to work through the keys.
+const KEY_TIME: Duration = Duration::from_secs(3);
+
+pub(super) fn is_sheet_cell(at: &At) -> bool {
+    at.role == Role::Cell && at.ancestors().any(|above| above.has(Traits::SHEET))
+}
+
+/// A formula as an app may write it back: in capitals, and with its own spaces and separators.
+fn plain_formula(formula: &str) -> String {
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 0 { part.to_uppercase().replace(' ', "").replace(';', ",") } else { part.to_owned() }
+    };
+    formula.split('"').enumerate().map(part).collect::<Vec<_>>().join("\"")
+}
+
+/// Types over a cell as a person would. The description of a cell in a spreadsheet is its formula.
+pub(super) fn type_cell(cx: &Context, acting: &mut Acting, at: &At, text: &str) -> Result<(Effect, Arc<View>)> {
+    if text.contains('\t') {
+        return Err(Error::invalid(
+            "the text has a tab, which would move to the next cell",
+            "type each cell by itself",
+        ));
+    }
+    let line = |(index, line): (usize, &str)| {
+        [(index > 0).then(|| press(Chord::ctrl(Key::Enter))), Some(Input::Text(line.into()))]
+    };
+    let keys: Vec<Input> = match (is_sheet_cell(at), text) {
+        (true, "") => vec![press(Key::Delete)],
+        // Delete drops what the app offers to complete the text with.
+        (true, _) => text
+            .split('\n')
+            .enumerate()
+            .flat_map(line)
+            .flatten()
+            .chain([press(Key::Delete), press(Key::Enter)])
+            .collect(),
+        (false, _) => vec![
+            press(Key::Function(2)),
+            press(Chord::ctrl(Key::Char('a'))),
+            press(Key::Backspace),
+            Input::Text(text.into()),
+            press(Key::Enter),
+        ],
+    };
+    let direct = Some(Way::Semantic(at.id.clone(), Action::SetText(text.into()))).filter(|_| !is_sheet_cell(at));
+    acting.send(
+        &format!("type into {}", cx.element(at).title()),
+        &direct.into_iter().chain([keys_on(at, keys)]).collect::<Vec<_>>(),
+    )?;
+    acting.verify(at, |now| {
+        let formula = is_sheet_cell(now) && now.description.starts_with('=');
+        let content = if formula { &now.description } else { now.text() };
+        let holds = if formula {
+            plain_formula(content) == plain_formula(&cx.mask(text))
+        } else {
+            same_value(now, content, &cx.mask(text.strip_prefix('\'').unwrap_or(text)))
+        };
+        Ok(match holds {
+            true => Check::Holds,
+            false if (now.text(), &now.description) == (at.text(), &at.description) => Check::Unchanged(quote(content)),
+            false => Check::Other(quote(content)),
+        })
+    })
+}
+
+/// Inserts text at an offset, or in place of all. The paragraphs are made first, while they are empty, so that the app
+/// finds nothing in them to correct.
+pub(super) fn write_paragraphs(
+    cx: &Context,
+    acting: &mut Acting,
+    at: &At,
+    text: &str,
+    place: Option<usize>,
+) -> Result<()> {
+    let (node, what) = (at.receiver(), format!("type into {}", cx.element(at).title()));
+    let press_until = |acting: &mut Acting, keys: Vec<Input>, length: usize| {
+        acting.send(&what, &[keys_on(at, keys)])?;
+        let late =
+            || (Error::new(Code::NoEffect, "the document did not take the keys", "take a snapshot"), at.window().pid);
+        let reached = || Ok(if cx.unmasked_text(node)?.length == length { Ok(()) } else { Err(late()) });
+        cx.retry(offhand_core::Deadline::after(KEY_TIME), reached).map_err(Error::after_sending)
+    };
+    if place.is_none() && cx.unmasked_text(node)?.length > 0 {
+        press_until(acting, vec![press(Chord::ctrl(Key::Char('a'))), press(Key::Backspace)], 0)?;
+    }
+    let (mut offset, breaks) = (place.unwrap_or(0), text.matches('\n').count());
+    if breaks > 0 {
+        let keys = std::iter::once(Input::Select(node.clone(), offset..offset))
+            .chain(std::iter::repeat_n(press(Key::Enter), breaks));
+        press_until(acting, keys.collect(), cx.unmasked_text(node)?.length + breaks)?;
+    }
+    for line in text.split('\n') {
+        if !line.is_empty() {
+            acting.send(&what, &[Way::Semantic(node.clone(), Action::InsertText { at: offset, text: line.into() })])?;
+        }
+        offset += line.chars().count() + 1;
+    }
+    acting.offer(node, &Action::SelectText(offset - 1..offset - 1)).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formulas_compare_without_case_except_in_their_texts() {
+        assert_eq!(plain_formula("=sum(b2; 3)"), plain_formula("=SUM(B2,3)"));
+        assert_ne!(plain_formula("=\"a\""), plain_formula("=\"A\""));
+    }
+}
