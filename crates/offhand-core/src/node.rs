@@ -69,6 +69,8 @@ bitflags::bitflags! {
         const PARAGRAPHS = 1 << 16;
         /// One of [`Limits::pins`]. Set by the engine.
         const PINNED = 1 << 17;
+        /// An item of an open menu that [`crate::Action::Activate`] runs without closing the menu.
+        const LINGERS = 1 << 18;
     }
 }
 

@@ -19,7 +19,12 @@ const FOCUS_TIME: Duration = Duration::from_secs(1);
 /// misreads a second keyboard, because it takes Shift and Ctrl from the person's, but takes a wheel only from a device.
 fn suits(toolkit: Toolkit, route: Route, steps: &[Input]) -> bool {
     let wheels = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
-    let addressed = toolkit == Toolkit::Chromium || toolkit == Toolkit::Qt && !wheels;
+    let addressed = match toolkit {
+        Toolkit::Qt => !wheels,
+        // Java's open menu shuts a second keyboard out.
+        Toolkit::Java => !steps.iter().any(is_pointing),
+        _ => toolkit == Toolkit::Chromium,
+    };
     route == Route::Foreground || route == if addressed { Route::Addressed } else { Route::Seat }
 }
 
@@ -73,6 +78,11 @@ pub(crate) fn send(
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
     if !suits(toolkit, route, steps) {
         return Ok(Delivery::Unsuited);
+    }
+    if toolkit == Toolkit::Java
+        && steps.iter().any(|step| matches!(step, Input::Text(text) if text.chars().any(|c| c.len_utf16() > 1)))
+    {
+        return Err(Error::unsupported("Java garbles emoji and other rare characters that are typed", "add --paste"));
     }
     if lasts(steps) && window_to_hold(linux, steps, route)?.is_some() {
         return Ok(Delivery::declined("the person's app would lose their keys for as long as a second keyboard lasts"));
@@ -188,6 +198,10 @@ impl Sending<'_> {
     }
 
     fn end(&mut self, failed: bool) -> Result<()> {
+        // Qt answers a ping ahead of the input that it has read with it.
+        if self.toolkit == Toolkit::Qt && self.hand.sent && !failed && !self.hand.is_holding() {
+            let _ = self.hand.settle(Deadline::after(FOCUS_TIME));
+        }
         // Menus close when their window loses the focus.
         if self.route == Route::Addressed && self.popup_is_open().unwrap_or(false) {
             self.hand.stay();

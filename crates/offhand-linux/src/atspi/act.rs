@@ -3,13 +3,16 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use futures_util::StreamExt;
 use offhand_core::{Action, Deadline, Delivery, NodeId, Result, Role};
 use serde::Serialize;
+use zbus::Message;
 use zbus::zvariant::{DynamicType, Value};
 
 use super::flow::Flow;
 use super::object::{
-    ACTION, COMPONENT, EDITABLE_TEXT, Gone, Object, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, count, wire,
+    ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, Gone, Object, PROPERTIES, SELECTION, TABLE, TEXT, VALUE, count,
+    split, wire,
 };
 use super::roles::{self, RawStates};
 use super::text::Units;
@@ -87,6 +90,14 @@ impl<'a> Target<'a> {
             }
             Action::Reveal => Delivery::declined("its toolkit cannot scroll to an element"),
             Action::Step { up } => self.step(*up).await?,
+            Action::SetText(_) | Action::InsertText { .. } if toolkit == Toolkit::Firefox => {
+                Delivery::declined("its toolkit ignores new text")
+            }
+            Action::SetText(text) | Action::InsertText { text, .. }
+                if toolkit == Toolkit::Java && text.chars().any(|c| c.len_utf16() > 1) =>
+            {
+                Delivery::declined("its toolkit garbles such characters")
+            }
             Action::SetText(text) => self.send(EDITABLE_TEXT, "SetTextContents", text).await?,
             Action::InsertText { at, text } => {
                 let length = if toolkit == Toolkit::Qt { text.encode_utf16().count() } else { text.len() };
@@ -96,9 +107,14 @@ impl<'a> Target<'a> {
             Action::SelectText(range) => {
                 let units = Units::of(object).await?;
                 let (start, end) = (units.native(range.start), units.native(range.end));
+                let selects = count(object.call(TEXT, "GetNSelections", &()).await?) > 0;
                 if range.is_empty() {
+                    // LibreOffice would keep the selection beside the caret.
+                    if selects && toolkit == Toolkit::Gtk3 {
+                        let _ = self.send(TEXT, "RemoveSelection", &0_i32).await?;
+                    }
                     self.send(TEXT, "SetCaretOffset", &start).await?
-                } else if count(object.call(TEXT, "GetNSelections", &()).await?) > 0 {
+                } else if selects {
                     self.send(TEXT, "SetSelection", &(0_i32, start, end)).await?
                 } else {
                     self.send(TEXT, "AddSelection", &(start, end)).await?
@@ -108,6 +124,12 @@ impl<'a> Target<'a> {
             Action::SelectChild(index) => self.select(wire(*index)).await?,
             Action::Choose(option) => match toolkit {
                 // Qt's option answers true and does nothing. GTK 4's is only highlighted.
+                Toolkit::Firefox => Delivery::declined("its options commit only through keys"),
+                Toolkit::Java => {
+                    let index: Option<i32> =
+                        Object::new(&object.app, option.clone()).call(ACCESSIBLE, "GetIndexInParent", &()).await?;
+                    self.send(SELECTION, "SelectChild", &index.ok_or_else(stale)?).await?
+                }
                 Toolkit::Qt | Toolkit::Gtk4 => Delivery::declined("its options commit only through keys"),
                 _ => Target::new(Object::new(&object.app, option.clone()), self.sent).await?.named(CLICKS).await?,
             },
@@ -125,8 +147,18 @@ impl<'a> Target<'a> {
             // A cell's `toggle` ticks it in GTK 3, and in Qt selects it or does nothing.
             Role::Cell | Role::ListItem | Role::TreeItem if toolkit == Toolkit::Qt => self.named(&["press"]).await,
             Role::Cell => self.named(&["toggle"]).await,
+            // The item would run, and its menu stay open.
+            role if role.is_menu_item() && toolkit == Toolkit::Qt && self.is_in_open_menu().await? => {
+                Ok(Delivery::declined("its menu is open"))
+            }
             _ => self.named(CLICKS).await,
         }
+    }
+
+    async fn is_in_open_menu(&self) -> Result<bool, Gone> {
+        let Some(menu) = self.object.parent().await? else { return Ok(false) };
+        Ok(menu.role().await? == Some(roles::POPUP_MENU)
+            && menu.states().await?.is_some_and(|states| states.contains(RawStates::VISIBLE)))
     }
 
     /// Does the first of these actions that the element has.
@@ -161,7 +193,8 @@ impl<'a> Target<'a> {
     }
 
     async fn set_number(&self, number: f64) -> Result<Delivery, Gone> {
-        if !self.offers(VALUE) {
+        // Swing takes one, and drops it.
+        if !self.offers(VALUE) || self.object.toolkit() == Toolkit::Java {
             return Ok(Delivery::declined("it takes no number"));
         }
         self.deliver(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::from(number))).await
@@ -173,6 +206,11 @@ impl<'a> Target<'a> {
                 let _ = self.send(SELECTION, "ClearSelection", &()).await?;
             }
             return self.send(SELECTION, "SelectChild", &index).await;
+        }
+        if self.object.toolkit() == Toolkit::Java {
+            let columns = self.object.get::<i32>(TABLE, "NColumns").await?.unwrap_or(1);
+            let _ = self.send(SELECTION, "ClearSelection", &()).await?;
+            return self.send(SELECTION, "SelectChild", &index.saturating_mul(columns)).await;
         }
         let before: Vec<i32> = self.object.call(TABLE, "GetSelectedRows", &()).await?.unwrap_or_default();
         let delivery = self.send(TABLE, "AddRowSelection", &index).await?;
@@ -204,16 +242,27 @@ impl<'a> Target<'a> {
         method: &str,
         body: &B,
     ) -> Result<Delivery, Gone> {
-        let app = &self.object.app;
-        let object = app.private_link().await.map_or_else(|| self.object.clone(), |link| self.object.over(link));
+        let (app, (name, path)) = (&self.object.app, split(&self.object.id));
+        let call = Message::method_call(path, method)
+            .and_then(|call| call.destination(name)?.interface(interface)?.build(body));
         let was_sent = self.sent.replace(true);
+        let aside = match call {
+            Ok(call) if name == app.name => app.call_aside(call).await,
+            _ => None,
+        };
+        let answer = async {
+            match aside {
+                Some(mut replies) => replies.next().await?.ok()?.body().deserialize::<bool>().ok(),
+                None => self.object.call(interface, method, body).await.ok()?,
+            }
+        };
         let runs_on = async {
             tokio::time::sleep(Duration::from_millis(100)).await;
             app.root().role().await
         };
         let refused = tokio::select! {
             biased;
-            answer = object.call::<_, bool>(interface, method, body) => matches!(answer, Ok(Some(false))),
+            answer = answer => answer == Some(false),
             _ = runs_on => false,
         };
         // An app that ends without answering has been reached too: that is what Quit does.

@@ -1,18 +1,24 @@
 //! One app on the accessibility bus: its toolkit, its direct socket and its bulk cache.
 
 use std::collections::HashMap;
+use std::os::fd::AsFd;
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use futures_util::StreamExt;
 use offhand_core::NodeId;
 use parking_lot::Mutex;
-use zbus::Connection;
+use percent_encoding::percent_decode_str;
+use tokio::net::UnixStream;
 use zbus::connection::Builder;
 use zbus::zvariant::OwnedValue;
+use zbus::{Connection, Message, MessageStream};
 
 use super::object::{self, APPLICATION, Basics, Gone, Object, PROPERTIES, ROOT, Reference, count, node_id};
 use super::roles::RawStates;
+use crate::host;
 use crate::toolkit::Toolkit;
 
 pub(super) struct App {
@@ -34,6 +40,8 @@ pub(super) struct Item {
     pub states: RawStates,
     pub basics: Basics,
     pub interfaces: Vec<String>,
+    /// Its parent, and its index there.
+    pub place: (NodeId, usize),
 }
 
 type WireItem = (Reference, Reference, Reference, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
@@ -77,9 +85,36 @@ impl App {
         Object::new(self, NodeId(format!("{}{ROOT}", self.name).into()))
     }
 
-    /// A connection for one action. A GTK 3 handler that runs a dialog blocks the one that it came over.
-    pub async fn private_link(&self) -> Option<Connection> {
-        dial(self.socket.as_ref()?).await
+    /// Makes a call on a connection of its own, if the app has a socket, and gives the replies.
+    ///
+    /// A GTK 3 handler that runs a dialog blocks the connection that it came over, although it has answered. Should that
+    /// one close meanwhile, the next key in the dialog hangs the app for good. So it stays open until the app has no more
+    /// windows than before, also beyond the service's end.
+    pub async fn call_aside(self: &Arc<Self>, call: Message) -> Option<MessageStream> {
+        let path = self.socket.as_ref()?.strip_prefix("unix:path=")?.split(',').next()?;
+        let stream = UnixStream::connect(&*percent_decode_str(path).decode_utf8_lossy()).await.ok()?;
+        let (copy, pid) = (stream.as_fd().try_clone_to_owned().ok()?, stream.peer_cred().ok()?.pid()?);
+        let (link, root) = (Builder::unix_stream(stream).p2p().build().await.ok()?, self.root());
+        let (windows, replies, mut answered) =
+            (root.child_count().await.ok()?, MessageStream::from(&link), MessageStream::from(&link));
+        link.send(&call).await.ok()?;
+        tokio::spawn(async move {
+            answered.next().await;
+            drop(answered);
+            let mut holder = Command::new("tail");
+            holder
+                .args(["-f", "/dev/null", &format!("--pid={pid}")])
+                .stdin(copy)
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            let mut holding = None;
+            while root.child_count().await.is_ok_and(|now| now > windows) {
+                holding.get_or_insert_with(|| host::detach(holder.env_clear()).spawn());
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+            drop((link, holding.map(|holder| holder.and_then(|mut holder| holder.kill().and(holder.wait())))));
+        });
+        Some(replies)
     }
 
     pub fn heard(&self) {
@@ -96,9 +131,15 @@ impl App {
         let to = (self.name.as_str(), "/org/a11y/atspi/cache");
         let items: Vec<WireItem> =
             object::call(&self.link, to, ("org.a11y.atspi.Cache", "GetItems"), &()).await?.unwrap_or_default();
-        let decode = |(object, _, _, _, children, interfaces, name, role, description, states): WireItem| {
+        let decode = |(object, _, parent, index, children, interfaces, name, role, description, states): WireItem| {
             let basics = Basics { name, description, id: String::new(), children: count(Some(children)) };
-            let item = Item { role, states: RawStates::from_words(&states), basics, interfaces };
+            let item = Item {
+                role,
+                states: RawStates::from_words(&states),
+                basics,
+                interfaces,
+                place: (node_id(&parent), count(Some(index))),
+            };
             // A count of -1 means that the cache does not know.
             (children >= 0).then(|| (node_id(&object), item))
         };

@@ -16,6 +16,8 @@ pub(super) async fn of(object: &Object, in_page: bool) -> Result<Vec<Chord>, Gon
     let own: String = object.call(ACTION, "GetKeyBinding", &0_i32).await?.unwrap_or_default();
     let declared =
         if in_page { object.attributes().await?.remove("keyshortcuts").unwrap_or_default() } else { String::new() };
+    // Chromium tells an access key without the Alt that it takes.
+    let own = if in_page && own.chars().count() == 1 { format!("Alt+{own}") } else { own };
     Ok(parse(&own).chain(parse(&declared)).take(8).collect())
 }
 

@@ -75,7 +75,8 @@ fn presence(toolkit: Toolkit, role: Role, raw: RawStates, place: Place) -> Prese
         _ if place.in_grid && !showing => Presence::Offscreen,
         Toolkit::Gtk4 if visible => Presence::Shown,
         _ if showing => Presence::Shown,
-        Toolkit::Chromium | Toolkit::Firefox | Toolkit::Qt if visible => Presence::Offscreen,
+        Toolkit::Chromium | Toolkit::Qt if visible => Presence::Offscreen,
+        Toolkit::Firefox if visible && place.in_page => Presence::Offscreen,
         _ if listed && place.parent != Role::MenuBar => Presence::Folded,
         _ if visible && place.in_scroller && place.parent != Role::Tab => Presence::Offscreen,
         _ => Presence::Hidden,
@@ -120,6 +121,7 @@ impl Walk<'_> {
 
         let (mut states, mut traits) = roles::translate(number, raw);
         traits.set(Traits::FOLDED, folded);
+        traits.set(Traits::LINGERS, toolkit == Toolkit::Java && role.is_menu_item() && !folded);
         traits.set(Traits::ORDERED, place.in_page || number == roles::DOCUMENT_WEB);
         traits.set(Traits::INLINE, place.in_page && number == roles::STATIC);
         let plain = matches!(role, Role::Generic | Role::Group | Role::Separator | Role::Image)
@@ -140,6 +142,8 @@ impl Walk<'_> {
             _ if place.depth == 0 || place.scrolled_out => false,
             (Toolkit::Gtk4, Some(extents)) => !is_mapped(object, extents, role, basics.children).await?,
             (Toolkit::Gtk3, Some(extents)) => is_parked(extents) && extents.width <= 1 && !place.in_grid,
+            // A table's header once more, as labels without height.
+            (Toolkit::Java, Some(extents)) => role == Role::Text && extents.height == 0,
             _ => false,
         };
         // GTK 4 unmaps the rows that are scrolled out, as it does hidden pages.
@@ -154,6 +158,18 @@ impl Walk<'_> {
             toolkit == Toolkit::Gtk4 && (name.contains("Popover") && role != Role::MenuBar || role == Role::Menu);
         let unplaced = place.unplaced || popover || scrolled_out;
         let opaque = toolkit == Toolkit::Gtk4 && matches!(name.as_str(), "GtkTreeView" | "GtkIconView");
+        // Only a widget that draws itself has a name of its own, or of its class, and nothing in it.
+        let is_class = |name: &str| name.starts_with("Gtk") || name.starts_with("Adw");
+        let drawn = toolkit == Toolkit::Gtk4
+            && number == roles::FILLER
+            && children == 0
+            && (name == "GtkDrawingArea" || !name.is_empty() && !is_class(&name));
+        let (number, role) = match (toolkit, role) {
+            _ if drawn => (0, Role::Canvas),
+            (Toolkit::Java, Role::Text) if place.parent == Role::List => (number, Role::ListItem),
+            (Toolkit::Java, Role::Text) if place.in_grid => (number, Role::Cell),
+            _ => (number, role),
+        };
         let mut node = Node {
             id: object.id.clone(),
             role,
@@ -223,7 +239,8 @@ impl Walk<'_> {
         let inside = Place {
             depth: place.depth + 1,
             parent: node.role,
-            folded,
+            // Firefox calls a closed combo's list showing.
+            folded: folded || toolkit == Toolkit::Firefox && role == Role::ComboBox && !node.is(States::EXPANDED),
             in_scroller: place.in_scroller || node.has(Traits::SCROLLS),
             in_page: node.has(Traits::ORDERED),
             in_combo: place.in_combo || role == Role::ComboBox,

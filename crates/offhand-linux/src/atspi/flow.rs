@@ -9,7 +9,7 @@ use offhand_core::{Deadline, Limits, NodeId, Result, Role, Span, Style, Text};
 
 use super::object::{Answer, Gone, Object, TEXT, count, wire};
 use super::roles::{self, DOCUMENT_TEXT, PASSWORD_TEXT};
-use super::text::{length, selection, slice};
+use super::text::{length, selection, slice, unpadded};
 use super::{Atspi, Fault, stale};
 
 pub(super) const EMBEDDED: char = '\u{fffc}';
@@ -24,10 +24,27 @@ const MOST_OBJECTS: usize = 50_000;
 struct Piece {
     object: Object,
     depth: usize,
-    /// Where it is in its object.
-    own: Range<usize>,
+    /// The object's own offset of each character, and of the end. Some count UTF-16 units.
+    own: Vec<usize>,
     /// Where it begins in the whole.
     at: usize,
+}
+
+impl Piece {
+    fn range(&self) -> Range<usize> {
+        self.own.first().copied().unwrap_or(0)..self.own.last().copied().unwrap_or(0)
+    }
+
+    /// The object's offset for one in the whole, if that is in this piece.
+    fn native(&self, offset: usize) -> Option<usize> {
+        self.own.get(offset.checked_sub(self.at)?).copied()
+    }
+
+    /// The part of the whole that these offsets of the object cover in this piece.
+    fn whole(&self, native: Range<usize>) -> Range<usize> {
+        let at = |native| self.at + self.own.partition_point(|own| *own < native).min(self.own.len() - 1);
+        at(native.start)..at(native.end)
+    }
 }
 
 #[derive(Default)]
@@ -94,13 +111,13 @@ impl Flow {
         Ok(flow)
     }
 
-    fn push(&mut self, object: &Object, depth: usize, start: usize, text: &str) {
+    fn push(&mut self, object: &Object, depth: usize, own: Vec<usize>, text: &str) {
         if let Some(gap) = self.gap.take().filter(|_| !self.pieces.is_empty()) {
             self.content.push(gap);
             self.length += 1;
         }
         let length = text.chars().count();
-        self.pieces.push(Piece { object: object.clone(), depth, own: start..start + length, at: self.length });
+        self.pieces.push(Piece { object: object.clone(), depth, own, at: self.length });
         self.content.push_str(text);
         self.length += length;
     }
@@ -118,8 +135,11 @@ impl Flow {
         } else {
             slice(object, 0..length.unwrap_or(0)).await?
         };
+        let text = unpadded(&text);
+        let width = if length > Some(text.chars().count()) { char::len_utf16 } else { |_| 1 };
         let gap = match display {
             Some("table-cell") => Some('\t'),
+            Some("inline-block") if role.is_control() => Some(' '),
             Some(display) => (!display.starts_with("inline") && display != "contents").then_some('\n'),
             None => matches!(role, Role::Paragraph | Role::Heading).then_some('\n'),
         };
@@ -133,10 +153,17 @@ impl Flow {
                 }
                 start += 1;
             }
-            if !run.is_empty() || body.is_empty() && (role == Role::Paragraph || depth == 0 || !text.is_empty()) {
-                self.push(object, depth, start, run);
+            let mut own = vec![start];
+            for c in run.chars() {
+                start += width(c);
+                own.push(start);
             }
-            start += run.chars().count();
+            if !run.is_empty()
+                || body.is_empty()
+                    && (matches!(role, Role::Paragraph | Role::Heading) || depth == 0 || !text.is_empty())
+            {
+                self.push(object, depth, own, run);
+            }
         }
         self.gap = self.gap.filter(|open| *open == '\n').or(gap).or(self.gap);
         let level = ["heading-level", "level"].iter().find_map(|key| attributes.get(*key)?.parse().ok());
@@ -156,11 +183,10 @@ impl Flow {
 
     /// The object that has these characters, and where it has them. None if they are not all in one.
     pub fn locate(&self, range: &Range<usize>) -> Option<(Object, Range<usize>)> {
-        let holds = |piece: &&Piece, offset: usize| (piece.at..=piece.at + piece.own.len()).contains(&offset);
-        let own = |piece: &Piece, offset: usize| piece.own.start + offset - piece.at;
-        self.pieces.iter().filter(|piece| holds(piece, range.start)).find_map(|first| {
-            let last = self.pieces.iter().find(|last| last.object.id == first.object.id && holds(last, range.end))?;
-            Some((first.object.clone(), own(first, range.start)..own(last, range.end)))
+        self.pieces.iter().find_map(|first| {
+            let (start, mut same) =
+                (first.native(range.start)?, self.pieces.iter().filter(|last| last.object.id == first.object.id));
+            Some((first.object.clone(), start..same.find_map(|last| last.native(range.end))?))
         })
     }
 
@@ -171,8 +197,8 @@ impl Flow {
         }
         let parts = self.pieces.iter().zip(told).filter_map(|(piece, (selected, caret))| {
             let (from, to) = selected.or(caret.filter(|caret| *caret >= 0).map(|caret| (caret, caret)))?;
-            let (start, end) = (count(Some(from)).max(piece.own.start), count(Some(to)).min(piece.own.end));
-            (start <= end).then(|| (piece.depth, piece.at + start - piece.own.start..piece.at + end - piece.own.start))
+            let (start, end) = (count(Some(from)).max(piece.range().start), count(Some(to)).min(piece.range().end));
+            (start <= end).then(|| (piece.depth, piece.whole(start..end)))
         });
         let (carets, selected): (Vec<_>, Vec<_>) = parts.partition(|(_, part)| part.is_empty());
         let selection = selected.into_iter().map(|(_, part)| part).reduce(|all, next| all.start..next.end);
@@ -196,14 +222,13 @@ async fn embedded(object: &Object, offset: usize) -> Answer<Object> {
 /// Emphasis in one piece, and the links that a word processor keeps inside its paragraphs.
 async fn inline_styles(piece: &Piece, spans: &mut Vec<Span>) -> Result<(), Gone> {
     type Run = (std::collections::HashMap<String, String>, i32, i32);
-    let (object, mut from) = (&piece.object, piece.own.start);
-    let whole = |part: Range<usize>| piece.at + part.start - piece.own.start..piece.at + part.end - piece.own.start;
-    while from < piece.own.end {
+    let (object, Range { start: mut from, end: last }) = (&piece.object, piece.range());
+    while from < last {
         let Some((attributes, _, end)): Option<Run> = object.call(TEXT, "GetAttributeRun", &(wire(from), true)).await?
         else {
             break;
         };
-        let to = count(Some(end)).clamp(from + 1, piece.own.end);
+        let to = count(Some(end)).clamp(from + 1, last);
         let get = |keys: [&str; 2]| keys.iter().find_map(|key| attributes.get(*key)).map_or("", String::as_str);
         let weight = get(["weight", "font-weight"]);
         let bold = weight == "bold" || weight.parse::<f32>().is_ok_and(|weight| weight >= 600.0);
@@ -212,17 +237,16 @@ async fn inline_styles(piece: &Piece, spans: &mut Vec<Span>) -> Result<(), Gone>
             [bold.then_some(Style::Bold), italic.then_some(Style::Italic)]
                 .into_iter()
                 .flatten()
-                .map(|style| (whole(from..to), style)),
+                .map(|style| (piece.whole(from..to), style)),
         );
         from = to;
     }
     let links = if object.toolkit().is_browser() { 0 } else { count(object.call(HYPERTEXT, "GetNLinks", &()).await?) };
     for index in 0..links.min(1000) {
         let Some(link) = object.ask(HYPERTEXT, "GetLink", &wire(index)).await? else { continue };
-        let get =
-            async |end| Ok::<_, Gone>(count(link.get(HYPERLINK, end).await?).clamp(piece.own.start, piece.own.end));
+        let get = async |end| Ok::<_, Gone>(count(link.get(HYPERLINK, end).await?));
         let address = link.call(HYPERLINK, "GetURI", &0_i32).await?.unwrap_or_default();
-        spans.push((whole(get("StartIndex").await?..get("EndIndex").await?), Style::Link(address)));
+        spans.push((piece.whole(get("StartIndex").await?..get("EndIndex").await?), Style::Link(address)));
     }
     Ok(())
 }

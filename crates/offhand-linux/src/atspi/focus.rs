@@ -20,9 +20,15 @@ pub(crate) struct TabPlan {
     pub editors: Vec<NodeId>,
 }
 
-/// What has the focus while an element does: in a word processor's document, the paragraph with the caret.
+/// What has the focus while an element does: in a word processor's document, the paragraph with the caret, and
+/// in Swing's spinner its field.
 async fn holder(app: &Arc<App>, node: &NodeId) -> Answer<Object> {
     let Some(object) = Object::open(app, node).await? else { return Ok(None) };
+    if app.toolkit == Toolkit::Java && object.role().await?.is_some_and(|role| roles::role(role).1 == Role::SpinButton)
+    {
+        let Some(editor) = object.child(0).await? else { return Ok(Some(object)) };
+        return Ok(editor.child(0).await?.or(Some(object)));
+    }
     if app.toolkit != Toolkit::Gtk3 || object.role().await? != Some(DOCUMENT_TEXT) {
         return Ok(Some(object));
     }

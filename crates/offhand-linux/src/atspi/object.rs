@@ -77,7 +77,7 @@ pub(super) fn node_id((name, path): &Reference) -> NodeId {
     NodeId(format!("{name}{}", path.as_str()).into())
 }
 
-/// A spreadsheet makes a new object each time that it is asked for a cell, so a cell goes by its place.
+/// Some tables make a new object each time that they are asked for a cell, so their cell goes by its place.
 pub(super) fn cell_id(sheet: &NodeId, row: usize, column: usize) -> NodeId {
     NodeId(format!("{}#{row},{column}", sheet.0).into())
 }
@@ -118,11 +118,6 @@ impl Object {
             Some(place) => object.ask(TABLE, "GetAccessibleAt", &place).await,
             None => Ok(Some(object)),
         }
-    }
-
-    /// The same object over another connection.
-    pub fn over(&self, link: Connection) -> Self {
-        Self { link, ..self.clone() }
     }
 
     pub fn toolkit(&self) -> Toolkit {

@@ -37,14 +37,13 @@ async fn bar(object: Object) -> Answer<Bar> {
     if object.role().await?.is_none_or(|role| roles::role(role).1 != Role::ScrollBar) {
         return Ok(None);
     }
+    let (states, extents) = tokio::try_join!(object.states(), object.extents())?;
+    // GTK 4 keeps the value in the part that slides.
+    if object.toolkit() == Toolkit::Gtk4 {
+        object = object.child(0).await?.unwrap_or(object);
+    }
     let get = |property| object.get::<f64>(VALUE, property);
-    let (least, at, most, states, extents) = tokio::try_join!(
-        get("MinimumValue"),
-        get("CurrentValue"),
-        get("MaximumValue"),
-        object.states(),
-        object.extents()
-    )?;
+    let (least, at, most) = tokio::try_join!(get("MinimumValue"), get("CurrentValue"), get("MaximumValue"))?;
     let extents = extents.unwrap_or_default();
     let vertical =
         !states.is_some_and(|states| states.contains(RawStates::HORIZONTAL)) && extents.height >= extents.width;
@@ -85,7 +84,6 @@ pub(super) async fn plan(object: &Object, action: &Action) -> Answer<(Object, f6
     let notch = match object.toolkit() {
         // As far as GTK's own wheel goes.
         Toolkit::Gtk3 | Toolkit::Gtk4 => f64::from(bar.length.max(100)).powf(2.0 / 3.0),
-        Toolkit::Java => 48.0,
         _ => 3.0 * bar.object.get::<f64>(VALUE, "MinimumIncrement").await?.filter(|step| *step > 0.0).unwrap_or(1.0),
     };
     let value = match action {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use offhand_core::{Deadline, Grid, Limits, Node, NodeId, Result, Role, Traits, cell_address};
 
 use super::object::{
@@ -14,6 +15,7 @@ use super::roles::{self, RawStates};
 use super::toplevel::Projection;
 use super::walk::{Job, Place, Task, Walk};
 use super::{Atspi, stale};
+use crate::toolkit::Toolkit;
 
 /// The most columns that are read at once.
 const COLUMNS: usize = 256;
@@ -21,6 +23,11 @@ const COLUMNS: usize = 256;
 /// No other table is this wide and this long.
 pub(super) fn is_sheet(grid: &Grid) -> bool {
     grid.columns >= 256 && grid.rows >= 65_536
+}
+
+/// Whether a table that is no spreadsheet makes a new object each time that it is asked for a cell.
+pub(super) fn renews_cells(toolkit: Toolkit, table: Role) -> bool {
+    toolkit == Toolkit::Java || toolkit == Toolkit::Qt && table == Role::Tree
 }
 
 /// How many rows and columns to fetch with a tree. Most of a spreadsheet is empty, so only its corner is.
@@ -46,7 +53,9 @@ pub(super) async fn grid(table: &Object, role: Role) -> Result<Grid, Gone> {
         Some(header) => header.name().await,
         None => Ok(String::new()),
     };
-    grid.header = try_join_all((0..grid.columns.min(COLUMNS)).map(title)).await?;
+    // Swing has one object for all headers, which stands for the last that was asked for.
+    let at_once = if table.toolkit() == Toolkit::Java { 1 } else { COLUMNS };
+    grid.header = stream::iter(0..grid.columns.min(COLUMNS)).map(title).buffered(at_once).try_collect().await?;
     if grid.header.iter().all(String::is_empty) {
         grid.header.clear();
     }
@@ -66,7 +75,8 @@ pub(super) async fn row(table: &Object, index: usize, columns: Range<usize>, pla
 }
 
 impl Walk<'_> {
-    pub(super) fn sheet_row(
+    /// A row of cells that go by their places.
+    pub(super) fn placed_row(
         &self,
         sheet: &Object,
         index: usize,
@@ -85,10 +95,13 @@ impl Walk<'_> {
         (Node { id, role: Role::Row, native_role: "table row", index, ..Node::default() }, jobs)
     }
 
-    /// Most cells are empty, and of those nothing more is asked.
-    pub(super) async fn sheet_cell(&self, sheet: &Object, row: usize, index: usize, place: Place) -> Answer<Node> {
+    /// Most cells of a spreadsheet are empty, and of those nothing more is asked.
+    pub(super) async fn placed_cell(&self, sheet: &Object, row: usize, index: usize, place: Place) -> Answer<Node> {
         let id = cell_id(&sheet.id, row, index);
         let Some(cell) = Object::open(&sheet.app, &id).await? else { return Ok(None) };
+        if !place.in_sheet {
+            return Ok(self.describe(&cell, place).await?.map(|found| Node { id, index, ..found.node }));
+        }
         let value: String = cell.call(TEXT, "GetText", &(0_i32, -1_i32)).await?.unwrap_or_default();
         let pinned =
             self.limits.pins.iter().any(|(of, column)| *column == index && cell_place(of) == Some((wire(row), 0)));
@@ -101,17 +114,24 @@ impl Walk<'_> {
                 native_role: "table cell",
                 name,
                 value,
-                traits: Traits::SKETCH,
+                traits: Traits::SKETCH | Traits::EDITABLE,
                 ..Node::default()
             }));
         }
         let (found, mut attributes, number) =
             tokio::try_join!(self.describe(&cell, place), cell.attributes(), cell.get(VALUE, "CurrentValue"))?;
-        // The attribute escapes its own separators.
+        // The attribute escapes its own separators, and LibreOffice 7 cuts it off at the first colon all the same.
+        let cut = |formula: &str| {
+            if formula.ends_with('\\') || formula.matches('(').count() > formula.matches(')').count() {
+                "…"
+            } else {
+                ""
+            }
+        };
         let formula = attributes
             .remove("Formula")
             .filter(|formula| !formula.is_empty())
-            .map(|formula| format!("={}", formula.replace('\\', "")));
+            .map(|formula| format!("={}{}", formula.replace('\\', ""), cut(&formula)));
         let number = number.filter(|_| value.contains(|c: char| c.is_ascii_digit()));
         Ok(found.map(|found| Node { id, index, number, description: formula.unwrap_or_default(), ..found.node }))
     }
@@ -168,7 +188,11 @@ impl Atspi {
                 (rows.start..rows.end.min(table.child_count().await?)).map(job).collect()
             };
             let limits = Limits { nodes: 200_000, ..Limits::default() };
-            Ok(Walk::new(&limits, Projection::NONE, Vec::new()).run(jobs).await?)
+            let mut walk = Walk::new(&limits, Projection::NONE, Vec::new());
+            if table.toolkit() == Toolkit::Gtk4 && jobs.len() > 50 {
+                walk.use_cache(table.app.items().await?, Toolkit::Gtk4);
+            }
+            Ok(walk.run(jobs).await?)
         })
     }
 }

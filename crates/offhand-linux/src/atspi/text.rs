@@ -22,6 +22,16 @@ pub(super) fn head(text: &str, most: usize) -> &str {
     text.char_indices().nth(most).map_or(text, |(at, _)| &text[..at])
 }
 
+/// Firefox counts UTF-16 units, and makes up the count with a mark after each character that has two.
+pub(super) fn unpadded(text: &str) -> String {
+    let previous = std::iter::once(' ').chain(text.chars());
+    text.chars()
+        .zip(previous)
+        .filter(|(c, previous)| *c != '\u{feff}' || previous.len_utf16() == 1)
+        .map(|(c, _)| c)
+        .collect()
+}
+
 pub(super) async fn length(object: &Object) -> Answer<usize> {
     Ok(object.get(TEXT, "CharacterCount").await?.map(|length| count(Some(length))))
 }
@@ -31,7 +41,14 @@ pub(super) async fn slice(object: &Object, range: Range<usize>) -> Result<String
     if range.is_empty() {
         return Ok(String::new());
     }
-    Ok(object.call(TEXT, "GetText", &(wire(range.start), wire(range.end))).await?.unwrap_or_default())
+    let text: String = object.call(TEXT, "GetText", &(wire(range.start), wire(range.end))).await?.unwrap_or_default();
+    if !text.is_empty() || object.toolkit() != Toolkit::Java {
+        return Ok(text);
+    }
+    // Java fails to hand over a text with a character of two units.
+    let code = async |at| object.call::<_, i32>(TEXT, "GetCharacterAtOffset", &wire(at)).await;
+    let codes = futures_util::future::try_join_all(range.take(Limits::TEXT).map(code)).await?;
+    Ok(String::from_utf16_lossy(&codes.into_iter().map(|code| code.unwrap_or(0xfffd) as u16).collect::<Vec<_>>()))
 }
 
 /// GTK 4 gives a masked entry the role of any other, and hands out its real text. What it draws gives it away.
@@ -59,7 +76,7 @@ pub(super) async fn start(object: &Object, password: bool, multiline: bool) -> A
             length: flow.content().chars().count(),
         }));
     }
-    let content = head(&content, Limits::TEXT).to_owned();
+    let content = unpadded(head(&content, Limits::TEXT));
     let length = if length <= Limits::TEXT { content.chars().count() } else { length };
     Ok(Some(Start { content: Some(content), length }))
 }
@@ -73,15 +90,15 @@ pub(super) async fn selection(object: &Object) -> Result<(Option<(i32, i32)>, Op
     Ok((selected.map(|(from, to)| (from.min(to), from.max(to))), caret))
 }
 
-/// Qt counts UTF-16 units where the protocol says characters.
+/// Qt, Firefox and Java count UTF-16 units where the protocol says characters.
 pub(super) struct Units(Option<String>);
 
 impl Units {
     pub async fn of(object: &Object) -> Result<Self, Gone> {
-        if object.toolkit() != Toolkit::Qt {
+        if !matches!(object.toolkit(), Toolkit::Qt | Toolkit::Firefox | Toolkit::Java) {
             return Ok(Self(None));
         }
-        Ok(Self(Some(slice(object, 0..length(object).await?.unwrap_or(0)).await?)))
+        Ok(Self(Some(unpadded(&slice(object, 0..length(object).await?.unwrap_or(0)).await?))))
     }
 
     pub fn native(&self, offset: usize) -> i32 {

@@ -33,7 +33,7 @@ impl Projection {
 
     fn new(toolkit: Toolkit, extents: Rect, window: Rect) -> Self {
         // Extents may include the frame or the shadow, so only a clear difference is a scale.
-        let ratio = f64::from(window.width) / f64::from(extents.width.max(1));
+        let ratio = if extents.is_empty() { 1.0 } else { f64::from(window.width) / f64::from(extents.width) };
         let scale = match toolkit {
             Toolkit::Gtk3 | Toolkit::Gtk4 => (ratio + 0.2).round(),
             _ => (ratio * 20.0).round() / 20.0,
@@ -58,7 +58,13 @@ struct Toplevel {
 
 impl Toplevel {
     async fn of(object: Object) -> Result<Self, Gone> {
-        let (name, extents, states) = tokio::try_join!(object.name(), object.extents(), object.states())?;
+        let (name, mut extents, states) = tokio::try_join!(object.name(), object.extents(), object.states())?;
+        // Swing tells the place of a window's content only.
+        if object.toolkit() == Toolkit::Java
+            && let Some(content) = object.child(0).await?
+        {
+            extents = content.extents().await?;
+        }
         let visible = states.is_some_and(|states| states.contains(RawStates::VISIBLE));
         Ok(Self { object, name, extents: extents.unwrap_or_default(), visible })
     }

@@ -9,9 +9,11 @@ use futures_util::stream::FuturesOrdered;
 use offhand_core::{Limits, Node, NodeId, Rect, Role, States, Traits};
 
 use super::app::Item;
-use super::object::{Gone, Object};
-use super::table;
+use super::flow::EMBEDDED;
+use super::object::{Gone, Object, TEXT, wire};
+use super::roles::RawStates;
 use super::toplevel::Projection;
+use super::{table, text};
 use crate::toolkit::Toolkit;
 
 /// Nodes being read at once. Each has several calls in flight.
@@ -46,7 +48,7 @@ pub(super) enum Task {
     Child(Object),
     /// These columns of a row of a table.
     Row(Object, Range<usize>),
-    /// A cell in this row of a spreadsheet.
+    /// A cell in this row, which goes by its place.
     Cell(Object, usize),
 }
 
@@ -65,15 +67,24 @@ pub(super) struct Walk<'a> {
     /// Where the app has menus or lists open.
     pub popups: Vec<Rect>,
     pub items: HashMap<NodeId, Item>,
+    /// The cached objects, by parent and index, where the cache can be trusted with that.
+    places: HashMap<(NodeId, usize), NodeId>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(limits: &'a Limits, projection: Projection, popups: Vec<Rect>) -> Self {
-        Self { limits, projection, popups, items: HashMap::new() }
+        Self { limits, projection, popups, items: HashMap::new(), places: HashMap::new() }
+    }
+
+    pub fn use_cache(&mut self, items: HashMap<NodeId, Item>, toolkit: Toolkit) {
+        let sound =
+            items.iter().filter(|(_, item)| toolkit == Toolkit::Gtk4 && item.states.contains(RawStates::VISIBLE));
+        self.places = sound.map(|(id, item)| (item.place.clone(), id.clone())).collect();
+        self.items = items;
     }
 
     pub async fn tree(mut self, root: &Object) -> Result<Option<Node>, Gone> {
-        self.items = root.app.items_if_they_pay().await?;
+        self.use_cache(root.app.items_if_they_pay().await?, root.toolkit());
         let job = Job { task: Task::Object(root.clone()), index: 0, place: Place::default() };
         let tree = self.run(vec![job]).await?.pop();
         root.app.judge_cache(self.items.len(), tree.iter().flat_map(Node::walk).count());
@@ -122,24 +133,60 @@ impl<'a> Walk<'a> {
         let object = match task {
             Task::Object(object) => Some(object),
             Task::Child(parent) => parent.child(index).await?,
-            Task::Row(sheet, columns) if place.in_sheet => {
-                return Ok(Some(self.sheet_row(&sheet, index, columns, place)));
+            Task::Row(sheet, columns) if place.in_sheet || table::renews_cells(sheet.toolkit(), place.parent) => {
+                return Ok(Some(self.placed_row(&sheet, index, columns, place)));
             }
             Task::Row(table, columns) => return table::row(&table, index, columns, place).await,
             Task::Cell(sheet, row) => {
-                return Ok(self.sheet_cell(&sheet, row, index, place).await?.map(|cell| (cell, Vec::new())));
+                return Ok(self.placed_cell(&sheet, row, index, place).await?.map(|cell| (cell, Vec::new())));
             }
         };
         let Some(object) = object else { return Ok(None) };
         let Some(mut found) = self.describe(&object, place).await? else { return Ok(None) };
         found.node.index = index;
         let (node, place) = (&mut found.node, found.inside);
+        if object.toolkit() == Toolkit::Firefox && place.in_page {
+            node.children = self.runs_of_text(&object, node).await?;
+        }
         let jobs = if found.by_rows {
             self.rows(&object, node, place).await?
         } else {
             self.children(&object, node, found.children, place).await?
         };
         Ok(Some((found.node, jobs)))
+    }
+
+    /// Firefox has no objects for text. It is in its container's own, between the marks for that one's children.
+    async fn runs_of_text(&self, object: &Object, node: &Node) -> Result<Vec<Node>, Gone> {
+        use Role::{Alert, Dialog, Document, Generic, Group, Paragraph, Status, Text};
+        if !matches!(node.role, Generic | Group | Paragraph | Status | Alert | Dialog | Document)
+            && (node.role != Text || !node.name.is_empty())
+        {
+            return Ok(Vec::new());
+        }
+        let (text, mut runs, mut start) =
+            (text::slice(object, 0..text::length(object).await?.unwrap_or(0).min(100_000)).await?, Vec::new(), 0);
+        for (index, run) in text.split(EMBEDDED).enumerate().take(self.limits.rows * CHILDREN_PER_ROW) {
+            let end = start + run.chars().count();
+            if !run.trim().is_empty() {
+                let at: Option<(i32, i32, i32, i32)> =
+                    object.call(TEXT, "GetRangeExtents", &(wire(start), wire(end), 0_u32)).await?;
+                runs.push(Node {
+                    id: NodeId(format!("{}#text{index}", node.id.0).into()),
+                    role: Text,
+                    native_role: "static",
+                    name: text::unpadded(text::head(run, Limits::TEXT)),
+                    states: node.states & States::OFFSCREEN,
+                    traits: Traits::ORDERED | node.traits & Traits::FOLDED,
+                    bounds: at.map(|(x, y, width, height)| self.projection.apply(Rect::new(x, y, width, height))),
+                    index,
+                    parent: node.id.clone(),
+                    ..Node::default()
+                });
+            }
+            start = end + 1;
+        }
+        Ok(runs)
     }
 
     /// The first `most` of `total` children and the pinned ones, each with its place.
@@ -176,7 +223,21 @@ impl<'a> Walk<'a> {
         }
         if total <= most.min(1000) {
             let job = |(index, child)| Job { task: Task::Object(child), index, place };
-            return Ok(object.children().await?.into_iter().take(most).map(job).collect());
+            // Only a row's small parts are taken from the cache, whose parents are not always the tree's.
+            let cached = |index| {
+                Some((
+                    index,
+                    Object::new(
+                        &object.app,
+                        self.places.get(&(node.id.clone(), index)).filter(|_| place.sketch)?.clone(),
+                    ),
+                ))
+            };
+            let children = match (0..total).map(cached).collect() {
+                Some(children) => children,
+                None => object.children().await?,
+            };
+            return Ok(Vec::into_iter(children).take(most).map(job).collect());
         }
         let job = |(index, place)| Job { task: Task::Child(object.clone()), index, place };
         let mut jobs: Vec<Job> = self.wanted(node, total, most, place).into_iter().map(job).collect();

@@ -87,7 +87,11 @@ impl Devices {
             }
         };
         self.borrowing.held.store(route == Route::Foreground, Ordering::Relaxed);
-        Ok(Hand { devices: self, x11, own: &self.link, grip, sent: false })
+        Ok(self.hand(x11, grip))
+    }
+
+    fn hand<'a>(&'a self, x11: &'a X11, grip: Grip) -> Hand<'a> {
+        Hand { devices: self, x11, own: &self.link, keys_to: x11.focus_proxy(grip.window), grip, sent: false }
     }
 
     /// Releases what is held. After a crash nothing is known of it but this, and a seat has gone with all its keys.
@@ -101,7 +105,7 @@ impl Devices {
         };
         if let Some(grip) = self.kept.take().or_else(told) {
             // The window may have closed.
-            let _ = Hand { devices: self, x11, own: &self.link, grip, sent: false }.leave(true);
+            let _ = self.hand(x11, grip).leave(true);
         }
     }
 }
@@ -131,6 +135,7 @@ pub(crate) struct Hand<'a> {
     pub(super) x11: &'a X11,
     pub(super) own: &'a RustConnection,
     pub(super) grip: Grip,
+    keys_to: Xid,
     /// Whether a key or click has left.
     pub sent: bool,
 }
@@ -186,10 +191,10 @@ impl Hand<'_> {
         let focused = || self.x11.focused() == Some(self.grip.window);
         match &self.grip.seat {
             Some(_) if !self.x11.is_viewable(self.grip.window) => return Ok(false),
-            Some(seat) => self.aim_seat(seat, self.grip.window)?,
+            Some(seat) => self.aim_seat(seat, self.keys_to)?,
             None if focused() => return Ok(true),
             None if self.grip.route == Route::Addressed => {
-                self.focus_event(xproto::FOCUS_IN_EVENT, self.grip.window, EventMask::NO_EVENT)?;
+                self.focus_event(xproto::FOCUS_IN_EVENT, self.keys_to, EventMask::NO_EVENT)?;
                 finish(self.own)?;
             }
             None => {
@@ -229,7 +234,7 @@ impl Hand<'_> {
             drop(seat);
             self.x11.until(Deadline::after(MANAGER_TIME), || self.x11.active() == self.x11.focused());
         } else if entered && self.grip.route == Route::Addressed && self.x11.focused() != Some(self.grip.window) {
-            self.focus_event(xproto::FOCUS_OUT_EVENT, self.grip.window, EventMask::NO_EVENT)?;
+            self.focus_event(xproto::FOCUS_OUT_EVENT, self.keys_to, EventMask::NO_EVENT)?;
             // If the person is in another window of this app, the app has to be told so again.
             let mask = self.own.setup().resource_id_mask;
             if let Some(persons) = self.x11.focused().filter(|other| other & !mask == self.grip.window & !mask) {
@@ -257,13 +262,14 @@ impl Hand<'_> {
             self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
             return Ok(());
         }
+        let window = if kind <= xproto::KEY_RELEASE_EVENT { self.keys_to } else { self.grip.window };
         let event = ButtonPressEvent {
             response_type: kind,
             detail,
             sequence: 0,
             time,
             root,
-            event: self.grip.window,
+            event: window,
             child: NONE,
             root_x: on_root.x as i16,
             root_y: on_root.y as i16,
@@ -272,7 +278,7 @@ impl Hand<'_> {
             state: self.grip.held.iter().fold(state, |state, held| state | super::pointer::mask(*held)),
             same_screen: true,
         };
-        self.own.send_event(false, self.grip.window, EventMask::NO_EVENT, event)?;
+        self.own.send_event(false, window, EventMask::NO_EVENT, event)?;
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! The pointer on each route, and keys and buttons that stay down.
 
+use std::time::Duration;
+
 use offhand_core::{Button, Deadline, Error, Held, Point, Result, Route};
 use x11rb::CURRENT_TIME;
 use x11rb::connection::Connection;
@@ -100,7 +102,12 @@ impl Hand<'_> {
 
     pub fn click(&mut self, at: Point, button: Button, count: u8) -> Result<()> {
         self.move_to(at)?;
-        Ok((0..2 * count).try_for_each(|half| self.switch(Held::Button(button), half % 2 == 0))?)
+        for click in 0..count {
+            // Chromium takes two presses in one millisecond for the same.
+            std::thread::sleep(Duration::from_millis(if click > 0 { 5 } else { 0 }));
+            self.switch(Held::Button(button), true).and_then(|()| self.switch(Held::Button(button), false))?;
+        }
+        Ok(())
     }
 
     pub fn wheel(&mut self, right: i32, down: i32) -> Result<()> {

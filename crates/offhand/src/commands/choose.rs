@@ -159,6 +159,17 @@ pub(super) fn pick_option(cx: &Context, acting: &mut Acting, combo: &At, text: &
     }
     let name = match option {
         Some(option) if acting.offer(&combo.id, &Action::Choose(option.id.clone()))? => option.name.clone(),
+        // A browser's list closes as soon as the keys end, so they go in one piece. Tab commits, and submits no form.
+        Some(option) if combo.has(Traits::ORDERED) && !combo.is(States::EXPANDED) => {
+            let above =
+                options.iter().take_while(|other| **other != option).filter(|other| !other.is(States::DISABLED));
+            let open = [press(Key::Char(' ')), Input::Rest(OPEN_TIME / 3), press(Key::Home)];
+            acting.send(
+                &format!("choose in {title}"),
+                &[keys_on(combo, open.into_iter().chain(above.map(|_| press(Key::Down))).chain([press(Key::Tab)]))],
+            )?;
+            option.name.clone()
+        }
         _ => pick_by_keys(cx, acting, combo, text)?,
     };
     acting.verify(combo, |now| {
@@ -176,7 +187,7 @@ fn item_in(cx: &Context, acting: &mut Acting, list: &At, text: &str) -> Result<A
     let title = cx.element(list).title();
     let items =
         |list: &At| list.descendants().filter(|at| at.role.is_item() && !at.has(Traits::FOLDED)).collect::<Vec<_>>();
-    if let Some(swept) = cx.sweep(list)? {
+    if let Some(swept) = cx.sweep(list, usize::MAX)? {
         let says = |row: &offhand_core::Node| row.walk().any(|part| names::normal(part.text()) == names::normal(text));
         let found: Vec<f64> = swept.rows.iter().filter(|(row, _)| says(row)).map(|(_, position)| *position).collect();
         cx.scroll_list(list, if let [only] = found[..] { only } else { swept.home })?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, numbers};
 use crate::Acted;
-use crate::engine::view::At;
+use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
 
 /// Keys for an element, which is given its window's focus first.
@@ -68,6 +68,15 @@ pub(super) fn click_ways(at: &At) -> Vec<Way> {
     }
     ways.extend(pointer_on(at));
     ways
+}
+
+/// Closes the menu that an item has left open, which would hold the person's pointer and keyboard.
+pub(super) fn close_lingering(acting: &mut Acting, item: &At) -> Result<()> {
+    let is_open = |view: &std::sync::Arc<View>| view.get(&item.id).is_some_and(|now| now.has(Traits::LINGERS));
+    match item.has(Traits::LINGERS) && is_open(&acting.look()?) {
+        true => acting.send("close the menu", &[Way::Input(item.window().clone(), vec![press(Keyboard::Escape)])]),
+        false => Ok(()),
+    }
 }
 
 /// Refuses to reach through something that a page has put over the element.
@@ -197,6 +206,7 @@ impl Define for Click {
             _ => vec![pointer(&at, point_in(cx, &at, offset)?, button, count)],
         };
         acting.send(&format!("click {title}"), &ways)?;
+        close_lingering(&mut acting, &at)?;
         let seen = acting.watch()?;
         Ok(acting.report("clicked", &at, seen))
     }
@@ -310,7 +320,12 @@ fn expand(cx: &Context, acting: Acting, at: &At, open: bool) -> Result<Acted> {
     let ways = match (at.role, open) {
         (Role::Menu | Role::ComboBox, false) => vec![Way::Input(at.window().clone(), vec![press(Keyboard::Escape)])],
         (role, _) if role.is_item() => {
-            vec![semantic, keys_on(at, [press(if open { Keyboard::Right } else { Keyboard::Left })])]
+            let (key, mut ways) = (press(if open { Keyboard::Right } else { Keyboard::Left }), vec![semantic]);
+            ways.push(keys_on(at, [key.clone()]));
+            // Where a row cannot be told to take the focus, a click gives it.
+            let click = at.spot().map(|at| Input::Click { at, button: Button::Left, count: 1 });
+            ways.extend(click.map(|click| Way::Input(at.window().clone(), vec![click, key])));
+            ways
         }
         _ => click_ways(at),
     };

@@ -67,7 +67,7 @@ fn rank(cx: &Context, at: &At, wanted: &str) -> Result<Option<usize>> {
 
 /// Scrolls a list that lacks its far rows to the best match, and counts the rows that match. None if it cannot be scrolled.
 fn bring_into_reach(cx: &Context, list: &At, wanted: &str) -> Result<Option<usize>> {
-    let Some(swept) = cx.sweep(list)? else { return Ok(None) };
+    let Some(swept) = cx.sweep(list, usize::MAX)? else { return Ok(None) };
     let mut found: Vec<_> = swept.rows.iter().filter(|(row, _)| names::contains(&row.name, wanted)).collect();
     let count = found.len();
     prefer(&mut found, |(row, _)| row.walk().any(|part| names::normal(&part.name) == wanted));

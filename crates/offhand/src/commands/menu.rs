@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choose::one_of;
-use super::click::{click_ways, press};
+use super::click::{click_ways, close_lingering, press};
 use super::{Class, Define};
 use crate::engine::present::Style;
 use crate::engine::selector::{split_path, unquote};
@@ -146,6 +146,7 @@ impl Define for Menu {
             let lists = opened == 0 && !entries(&entry).is_empty();
             if !lists {
                 acting.send(&format!("choose {}", cx.element(&entry).title()), &click_ways(&entry))?;
+                close_lingering(&mut acting, &entry)?;
             }
             Ok((entry, lists))
         });

@@ -37,7 +37,8 @@ pub(super) fn type_cell(cx: &Context, acting: &mut Acting, at: &At, text: &str) 
         [(index > 0).then(|| press(Chord::ctrl(Key::Enter))), Some(Input::Text(line.into()))]
     };
     let keys: Vec<Input> = match (is_sheet_cell(at), text) {
-        (true, "") => vec![press(Key::Delete)],
+        // The cell with the cursor keeps telling its old text.
+        (true, "") => vec![press(Key::Delete), press(Key::Enter)],
         // Delete drops what the app offers to complete the text with.
         (true, _) => text
             .split('\n')
@@ -69,6 +70,14 @@ pub(super) fn type_cell(cx: &Context, acting: &mut Acting, at: &At, text: &str) 
         };
         Ok(match holds {
             true => Check::Holds,
+            false
+                if formula
+                    && content
+                        .strip_suffix('…')
+                        .is_some_and(|start| plain_formula(text).starts_with(&plain_formula(start))) =>
+            {
+                Check::Unknown
+            }
             false if (now.text(), &now.description) == (at.text(), &at.description) => Check::Unchanged(quote(content)),
             false => Check::Other(quote(content)),
         })

@@ -111,7 +111,7 @@ impl Read {
     }
 
     fn table(&self, cx: &Context, table: &At, grid: &Grid, asked: Option<Area>) -> Result<Reading> {
-        let swept = cx.sweep(table)?;
+        let swept = cx.sweep(table, asked.as_ref().map_or(usize::MAX, |(rows, _)| rows.end))?;
         swept.iter().try_for_each(|swept| cx.scroll_list(table, swept.home))?;
         let grid = &Grid { rows: swept.as_ref().map_or(grid.rows, |swept| swept.rows.len()), ..grid.clone() };
         let (sheet, given) = (table.has(Traits::SHEET), asked.is_some());

@@ -548,7 +548,7 @@ impl Drop for Acting<'_> {
     fn drop(&mut self) {
         if let Some(mut guard) = self.guard.take().filter(|_| self.route.is_some()) {
             guard.check();
-            guard.linger();
+            guard.linger(self.route > Some(Route::Semantic));
         }
     }
 }

@@ -84,16 +84,17 @@ impl FocusGuard {
         }
     }
 
-    /// Keeps watching for a dialog that opens after the action has been answered.
-    pub fn linger(mut self) {
+    /// Keeps watching for a dialog that opens after the action has been answered. An app that has been given `input`
+    /// may also ask for the focus for its old window, a moment later.
+    pub fn linger(mut self, input: bool) {
         if self.home.is_none() {
             return;
         }
         let watch = move || {
-            let deadline = Deadline::after(AFTERMATH);
+            let (deadline, eager) = (Deadline::after(AFTERMATH), Deadline::after(if input { RETURN_TIME } else { Duration::ZERO }));
             loop {
                 let mark = self.platform.pulse().mark();
-                if self.take_back(true).is_err() || !self.platform.pulse().wait(0, mark, deadline) || deadline.passed()
+                if self.take_back(eager.passed()).is_err() || !self.platform.pulse().wait(0, mark, deadline) || deadline.passed()
                 {
                     break;
                 }

@@ -303,7 +303,7 @@ impl Reach<'_> {
             Some(node) => Some(node.clone()),
             None => {
                 let candidates: Vec<NodeId> =
-                    view.all().filter(|at| at.has(Traits::FOCUSABLE)).map(|at| at.receiver().clone()).collect();
+                    view.all().filter(|at| at.has(Traits::FOCUSABLE) && at.window().id == window.id).map(|at| at.receiver().clone()).collect();
                 self.cx.platform().focus_among(window, &candidates, self.cx.call_deadline())?
             }
         };

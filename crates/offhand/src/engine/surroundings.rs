@@ -66,7 +66,9 @@ impl<'a> Context<'a> {
     /// What is on the clipboard, unless it is a password or from an app that this client may not see.
     pub fn clipboard(&self) -> Result<Clipboard> {
         let clipboard = self.platform().clipboard(self.call_deadline())?;
-        match clipboard.secret || clipboard.from.as_ref().is_some_and(|app| !self.may_see(app)) {
+        // An app that cannot be told may be any of those that are denied.
+        let is_hidden = |app: &String| !self.may_see(app) || app.is_empty() && self.policy.denies_any();
+        match clipboard.secret || clipboard.from.as_ref().is_some_and(is_hidden) {
             true => Err(denied("the clipboard holds a password, or something from an app that the profile hides")),
             false => Ok(clipboard),
         }

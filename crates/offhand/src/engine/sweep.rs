@@ -79,8 +79,8 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Reads such a list whole, and leaves it at its end. None if it is no such list, or may not be scrolled.
-    pub fn sweep(&self, list: &At) -> Result<Option<Swept>> {
+    /// Reads at least so many rows of such a list, and leaves it there. None if it is no such list, or may not be scrolled.
+    pub fn sweep(&self, list: &At, rows: usize) -> Result<Option<Swept>> {
         let may = list.has(Traits::PARTIAL) && !self.policy.is_read_only() && !list.window().minimized;
         let Some(first) = list.parts().find(|part| may && part.role.is_item()) else { return Ok(None) };
         let Some(home) = self.scrolled(list)? else { return Ok(None) };
@@ -102,7 +102,7 @@ impl Context<'_> {
             }
             swept.exact &= batch.iter().map(|row| &row.name).collect::<HashSet<_>>().len() == batch.len();
             merge(&mut swept.rows, &last, batch, position);
-            if position >= end - 1.0 {
+            if position >= end - 1.0 || swept.rows.len() > rows.saturating_add(OVERLAP) {
                 return Ok(Some(swept));
             }
             if swept.rows.len() > MOST_ROWS || reached > Some(0.0) && keys == last {

@@ -326,7 +326,12 @@ impl At {
             }
         }
         let page = self.ancestors().find(|at| at.role == Role::Document)?;
-        let modal = page.descendants().find(|at| at.role == Role::Dialog && at.is(States::MODAL))?;
+        // The browser's own alert lies beside the page.
+        let beside = page.lineage().last().into_iter().flat_map(|top| top.parts());
+        let modal = page
+            .descendants()
+            .chain(beside.filter(|_| page.has(Traits::ORDERED)))
+            .find(|at| at.role == Role::Dialog && at.is(States::MODAL))?;
         (!self.lineage().any(|at| at.is(States::MODAL) && at.role == Role::Dialog)).then_some(Blocker::Element(modal))
     }
 }

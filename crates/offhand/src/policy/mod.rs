@@ -192,6 +192,10 @@ impl Policy {
             .any(|pattern| fits(pattern, app))
     }
 
+    pub fn denies_any(&self) -> bool {
+        self.profiles().any(|profile| !profile.deny.is_empty())
+    }
+
     pub fn confirms_scripts(&self) -> bool {
         self.strictest(true, |profile| profile.confirm_js)
     }

@@ -18,7 +18,6 @@ fn guarded(form: &Form, line: &str) {
     let refusal = form.desk.reply(line);
     assert_eq!(refusal["error"]["code"], "NEEDS_CONFIRMATION", "{line}: {refusal}");
     assert!(refusal["error"]["message"].as_str().unwrap().contains("Delete all"), "{line}: {refusal}");
-    form.desk.ok("wait --stable");
     assert_eq!(form.events("reached").len(), before, "{line}");
     form.desk.ok(&format!("{line} --confirm"));
     until(line, || (form.events("reached").len() > before).then_some(()));

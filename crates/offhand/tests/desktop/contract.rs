@@ -143,11 +143,11 @@ fn ten_thousand_rows_fit_the_budget(toolkit: &str) {
     form.verified("type Customer Ada");
     let far = form.desk.ok("read 'Open orders' --rows 150-151");
     assert_eq!(far["rows"], json!([["A-00150", "Buyer 150", "50.50"], ["A-00151", "Buyer 151", "57.50"]]));
-    // GTK 4 has objects only for the rows near those in view, and the reply has to say so.
-    assert_eq!(far["exact"], toolkit != "gtk4");
+    assert_eq!(far["exact"], true);
+    // GTK 4 has objects only for the rows near those in view, so only reading all of them tells how many there are.
     if toolkit != "gtk4" {
         assert!(snapshot.contains("10000 rows"), "{snapshot}");
-        assert_eq!(form.desk.ok("read 'Open orders' --range B10000")["rows"], json!([["Buyer 10000"]]));
+        assert_eq!(form.desk.ok("read cell:B10000")["text"], "Buyer 10000");
     }
 }
 
@@ -245,6 +245,33 @@ fn a_row_beyond_the_snapshot_is_found_and_picked() {
         until("the second pick", || form.events("pick").last().filter(|last| last["order"] == "A-00160").map(drop));
         form.desk.fails("click 'cell:Buyer 17*'", "AMBIGUOUS safe");
     }
+}
+
+#[test]
+fn a_table_of_ten_thousand_rows_is_read_whole() {
+    let rows = Form::covered("gtk3", 10_000).desk.ok("read 'Open orders'")["rows"].take();
+    let wanted =
+        (1..=10_000).map(|n| json!([format!("A-{n:05}"), format!("Buyer {n}"), format!("{}.50", n * 7 % 1000)]));
+    assert!(rows == wanted.collect::<serde_json::Value>());
+}
+
+#[test]
+fn a_row_that_gtk4_has_not_made_yet_is_picked() {
+    let form = Form::covered("gtk4", 5000);
+    let first = form.desk.find("A-00002 --role row");
+    form.verified("select 'Open orders' A-04000");
+    assert_eq!(form.once("pick")["order"], "A-04000");
+    form.desk.fails(&format!("click {first}"), "STALE_REF safe");
+}
+
+#[test]
+fn rows_that_gtk4_has_not_made_yet_are_found_read_and_counted() {
+    let form = Form::covered("gtk4", 1100);
+    form.desk.fails("select 'Open orders' 7.50", "AMBIGUOUS safe");
+    let rows = form.desk.ok("read 'Open orders' --range A1:A2000")["rows"].take();
+    assert!(rows == (1..=1100).map(|n| json!([format!("A-{n:05}")])).collect::<serde_json::Value>());
+    form.quietly(&format!("click {}", form.desk.find("'Buyer 900'")));
+    assert_eq!(form.once("pick")["order"], "A-00900");
 }
 
 #[test]

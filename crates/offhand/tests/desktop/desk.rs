@@ -179,6 +179,19 @@ impl Desk {
         Self { keeper, home }
     }
 
+    /// Launches Chromium on a page with this source.
+    pub fn open_page(&self, page: &str) {
+        std::fs::write(self.path("page.html"), page).unwrap();
+        let root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
+        self.ok(&format!(
+            "launch chromium -- --app=file://{} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
+             --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
+             '--host-resolver-rules=MAP * ~NOTFOUND'",
+            self.path("page.html").display()
+        ));
+        self.ok("wait document:Page");
+    }
+
     /// An MCP server whose session is open.
     pub fn mcp(&self) -> Server {
         Server::start(self.offhand("mcp")).open("2025-11-25", serde_json::json!({}))

@@ -156,14 +156,7 @@ fn nothing_is_clicked_through_a_banner_or_picked_among_far_rows() {
         <div style='position:fixed;inset:0 0 auto 0;height:40px;background:red' id=banner>Cookies?</div>
         <p><button onclick=banner.remove()>Keep</button><table>{rows}</table>"
     );
-    std::fs::write(desk.path("page.html"), page).unwrap();
-    let root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
-    desk.ok(&format!(
-        "launch chromium -- --app=file://{} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
-         --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
-         '--host-resolver-rules=MAP * ~NOTFOUND'",
-        desk.path("page.html").display()
-    ));
+    desk.open_page(&page);
     desk.ok("wait --text 'Some bold words'");
     assert!(desk.fails("click Take", "NOT_ACTIONABLE safe")["message"].as_str().unwrap().contains("Cookies?"));
     desk.fails("click Keep", "AMBIGUOUS safe");
@@ -222,4 +215,14 @@ fn apps_that_slept_through_a_second_seat_live_on() {
         signal(pid, Signal::CONT);
         assert_eq!(desk.ok(&format!("type Customer awake --app {pid}"))["effect"], "verified");
     }
+}
+
+#[test]
+fn a_dialog_that_a_click_has_opened_takes_keys_after_the_service_has_ended() {
+    let form = Form::uncovered("gtk3");
+    form.with_dialog("menu 'File > Clean up'");
+    form.desk.ok("stop");
+    form.person.go_to_newest();
+    form.person.press(&[36]);
+    form.once("reached");
 }

@@ -20,6 +20,7 @@ macro_rules! in_each_toolkit {
 
 mod audit;
 mod cli;
+mod clipboard;
 mod confirmation;
 mod contract;
 mod desk;
@@ -28,11 +29,17 @@ mod faults;
 mod form;
 mod looking;
 mod mcp;
+mod notifications;
+mod office;
+mod pages;
 mod pause;
 mod person;
+mod pointer;
 mod privacy;
 mod profiles;
 mod real_apps;
+mod routes;
 mod run;
 mod service;
 mod setup;
+mod windows;

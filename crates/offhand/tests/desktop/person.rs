@@ -95,7 +95,11 @@ impl Person {
             Some(&self.window),
             "a window was raised"
         );
-        assert_eq!(self.x.query_keymap().unwrap().reply().unwrap().keys, [0; 32], "a key is still down");
+        assert!(self.keys_are_up(), "a key is still down");
+    }
+
+    pub fn keys_are_up(&self) -> bool {
+        self.x.query_keymap().unwrap().reply().unwrap().keys == [0; 32]
     }
 
     /// The oldest window but their own.
@@ -120,7 +124,9 @@ impl Person {
         let newest = self.numbers(self.root, "_NET_CLIENT_LIST").pop().unwrap();
         self.tell_manager(newest, "_NET_ACTIVE_WINDOW", 2);
         until("the focus to move", || {
-            (self.x.get_input_focus().unwrap().reply().unwrap().focus == newest).then_some(())
+            // GTK keeps the focus in a child of its window.
+            let mask = self.x.setup().resource_id_mask;
+            (self.x.get_input_focus().unwrap().reply().unwrap().focus & !mask == newest & !mask).then_some(())
         });
     }
 

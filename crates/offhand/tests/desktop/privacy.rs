@@ -63,6 +63,7 @@ fn a_secret_from_the_environment_is_typed_and_never_shown() {
     assert!(desk.offhand("launch mousepad").envs(secrets).output().unwrap().status.success());
     let launched = &desk.ok("windows")["windows"][0]["pid"];
     assert!(!std::fs::read_to_string(format!("/proc/{launched}/environ")).unwrap().contains("OFFHAND_SECRET"));
+    desk.ok("quit mousepad");
 
     let form = Form::launch(desk, "", "gtk3", 3, crate::person::Person::in_front);
     form.desk.fails("type Customer --secret bank", "POLICY_DENIED never");

@@ -1,0 +1,124 @@
+//! LibreOffice Calc and Writer, judged by the files that they save.
+
+use serde_json::json;
+
+use crate::desk::{Desk, until};
+use crate::person::Person;
+
+/// Opens a flat XML file with this body, behind the person's window.
+fn open(file: &str, kind: &str, body: &str) -> (Desk, Person) {
+    let desk = Desk::attended();
+    let spaces = ["office", "text", "table"]
+        .map(|name| format!("xmlns:{name}='urn:oasis:names:tc:opendocument:xmlns:{name}:1.0'"))
+        .join(" ");
+    let whole = format!(
+        "<?xml version='1.0'?><office:document {spaces} office:version='1.3' office:mimetype=\"application/vnd.oasis.opendocument.{kind}\">\
+         <office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
+    );
+    std::fs::write(desk.path(file), whole).unwrap();
+    // Listing a sheet's cells would take all memory, so a fault must not take the machine with it.
+    desk.ok(&format!(
+        "launch prlimit -- --as=4000000000 env SAL_USE_VCLPLUGIN=gtk3 soffice --norestore --nologo {file}"
+    ));
+    desk.ok("wait document:");
+    let person = Person::in_front(&desk);
+    (desk, person)
+}
+
+#[track_caller]
+fn verified(desk: &Desk, line: &str) {
+    let done = desk.ok(line);
+    assert_eq!((&done["effect"], &done["undisturbed"]), (&json!("verified"), &json!(true)), "{line}");
+}
+
+fn saved(desk: &Desk, person: &Person, file: &str) -> String {
+    desk.ok("key ctrl+s");
+    let text = until("the file", || {
+        std::fs::read_to_string(desk.path(file))
+            .ok()
+            .filter(|text| text.contains("generator") && text.trim_end().ends_with("document>"))
+    });
+    person.assert_in_place();
+    text
+}
+
+#[test]
+fn calc_is_read_and_gets_a_row_with_a_formula() {
+    let text =
+        |text: &str| format!("<table:table-cell office:value-type='string'><text:p>{text}</text:p></table:table-cell>");
+    let row = |n: usize| {
+        format!(
+            "<table:table-row>{}<table:table-cell office:value-type='float' office:value='{n}'/></table:table-row>",
+            text(&format!("Apple {n}"))
+        )
+    };
+    let (desk, person) = open(
+        "a.fods",
+        "spreadsheet",
+        &format!("<table:table table:name='Stock'>{}</table:table>", (1..=20).map(row).collect::<String>()),
+    );
+    assert!(desk.text("snapshot").contains("Apple 2 | 2\n"));
+    assert_eq!(
+        desk.ok("read table: --range A1:C20")["rows"],
+        (1..=20).map(|n| json!([format!("Apple {n}"), n.to_string(), ""])).collect::<serde_json::Value>()
+    );
+    assert_eq!(desk.ok("read table:")["rows"].as_array().unwrap().len(), 20);
+    assert_eq!(desk.ok("find 'Apple 17'")["elements"][0]["name"], "A17");
+    assert_eq!(desk.text("snapshot --all").matches("menu \"File\"").count(), 1);
+    let status =
+        std::fs::read_to_string(format!("/proc/{}/status", desk.ok("windows -w Calc")["windows"][0]["pid"])).unwrap();
+    let peak: u64 = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak < 1_000_000, "LibreOffice grew to {peak} kB");
+
+    for line in [
+        "type cell:A21 'Apple 2'",
+        "type cell:C21 =b20*2",
+        "type cell:AB700 42.50",
+        "type cell:D1 'Zoë\n山田'",
+        "type cell:A1 ''",
+    ] {
+        verified(&desk, line);
+    }
+    desk.ok("type cell:B21 '=SUM(B1:B20)'");
+    assert_eq!(desk.ok("read table: --range A21:C21")["rows"], json!([["Apple 2", "210", "40"]]));
+    assert_eq!(desk.ok("read table: --range C1:D1")["text"], "\tZoë\\n山田");
+    let file = saved(&desk, &person, "a.fods");
+    for part in ["of:=SUM([.B1:.B20])", "of:=[.B20]*2", "office:value=\"42.5\"", "<text:p>山田</text:p>"] {
+        assert!(file.contains(part), "no {part}");
+    }
+    assert!(!file.contains(">Apple 1<") && file.matches(">Apple 2<").count() == 2);
+}
+
+#[test]
+fn writer_gets_a_heading_and_a_bold_word_and_reads_as_markdown() {
+    let (desk, person) = open("a.fodt", "text", "<text:p>Old</text:p>");
+    desk.fails("type document: new", "INVALID_ARGS never");
+    verified(&desk, "type document: 'the report\nsome 🙂 teh bold words' --overwrite");
+    verified(&desk, "select document: --text report --caret after");
+    desk.ok("key ctrl+1");
+    verified(&desk, "select document: --text bold");
+    assert_eq!(desk.ok("read document: --selection")["text"], "bold");
+    desk.ok("key ctrl+b");
+    verified(&desk, "select document: --text words --caret before");
+    verified(&desk, "type document: 'new ' --insert");
+    assert_eq!(desk.ok("read document: --markdown")["text"], "# the report\n\nsome 🙂 teh **bold** new words");
+    let file = saved(&desk, &person, "a.fodt");
+    assert!(
+        file.contains(">the report</text:h>")
+            && file.contains(">bold</text:span> new words")
+            && file.contains("font-weight=\"bold\""),
+        "{file}"
+    );
+}
+
+#[test]
+fn a_document_is_read_and_appended_to_beyond_what_is_in_view() {
+    let lines: Vec<String> = (1..=400).map(|n| format!("This is paragraph number {n}.")).collect();
+    let (desk, person) =
+        open("a.fodt", "text", &lines.iter().map(|line| format!("<text:p>{line}</text:p>")).collect::<String>());
+    assert_eq!(desk.ok("read document:")["text"], lines.join("\n"));
+    assert!(desk.text("read document: --page 1").contains("page 1 of 2"));
+    verified(&desk, "type document: '\nThe end' --append");
+    let file = saved(&desk, &person, "a.fodt");
+    assert!(file.find("number 400.<") < file.find(">The end<") && file.contains("number 1.<"));
+}

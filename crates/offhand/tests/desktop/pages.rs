@@ -1,0 +1,73 @@
+//! Web pages beyond the order form: rich text, dates, alerts and scripts.
+
+use serde_json::json;
+
+use crate::desk::Desk;
+use crate::person::Person;
+
+const PAGE: &str = "<!doctype html><meta charset=utf-8><title>Page</title>\
+    <div contenteditable aria-label=Body id=body><h1>Title</h1><p>One <b>bold</b> and <a href='http://a.invalid/'>link</a></p></div>\
+    <label>Count <input type=number id=count></label> <label>When <input type=date id=day></label>\
+    <textarea aria-label=Notes id=notes></textarea> <input type=password id=pin value=hunter2>\
+    <button onclick='document.title = prompt(`Name?`)'>Ask</button>";
+
+fn open() -> (Desk, Person) {
+    let desk = Desk::attended();
+    desk.open_page(PAGE);
+    let person = Person::in_front(&desk);
+    (desk, person)
+}
+
+#[test]
+fn rich_text_dates_and_prompts_are_read_and_filled() {
+    let (desk, person) = open();
+    assert_eq!(desk.ok("read Body --markdown")["text"], "# Title\n\nOne **bold** and [link](http://a.invalid/)");
+    for line in [
+        "select Body --text One --caret after",
+        "type Body ' more' --insert",
+        "type Body '!\nNext' --append",
+        "type Count 4",
+        "type Month* 3",
+        "type Day* 14",
+        "type Year* 2024",
+        "type Notes 'a\tb'",
+    ] {
+        assert_eq!(desk.ok(line)["effect"], "verified", "{line}");
+    }
+    let held = desk.ok("js '[body.innerText.split(/\\s+/).join(` `), count.value, day.value, notes.value]' --confirm");
+    assert_eq!(held["value"], json!(["Title One more bold and link! Next", "4", "2024-03-14", "a\tb"]));
+
+    desk.ok("click Ask");
+    desk.ok("type 'textbox:Name?' Ada");
+    assert_eq!(desk.reply("type Count 5 --timeout 2")["error"]["retry"], "safe");
+    desk.ok("click OK");
+    desk.ok("wait --title Ada");
+    person.assert_in_place();
+}
+
+#[test]
+fn a_script_needs_confirmation_shows_no_password_and_outlasts_the_service() {
+    let (desk, _person) = open();
+    desk.fails("js 'document.title = `Ran`'", "NEEDS_CONFIRMATION never");
+    desk.ok("stop");
+    assert_eq!(desk.ok("js 'Promise.resolve(document.title)' --confirm --app chromium")["value"], "Page");
+    assert!(
+        desk.fails("js nothing.here --confirm", "APP_ERROR unsafe")["message"]
+            .as_str()
+            .unwrap()
+            .contains("ReferenceError")
+    );
+    assert!(!desk.said("js '({pin: pin.value})' --confirm").contains("hunter"));
+    assert!(
+        !desk
+            .run("ss --no-header --listening --tcp --processes")
+            .contains(&format!("pid={},", desk.ok("windows --app chromium")["windows"][0]["pid"]))
+    );
+    desk.set_profile(r#"{"confirm_js": false}"#);
+    assert_eq!(desk.ok("js 'count.value = 7'")["effect"], "changed");
+    desk.set_profile(r#"{"redact": ["email"]}"#);
+    desk.fails("js 1 --confirm", "POLICY_DENIED never");
+    desk.ok("start");
+    desk.ok("launch mousepad");
+    desk.fails("js 1 --confirm", "ACTION_NOT_SUPPORTED never");
+}

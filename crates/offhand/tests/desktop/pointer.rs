@@ -1,0 +1,97 @@
+//! Drags, clicks beyond the plain one, and all that releases a held key or button.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::desk::{Desk, app_path, signal, until};
+use crate::form::Form;
+use crate::person::Person;
+
+#[test]
+fn an_item_is_dragged_between_two_lists_and_a_tree_expands() {
+    for toolkit in ["gtk3", "qt6"] {
+        let desk = Desk::attended();
+        let launched = desk.ok(&format!("launch {} -- {toolkit} log", app_path("lists")));
+        desk.ok("wait Pear -w Lists");
+        let form = Form { person: Person::aside(&desk), desk, launched };
+        assert_ne!(form.act("drag Pear Basket")["route"], "foreground");
+        assert_eq!(form.once("drop")["fruit"], "Pear");
+        assert_eq!(form.act("do row:Trunk expand")["effect"], "verified");
+        form.desk.ok("wait Leaf");
+
+        let form = Form { person: Person::in_front(&form.desk), ..form };
+        form.desk.fails("drag Plum Basket -w Lists", "NEEDS_FOREGROUND safe");
+        assert!(form.person.disturbances().is_empty());
+        form.once("drop");
+    }
+}
+
+#[test]
+fn each_button_and_count_arrives_and_a_drawing_needs_a_point() {
+    let form = Form::uncovered("gtk3");
+    form.desk.fails("click Pad", "INVALID_ARGS never");
+    form.desk.fails("drag Pad --path '5,5 900,5'", "INVALID_ARGS never");
+    assert!(form.events("down").is_empty());
+    form.quietly("click Pad --at 5,5 --button middle");
+    assert_eq!(form.once("down")["button"], 2);
+    form.quietly("click Pad --at 100,9 --count 3");
+    assert_eq!(form.events("clicks").last().unwrap()["count"], 3);
+    for line in ["mouse down Pad --at 10,10", "mouse move Pad --at 50,12", "mouse up"] {
+        form.quietly(line);
+    }
+    let stroke = form.events("up").pop().unwrap()["stroke"].take();
+    assert_eq!((&stroke[0], stroke.as_array().unwrap().last()), (&json!([10, 10]), Some(&json!([50, 12]))));
+    form.desk.fails("mouse up", "NOT_ACTIONABLE safe");
+}
+
+fn shift_is_down(form: &Form) -> bool {
+    form.events("key").iter().rfind(|key| key["name"] == "Shift_L").is_some_and(|key| key["down"] == true)
+}
+
+#[test]
+fn a_held_key_applies_to_later_actions_and_to_confirmation() {
+    let form = Form::uncovered("gtk3");
+    form.quietly("key shift --down");
+    form.quietly("click Pad --at 5,5");
+    assert!(shift_is_down(&form) && form.once("down")["shift"] == true);
+    assert!(
+        !form.desk.offhand("key a --app orders-gtk3").env("OFFHAND_CLIENT", "other").output().unwrap().status.success()
+    );
+    form.quietly("key shift --up");
+    assert!(!shift_is_down(&form));
+    form.quietly("key ctrl --down");
+    form.desk.fails("key k", "NEEDS_CONFIRMATION never");
+    assert!(form.events("reached").is_empty());
+}
+
+#[test]
+fn whatever_is_held_is_released() {
+    let form = Form::uncovered("gtk3");
+    let released = |why: &str| {
+        until(why, || (!shift_is_down(&form)).then_some(()));
+        until("the second keyboard to go", || (!form.desk.run("xinput").contains("offhand")).then_some(()));
+        form.person.assert_in_place();
+    };
+    let hold = |flags: &str| {
+        form.desk.ok(&format!("key shift --down --app orders-gtk3 {flags}"));
+        assert!(shift_is_down(&form));
+    };
+    hold("--limit 4s");
+    released("the time limit");
+    hold("--limit 5m");
+    form.desk.ok("pause");
+    released("a pause");
+    form.desk.ok("resume");
+
+    let mut server = form.desk.mcp();
+    server.call("run", json!({"steps": ["key shift --down --limit 5m"], "app": "orders-gtk3", "timeout": 60}));
+    assert!(shift_is_down(&form));
+    drop(server);
+    released("the client's going");
+    for flags in ["--limit 5m", "--limit 5m --on Code --foreground"] {
+        hold(flags);
+        signal(&form.desk.ok("status")["pid"], Signal::KILL);
+        until("a crash", || (!shift_is_down(&form)).then_some(()));
+    }
+    assert!(form.person.keys_are_up());
+}

@@ -1,0 +1,111 @@
+//! Each kind of action in each toolkit. The routes that they take are the manual's table, which
+//! `OFFHAND_WRITE_DOCS=1` writes anew.
+
+use serde_json::{Value, json};
+
+use crate::desk::{Desk, until};
+use crate::form::Form;
+use crate::person::Person;
+
+/// In the order of the columns.
+const TOOLKITS: [&str; 7] = ["gtk3", "gtk4", "qt5", "qt6", "web", "firefox", "swing"];
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/routes.md");
+
+/// The most intrusive route of these steps, which the app's log has to show.
+fn route(form: &Form, lines: &[&str], logged: impl Fn(&Form) -> bool) -> String {
+    let order = ["semantic", "addressed", "seat", "foreground"];
+    let replies: Vec<Value> = lines.iter().map(|line| form.desk.ok(&format!("{line} --foreground"))).collect();
+    until(lines[0], || logged(form).then_some(()));
+    form.person.assert_in_place();
+    assert!(form.person.disturbances().iter().all(|what| *what == "focus lost"), "{lines:?}");
+    order.into_iter().rfind(|route| replies.iter().any(|reply| reply["route"] == *route)).unwrap().into()
+}
+
+fn routes_in(toolkit: &str) -> Vec<(&'static str, String)> {
+    let form = Form::launch(Desk::attended(), "", toolkit, 100, Person::aside);
+    let desk = &form.desk;
+    let has = |kind: &'static str| move |form: &Form| !form.events(kind).is_empty();
+    let saves = |field: &'static str, value: Value| {
+        move |form: &Form| {
+            let before = form.events("save").len();
+            form.desk.ok("click Save");
+            until("the form to save", || form.events("save").into_iter().nth(before))[field] == value
+        }
+    };
+    let pick = if matches!(toolkit, "web" | "firefox") { "click cell:A-00003" } else { "select 'Open orders' A-00003" };
+    let traced = |form: &Form| form.events("up").iter().any(|up| up["stroke"] == json!([[10, 10], [80, 10], [80, 20]]));
+    let mut column = vec![
+        ("Hover", route(&form, &["hover Pad"], has("hover"))),
+        ("Click", route(&form, &["click 'Shipping > Edit'"], has("edit"))),
+        ("Double click", route(&form, &["click Pad --at 20,10 --count 2"], has("clicks"))),
+        ("Context menu", route(&form, &["click Pad --at 40,10 --button right", "click Duplicate"], has("duplicate"))),
+        ("Drag", route(&form, &["drag Pad --path '10,10 80,10 80,20'"], traced)),
+        (
+            "Replace text",
+            route(&form, &["type Notes old", "type Notes 'Zoë 山田' --overwrite"], saves("notes", json!("Zoë 山田"))),
+        ),
+        (
+            "Select text",
+            route(&form, &["select Notes --text 山田"], |_| desk.ok("read Notes --selection")["text"] == "山田"),
+        ),
+        (
+            "Insert at the caret",
+            route(
+                &form,
+                &["select Notes --text 山 --caret before", "type Notes 'X ' --insert"],
+                saves("notes", json!("Zoë X 山田")),
+            ),
+        ),
+    ];
+    assert_eq!(desk.ok("hover Pad")["tooltip"], "Draw here");
+    desk.ok("do Customer focus --foreground");
+    column.extend([
+        ("A key", route(&form, &["key x"], saves("customer", json!("x")))),
+        ("A chord", route(&form, &["key ctrl+g"], has("shortcut"))),
+        ("Pick an option", route(&form, &["select Country Norway"], saves("country", json!("Norway")))),
+        ("Check", route(&form, &["check Express"], saves("express", json!(true)))),
+        ("Menu", route(&form, &["menu 'File > Export'"], has("export"))),
+        ("Pick a row", route(&form, &[pick], has("pick"))),
+    ]);
+    let scrolls = form.events("scroll").len();
+    column.push(("Scroll", route(&form, &["scroll 'Open orders' down"], |form| form.events("scroll").len() > scrolls)));
+    for kind in ["edit", "clicks", "duplicate", "shortcut", "export", "pick"] {
+        form.once(kind);
+    }
+    column
+}
+
+fn table() -> Vec<Vec<String>> {
+    let page = std::fs::read_to_string(PAGE).unwrap();
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| ")?.strip_suffix(" |"));
+    rows.map(|row| row.split(" | ").map(String::from).collect()).collect()
+}
+
+fn the_manual_has_the_routes_that_are_taken(toolkit: &str) {
+    static WRITING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let (routes, column) = (routes_in(toolkit), 1 + TOOLKITS.iter().position(|own| *own == toolkit).unwrap());
+    let _writing = WRITING.lock();
+    let mut page = std::fs::read_to_string(PAGE).unwrap();
+    let (table, written) = (table(), page.clone());
+    assert_eq!(table.len(), routes.len() + 1);
+    for (action, route) in routes {
+        let old = table.iter().find(|row| row[0] == action).unwrap();
+        let mut new = old.clone();
+        new[column] = route;
+        page = page.replace(&format!("| {} |", old.join(" | ")), &format!("| {} |", new.join(" | ")));
+    }
+    match std::env::var_os("OFFHAND_WRITE_DOCS") {
+        Some(_) => std::fs::write(PAGE, page).unwrap(),
+        None => assert_eq!(written, page),
+    }
+}
+
+mod the_manual_has_the_routes_that_are_taken {
+    in_each_toolkit!(@the_manual_has_the_routes_that_are_taken: gtk3 gtk4 qt5 qt6 web firefox swing);
+}
+
+#[test]
+fn nine_routes_in_ten_need_no_foreground() {
+    let cells: Vec<String> = table().into_iter().skip(1).flat_map(|row| row.into_iter().skip(1)).collect();
+    assert!(cells.len() == 15 * TOOLKITS.len() && 10 * cells.iter().filter(|cell| *cell == "foreground").count() <= cells.len());
+}

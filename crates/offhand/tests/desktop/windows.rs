@@ -1,0 +1,92 @@
+//! Whole windows, installed apps, and watching a private desktop.
+
+use std::io::Read;
+
+use serde_json::json;
+
+use crate::desk::{Desk, app_path, until};
+use crate::form::Form;
+
+#[test]
+fn each_operation_is_read_back_as_the_x_server_has_it() {
+    let form = Form::uncovered("gtk3");
+    let desk = &form.desk;
+    let is =
+        |what: &str| (desk.run("xwininfo -name Orders") + &desk.run("xprop -name Orders _NET_WM_STATE")).contains(what);
+    for (op, sign, shown) in [
+        ("move 100,120", "Absolute upper-left Y:  120", true),
+        ("resize 700x620", "Width: 700", true),
+        ("maximize", "MAXIMIZED_VERT", true),
+        ("restore", "Width: 700", true),
+        ("pin", "ABOVE", true),
+        ("unpin", "ABOVE", false),
+        ("minimize", "HIDDEN", true),
+        ("restore", "HIDDEN", false),
+    ] {
+        assert_eq!(desk.ok(&format!("window Orders {op}"))["effect"], "verified");
+        assert_eq!(is(sign), shown, "{op}");
+        until("the person to have the focus", || form.person.has_focus().then_some(()));
+    }
+    desk.fails("window w1 resize 20x20", "MISMATCH unsafe");
+    desk.fails("window w1 move", "INVALID_ARGS never");
+    desk.fails("window w1 focus", "NEEDS_FOREGROUND safe");
+    assert!(form.person.has_focus());
+    assert_eq!(desk.ok("window w1 focus --foreground")["undisturbed"], false);
+    assert!(!form.person.has_focus());
+    desk.ok("window w1 close");
+    until("the app to end", || (!crate::desk::is_running(form.pid())).then_some(()));
+    assert_eq!(
+        desk.ok("displays")["displays"],
+        json!([{"bounds": {"x": 0, "y": 0, "width": 1600, "height": 1000}, "scale": 1.0, "primary": true}])
+    );
+}
+
+#[test]
+fn an_app_is_launched_by_its_name_its_entry_or_its_file() {
+    let desk = Desk::private();
+    let folder = desk.path(".local/share/applications");
+    std::fs::create_dir_all(&folder).unwrap();
+    let entry =
+        format!("[Desktop Entry]\nType=Application\nName=Order Book\nExec=env A=1 {} %f\n", app_path("orders-gtk3"));
+    std::fs::write(folder.join("org.example.Orders.desktop"), &entry).unwrap();
+    std::fs::write(desk.path("loose.desktop"), &entry).unwrap();
+    assert!(desk.text("apps --installed").contains("\"Order Book\": org.example.Orders"));
+    for (number, name) in ["'order book'", "org.example.Orders.desktop", "./loose.desktop"].iter().enumerate() {
+        desk.ok(&format!("launch {name} -- log{number}"));
+        until(name, || crate::form::logged(&desk, &format!("log{number}")).pop());
+    }
+    desk.set_profile(r#"{"deny": ["orders-gtk3"]}"#);
+    assert!(!desk.said("apps --installed").contains("Order"));
+    desk.fails("launch ./loose.desktop -- log", "POLICY_DENIED never");
+}
+
+#[test]
+fn a_private_desktop_is_watched_over_a_socket_of_its_user_alone() {
+    let desk = Desk::attended();
+    desk.ok("desktop start work");
+    let viewed = desk.reply("desktop view work");
+    let socket = std::path::PathBuf::from(viewed["data"]["socket"].as_str().unwrap_or_default());
+    let mut greeting = [0; 4];
+    let greeted =
+        std::os::unix::net::UnixStream::connect(&socket).and_then(|mut stream| stream.read_exact(&mut greeting));
+    let (shown, ports) =
+        (desk.reply("wait --title TigerVNC"), desk.run("ss --no-header --listening --tcp --processes"));
+    let mode = socket
+        .parent()
+        .and_then(|folder| folder.metadata().ok())
+        .map(|meta| std::os::unix::fs::MetadataExt::mode(&meta) & 0o777);
+    desk.ok("desktop stop work");
+    assert!(greeted.is_ok() && greeting == *b"RFB " && shown["ok"] == true, "{viewed} {shown}");
+    assert!(mode == Some(0o700) && !ports.contains("x11vnc") && !socket.exists(), "{ports}");
+}
+
+#[test]
+fn a_panel_is_a_window_unless_it_could_show_a_hidden_one() {
+    let desk = Desk::private();
+    desk.ok(&format!("launch {} -- panel log", app_path("lists")));
+    desk.ok("launch mousepad");
+    desk.ok("click Start -w Panel");
+    until("the click", || crate::form::logged(&desk, "log").pop());
+    desk.set_profile(r#"{"deny": ["mousepad"]}"#);
+    assert_eq!(desk.text("windows"), "no windows\n");
+}
