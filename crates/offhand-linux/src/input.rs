@@ -19,13 +19,15 @@ const FOCUS_TIME: Duration = Duration::from_secs(1);
 /// misreads a second keyboard, because it takes Shift and Ctrl from the person's, but takes a wheel only from a device.
 fn suits(toolkit: Toolkit, route: Route, steps: &[Input]) -> bool {
     let wheels = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
-    let addressed = match toolkit {
-        Toolkit::Qt => !wheels,
-        // Java's open menu shuts a second keyboard out.
-        Toolkit::Java => !steps.iter().any(is_pointing),
-        _ => toolkit == Toolkit::Chromium,
+    let opens_menu = steps.iter().any(|step| matches!(step, Input::Click { button: Button::Right, .. }));
+    let own = match toolkit {
+        Toolkit::Qt if !wheels => Route::Addressed,
+        Toolkit::Chromium => Route::Addressed,
+        // Java takes the real focus once it is told that it has any, and its open menu shuts a second pointer out.
+        Toolkit::Java if opens_menu || steps.is_empty() || !steps.iter().all(is_pointing) => Route::Foreground,
+        _ => Route::Seat,
     };
-    route == Route::Foreground || route == if addressed { Route::Addressed } else { Route::Seat }
+    route == own || route == Route::Foreground
 }
 
 fn is_pointing(step: &Input) -> bool {
@@ -77,7 +79,11 @@ pub(crate) fn send(
 ) -> Result<Delivery> {
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
     if !suits(toolkit, route, steps) {
-        return Ok(Delivery::Unsuited);
+        return Ok(if toolkit == Toolkit::Java {
+            Delivery::declined("Java takes this only with the focus")
+        } else {
+            Delivery::Unsuited
+        });
     }
     if toolkit == Toolkit::Java
         && steps.iter().any(|step| matches!(step, Input::Text(text) if text.chars().any(|c| c.len_utf16() > 1)))
@@ -99,7 +105,9 @@ pub(crate) fn focus_among(
     deadline: Deadline,
 ) -> Result<Option<NodeId>> {
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
-    let route = if suits(toolkit, Route::Addressed, &[]) { Route::Addressed } else { Route::Seat };
+    let Some(route) = [Route::Addressed, Route::Seat].into_iter().find(|route| suits(toolkit, *route, &[])) else {
+        return Ok(linux.atspi.focused(nodes, deadline)?.pop());
+    };
     let looked = on_route(linux, window, (toolkit, route), &[], deadline, |sending| {
         let mut focused = None;
         if sending.route == Route::Addressed && sending.popup_is_open()? || sending.hand.enter(deadline)? {
@@ -269,7 +277,7 @@ impl Sending<'_> {
         }
         match self.toolkit {
             Toolkit::Gtk4 => return self.tab_to(node),
-            Toolkit::Qt | Toolkit::Chromium | Toolkit::Firefox | Toolkit::Java => {}
+            Toolkit::Qt | Toolkit::Chromium | Toolkit::Firefox => {}
             _ if atspi.is_in_office(node, deadline)? => {}
             _ if self.route == Route::Foreground || self.window.active => {}
             _ => return Ok(Some("its toolkit takes the person's focus when it is told to focus an element")),

@@ -167,7 +167,9 @@ impl Notifications {
                 None => bus.call_method(Some(NAME), PATH, Some(NAME), "CloseNotification", &id).await,
             };
             // dunst 1.9 takes no place but the first.
-            sent.map_err(|cause| Error::unsupported(format!("the daemon refused: {cause}"), "dismiss the older notifications first"))
+            sent.map_err(|cause| {
+                Error::unsupported(format!("the daemon refused: {cause}"), "dismiss the older notifications first")
+            })
         };
         tokio::time::timeout(deadline.left(), send).await.map_err(|_| crate::unresponsive().after_sending())??;
         let (patience, wanted) =

@@ -1,6 +1,7 @@
 //! Actions through AT-SPI. Toolkits answer true whether or not anything happened, so the engine reads back.
 
 use std::cell::Cell;
+use std::ops::Range;
 use std::time::Duration;
 
 use futures_util::StreamExt;
@@ -15,7 +16,7 @@ use super::object::{
     split, wire,
 };
 use super::roles::{self, RawStates};
-use super::text::Units;
+use super::text::{self, Units};
 use super::{Atspi, Fault, scroll, stale};
 use crate::toolkit::Toolkit;
 
@@ -48,6 +49,14 @@ impl Atspi {
 async fn aim(object: Object, action: &Action) -> Result<Option<(Object, Action)>, Fault> {
     let is_text = matches!(action, Action::SetText(_) | Action::InsertText { .. } | Action::SelectText(_));
     let flow = if is_text { Flow::if_rich(&object).await? } else { None };
+    // A paragraph that LibreOffice takes for empty would refuse the offset, until the caret has been in it.
+    if let (Some(flow), Action::InsertText { at, .. } | Action::SelectText(Range { start: at, .. })) = (&flow, action)
+        && let Some((part, own)) = flow.locate(&(*at..*at))
+        && own.start > 0
+        && text::length(&part).await? == Some(0)
+    {
+        part.call::<_, bool>(TEXT, "SetCaretOffset", &0_i32).await?;
+    }
     Ok(match (action, flow) {
         (Action::SelectText(range), Some(flow)) => {
             flow.locate(range).map(|(part, range)| (part, Action::SelectText(range)))

@@ -1,6 +1,6 @@
 //! One app on the accessibility bus: its toolkit, its direct socket and its bulk cache.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::fd::AsFd;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -29,6 +29,8 @@ pub(super) struct App {
     /// For reading: its own socket if it has one, which skips the bus daemon, else the bus.
     pub link: Connection,
     socket: Option<String>,
+    /// The paragraphs that have proved to be empty.
+    pub visited: Mutex<HashSet<NodeId>>,
     bulk_pays: AtomicBool,
     last_answer: Mutex<Instant>,
 }
@@ -77,6 +79,7 @@ impl App {
             link: direct.unwrap_or_else(|| bus.clone()),
             // Qt's cache is empty, and Chromium's holds the whole page, however long.
             bulk_pays: AtomicBool::new(matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4)),
+            visited: Mutex::default(),
             last_answer: Mutex::new(Instant::now()),
         }))
     }

@@ -5,20 +5,18 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use futures_util::future::try_join_all;
-use offhand_core::{Deadline, Limits, NodeId, Result, Role, Span, Style, Text};
+use offhand_core::{Deadline, Error, Limits, NodeId, Result, Role, Span, Style, Text};
 
 use super::object::{Answer, Gone, Object, TEXT, count, wire};
 use super::roles::{self, DOCUMENT_TEXT, PASSWORD_TEXT};
 use super::text::{length, selection, slice, unpadded};
-use super::{Atspi, Fault, stale};
+use super::{Atspi, Fault, paragraphs, stale};
 
 pub(super) const EMBEDDED: char = '\u{fffc}';
 const HYPERTEXT: &str = "org.a11y.atspi.Hypertext";
 const HYPERLINK: &str = "org.a11y.atspi.Hyperlink";
-const FLOWS_TO: u32 = 10;
-const FLOWS_FROM: u32 = 11;
 /// A text of more objects is refused.
-const MOST_OBJECTS: usize = 50_000;
+pub(super) const MOST_OBJECTS: usize = 50_000;
 
 /// A run of one object's own characters.
 struct Piece {
@@ -65,14 +63,6 @@ pub(super) async fn is_rich(object: &Object, text: &str) -> Result<bool, Gone> {
     Ok(object.toolkit().is_browser() && (text.contains(EMBEDDED) || text.ends_with('\n')) && !is_plain().await?)
 }
 
-/// The paragraphs that are in view.
-pub(super) async fn paragraphs(document: &Object) -> Result<Vec<Object>, Gone> {
-    let children = try_join_all((0..document.child_count().await?.min(500)).map(|index| document.child(index))).await?;
-    let children: Vec<Object> = children.into_iter().flatten().collect();
-    let lengths = try_join_all(children.iter().map(length)).await?;
-    Ok(children.into_iter().zip(lengths).filter_map(|(child, length)| length.map(|_| child)).collect())
-}
-
 impl Flow {
     /// None for an element whose own text is all that there is.
     pub async fn if_rich(object: &Object) -> Result<Option<Self>, Fault> {
@@ -83,32 +73,22 @@ impl Flow {
     }
 
     async fn whole(object: &Object) -> Result<Self, Fault> {
-        let flow = Self::read(object).await?;
-        let long = || offhand_core::Error::unsupported("the text has too many parts to read", "read a part of it");
+        let mut flow = Self::default();
+        if object.role().await? == Some(DOCUMENT_TEXT) {
+            for (paragraph, text) in paragraphs::all(object).await? {
+                flow.add(&paragraph, 1, Some(text)).await?;
+            }
+        } else {
+            flow.add(object, 0, None).await?;
+        }
+        let long = || Error::unsupported("the text has too many parts to read", "read a part of it");
         if flow.seen.len() < MOST_OBJECTS { Ok(flow) } else { Err(long().into()) }
     }
 
-    pub async fn read(object: &Object) -> Result<Self, Gone> {
+    /// The text of a page's field.
+    pub async fn content_of(object: &Object) -> Result<String, Gone> {
         let mut flow = Self::default();
-        if object.role().await? != Some(DOCUMENT_TEXT) {
-            flow.add(object, 0).await?;
-            return Ok(flow);
-        }
-        let next = async |from: &Object, way| {
-            Ok::<_, Gone>(from.related(way).await?.pop().map(|id| Object::new(&from.app, id)))
-        };
-        for mut paragraph in paragraphs(object).await? {
-            // Headers and frames are chains of their own.
-            for _ in 0..if flow.seen.contains(&paragraph.id) { 0 } else { MOST_OBJECTS } {
-                let Some(before) = next(&paragraph, FLOWS_FROM).await? else { break };
-                paragraph = before;
-            }
-            while flow.add(&paragraph, 1).await? {
-                let Some(after) = next(&paragraph, FLOWS_TO).await? else { break };
-                paragraph = after;
-            }
-        }
-        Ok(flow)
+        flow.add(object, 0, None).await.map(|()| flow.content)
     }
 
     fn push(&mut self, object: &Object, depth: usize, own: Vec<usize>, text: &str) {
@@ -122,18 +102,18 @@ impl Flow {
         self.length += length;
     }
 
-    /// False if the object has been added before.
-    async fn add(&mut self, object: &Object, depth: usize) -> Result<bool, Gone> {
+    async fn add(&mut self, object: &Object, depth: usize, known: Option<String>) -> Result<(), Gone> {
         if depth > Limits::DEPTH || self.seen.len() >= MOST_OBJECTS || !self.seen.insert(object.id.clone()) {
-            return Ok(false);
+            return Ok(());
         }
         let (number, attributes, length) = tokio::try_join!(object.role(), object.attributes(), length(object))?;
         let (number, display) = (number.unwrap_or(0), attributes.get("display").map(String::as_str));
         let role = roles::role(number).1;
-        let text = if number == PASSWORD_TEXT || depth > 0 && role.is_field() {
-            String::new()
-        } else {
-            slice(object, 0..length.unwrap_or(0)).await?
+        let length = known.as_ref().map(|text| text.encode_utf16().count()).or(length);
+        let text = match known {
+            Some(text) => text,
+            None if number == PASSWORD_TEXT || depth > 0 && role.is_field() => String::new(),
+            None => slice(object, 0..length.unwrap_or(0)).await?,
         };
         let text = unpadded(&text);
         let width = if length > Some(text.chars().count()) { char::len_utf16 } else { |_| 1 };
@@ -149,7 +129,7 @@ impl Flow {
         for (index, run) in body.split(EMBEDDED).enumerate() {
             if index > 0 {
                 if let Some(inner) = embedded(object, start).await? {
-                    Box::pin(self.add(&inner, depth + 1)).await?;
+                    Box::pin(self.add(&inner, depth + 1, None)).await?;
                 }
                 start += 1;
             }
@@ -174,11 +154,7 @@ impl Flow {
             _ => None,
         };
         self.spans.extend(self.pieces.get(first).map(|first| first.at..self.length).zip(style));
-        Ok(true)
-    }
-
-    pub fn content(&self) -> &str {
-        &self.content
+        Ok(())
     }
 
     /// The object that has these characters, and where it has them. None if they are not all in one.

@@ -8,7 +8,7 @@ use offhand_core::{Deadline, NodeId, Result, Role};
 use super::app::App;
 use super::object::{Answer, COMPONENT, Gone, Object, TEXT, cell_place};
 use super::roles::{self, DOCUMENT_TEXT, RawStates};
-use super::{Atspi, flow, stale};
+use super::{Atspi, paragraphs, stale};
 use crate::toolkit::Toolkit;
 
 /// How to reach an element with Tab, for a toolkit that cannot be told to focus it.
@@ -32,7 +32,7 @@ async fn holder(app: &Arc<App>, node: &NodeId) -> Answer<Object> {
     if app.toolkit != Toolkit::Gtk3 || object.role().await? != Some(DOCUMENT_TEXT) {
         return Ok(Some(object));
     }
-    let mut paragraphs = flow::paragraphs(&object).await?;
+    let mut paragraphs = paragraphs::in_view(&object).await?;
     let carets = try_join_all(paragraphs.iter().map(|paragraph| paragraph.get::<i32>(TEXT, "CaretOffset"))).await?;
     paragraphs.truncate(carets.iter().position(|caret| *caret >= Some(0)).unwrap_or(0) + 1);
     Ok(paragraphs.pop())

@@ -7,6 +7,7 @@ mod describe;
 mod flow;
 mod focus;
 mod object;
+mod paragraphs;
 mod roles;
 mod scroll;
 mod table;

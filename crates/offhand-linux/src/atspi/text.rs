@@ -70,11 +70,8 @@ pub(super) async fn start(object: &Object, password: bool, multiline: bool) -> A
     }
     let content = slice(object, 0..length.min(Limits::TEXT)).await?;
     if flow::is_rich(object, &content).await? {
-        let flow = Flow::read(object).await?;
-        return Ok(Some(Start {
-            content: Some(head(flow.content(), Limits::TEXT).to_owned()),
-            length: flow.content().chars().count(),
-        }));
+        let whole = Flow::content_of(object).await?;
+        return Ok(Some(Start { content: Some(head(&whole, Limits::TEXT).to_owned()), length: whole.chars().count() }));
     }
     let content = unpadded(head(&content, Limits::TEXT));
     let length = if length <= Limits::TEXT { content.chars().count() } else { length };

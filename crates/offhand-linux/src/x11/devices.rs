@@ -91,7 +91,7 @@ impl Devices {
     }
 
     fn hand<'a>(&'a self, x11: &'a X11, grip: Grip) -> Hand<'a> {
-        Hand { devices: self, x11, own: &self.link, keys_to: x11.focus_proxy(grip.window), grip, sent: false }
+        Hand { devices: self, x11, own: &self.link, grip, sent: false }
     }
 
     /// Releases what is held. After a crash nothing is known of it but this, and a seat has gone with all its keys.
@@ -135,7 +135,6 @@ pub(crate) struct Hand<'a> {
     pub(super) x11: &'a X11,
     pub(super) own: &'a RustConnection,
     pub(super) grip: Grip,
-    keys_to: Xid,
     /// Whether a key or click has left.
     pub sent: bool,
 }
@@ -191,10 +190,10 @@ impl Hand<'_> {
         let focused = || self.x11.focused() == Some(self.grip.window);
         match &self.grip.seat {
             Some(_) if !self.x11.is_viewable(self.grip.window) => return Ok(false),
-            Some(seat) => self.aim_seat(seat, self.keys_to)?,
+            Some(seat) => self.aim_seat(seat, self.grip.window)?,
             None if focused() => return Ok(true),
             None if self.grip.route == Route::Addressed => {
-                self.focus_event(xproto::FOCUS_IN_EVENT, self.keys_to, EventMask::NO_EVENT)?;
+                self.focus_event(xproto::FOCUS_IN_EVENT, self.grip.window, EventMask::NO_EVENT)?;
                 finish(self.own)?;
             }
             None => {
@@ -232,9 +231,18 @@ impl Hand<'_> {
             // An app that asks about a device that has gone may die of the error, so it gets to finish with it.
             let _ = self.x11.sync(self.grip.window, Deadline::after(MANAGER_TIME));
             drop(seat);
+            // An app that asks for the focus may have been given the second keyboard's, which the manager believes too.
+            if let Some(persons) = self
+                .x11
+                .focused()
+                .filter(|persons| self.x11.active() != Some(*persons))
+                .and_then(|persons| self.x11.frame(persons))
+            {
+                self.focus_event(xproto::FOCUS_IN_EVENT, persons, EventMask::FOCUS_CHANGE).and(finish(self.own))?;
+            }
             self.x11.until(Deadline::after(MANAGER_TIME), || self.x11.active() == self.x11.focused());
         } else if entered && self.grip.route == Route::Addressed && self.x11.focused() != Some(self.grip.window) {
-            self.focus_event(xproto::FOCUS_OUT_EVENT, self.keys_to, EventMask::NO_EVENT)?;
+            self.focus_event(xproto::FOCUS_OUT_EVENT, self.grip.window, EventMask::NO_EVENT)?;
             // If the person is in another window of this app, the app has to be told so again.
             let mask = self.own.setup().resource_id_mask;
             if let Some(persons) = self.x11.focused().filter(|other| other & !mask == self.grip.window & !mask) {
@@ -262,7 +270,7 @@ impl Hand<'_> {
             self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
             return Ok(());
         }
-        let window = if kind <= xproto::KEY_RELEASE_EVENT { self.keys_to } else { self.grip.window };
+        let window = self.grip.window;
         let event = ButtonPressEvent {
             response_type: kind,
             detail,

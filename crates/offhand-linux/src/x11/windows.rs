@@ -53,15 +53,6 @@ impl X11 {
         self.ancestry(window).pop()
     }
 
-    /// The child that takes a window's keys in Java, else the window itself.
-    pub(super) fn focus_proxy(&self, window: Xid) -> Xid {
-        let children =
-            self.link.query_tree(window).ok().and_then(|cookie| cookie.reply().ok()).map(|tree| tree.children);
-        let is_proxy =
-            |child: &Xid| self.string(*child, AtomEnum::WM_NAME.into()).is_some_and(|name| name == "FocusProxy");
-        children.into_iter().flatten().take(8).find(is_proxy).unwrap_or(window)
-    }
-
     /// The whole X window on the desktop, shadows included.
     pub(super) fn area(&self, window: Xid) -> Result<Rect, Failure> {
         let (size, at) = (self.link.get_geometry(window)?, self.link.translate_coordinates(window, self.root, 0, 0)?);

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use offhand_core::{Span, Style};
 
+/// Bold, italic, and a link's address.
+type Look<'a> = (bool, bool, Option<&'a String>);
+
 fn escaped(chars: &[char]) -> String {
     chars.iter().flat_map(|c| ["\\*_[]<`".contains(*c).then_some('\\'), Some(*c)]).flatten().collect()
 }
@@ -20,7 +23,7 @@ fn inline(chars: &[char], line: Range<usize>, spans: &[&Span], plain: bool) -> S
         )
     };
     let styled: Vec<_> = line.map(|at| (at, style_at(at))).collect();
-    let run = |run: &[(usize, (bool, bool, Option<&String>))]| {
+    let run = |run: &[(usize, Look)]| {
         let (first, (bold, italic, link)) = run[0];
         let text = escaped(&chars[first..first + run.len()]);
         let (core, marks) = (text.trim(), "*".repeat(2 * usize::from(bold) + usize::from(italic)));

@@ -259,10 +259,6 @@ impl Define for Read {
         self.area().map(drop)
     }
 
-    fn timeout(&self) -> std::time::Duration {
-        if self.markdown { super::LONG } else { super::USUAL }
-    }
-
     fn confine(&mut self) -> Result<()> {
         self.page.get_or_insert(1);
         Ok(())
@@ -305,6 +301,7 @@ impl Define for Read {
                     "name a document or a field",
                 ));
             }
+            cx.allow(super::LONG);
             let text = cx.text(at.receiver(), 0..usize::MAX)?.content;
             return self.text(if self.markdown { markdown(&text, &cx.styles(at.receiver())?) } else { text }, true);
         }

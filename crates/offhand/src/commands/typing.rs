@@ -133,6 +133,9 @@ impl Type {
 
     fn set_text(&self, cx: &Context, acting: &mut Acting, at: &At, text: &str) -> Result<(Effect, Arc<View>)> {
         let (title, node) = (cx.element(at).title(), at.receiver());
+        if at.has(Traits::PARAGRAPHS) {
+            cx.allow(super::LONG);
+        }
         let old = cx.unmasked_text(node)?;
         let replaces = !self.append && !self.insert;
         if replaces && !self.overwrite && at.has(Traits::MULTILINE) && !old.content.trim().is_empty() {

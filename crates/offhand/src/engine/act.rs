@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use offhand_core::{
@@ -348,6 +349,7 @@ impl Acting<'_> {
             Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
             Way::Input(window, steps) => {
                 borrows.then(|| cx.show(Note::Foreground(Some(cx.policy.pause_chord().0))));
+                cx.engine.borrows.fetch_add(borrows.into(), Ordering::Relaxed);
                 let mut delivery = Delivery::Unsuited;
                 let sent = cx.engine.holds.around((cx.client, self.hold_time), (window.id, steps, route), || {
                     delivery = cx.platform().input(window, steps, route, cx.call_deadline())?;
@@ -383,6 +385,7 @@ impl Acting<'_> {
                 return Err(needs_foreground("focus a window", "that moves the person's focus"));
             }
             self.guard = None;
+            self.cx.engine.borrows.fetch_add(1, Ordering::Relaxed);
         }
         self.cx.platform().manage(window, op).map_err(|error| self.blame(error))?;
         self.route = self.route.max(Some(if op == WindowOp::Focus { Route::Foreground } else { Route::Semantic }));
@@ -548,7 +551,7 @@ impl Drop for Acting<'_> {
     fn drop(&mut self) {
         if let Some(mut guard) = self.guard.take().filter(|_| self.route.is_some()) {
             guard.check();
-            guard.linger(self.route > Some(Route::Semantic));
+            guard.linger(self.route > Some(Route::Semantic), self.cx.engine.borrows.clone());
         }
     }
 }

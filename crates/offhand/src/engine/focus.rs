@@ -1,6 +1,7 @@
 //! Gives the person their focus back when an action, or the app after it, has taken it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use offhand_core::{Deadline, Platform, Result, UserState, Window, WindowId, WindowKind, WindowOp};
@@ -85,16 +86,21 @@ impl FocusGuard {
     }
 
     /// Keeps watching for a dialog that opens after the action has been answered. An app that has been given `input`
-    /// may also ask for the focus for its old window, a moment later.
-    pub fn linger(mut self, input: bool) {
+    /// may also ask for the focus for its old window, a moment later. It stops once `borrows` has counted another.
+    pub fn linger(mut self, input: bool, borrows: Arc<AtomicU64>) {
         if self.home.is_none() {
             return;
         }
+        let count = borrows.load(Ordering::Relaxed);
         let watch = move || {
-            let (deadline, eager) = (Deadline::after(AFTERMATH), Deadline::after(if input { RETURN_TIME } else { Duration::ZERO }));
+            let (deadline, eager) =
+                (Deadline::after(AFTERMATH), Deadline::after(if input { RETURN_TIME } else { Duration::ZERO }));
             loop {
                 let mark = self.platform.pulse().mark();
-                if self.take_back(eager.passed()).is_err() || !self.platform.pulse().wait(0, mark, deadline) || deadline.passed()
+                if borrows.load(Ordering::Relaxed) != count
+                    || self.take_back(eager.passed()).is_err()
+                    || !self.platform.pulse().wait(0, mark, deadline)
+                    || deadline.passed()
                 {
                     break;
                 }

@@ -230,7 +230,7 @@ impl Context<'_> {
             ));
             entry.route = entry.route.or(acted.then_some(Route::Semantic).filter(|_| !unsent));
             entry.ms = Some(self.began.elapsed().as_millis() as u64);
-            self.show(Note::Done(entry.clone()));
+            self.show(Note::Done(entry.clone().into()));
             // What is done stays done, and its beginning is on record. The next action fails if this goes on.
             let _ = self.engine.log.append(entry);
         }

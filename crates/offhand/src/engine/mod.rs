@@ -26,7 +26,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use offhand_core::{
@@ -75,6 +75,8 @@ pub(crate) struct Engine {
     secrets: Secrets,
     salt: std::hash::RandomState,
     overlay: Overlay,
+    /// Counts the times that the foreground has been taken on purpose.
+    borrows: Arc<AtomicU64>,
     pub holds: Arc<holds::Holds>,
     /// The installed apps, and when they were listed.
     installed: Mutex<Option<(Instant, Arc<[InstalledApp]>)>>,
@@ -107,6 +109,7 @@ impl Engine {
             secrets: Secrets::new(),
             salt: Default::default(),
             overlay: Overlay::new(),
+            borrows: Arc::default(),
             installed: Mutex::default(),
             platform,
             private,
@@ -234,6 +237,13 @@ impl<'a> Context<'a> {
     /// The deadline for one call into an app.
     fn call_deadline(&self) -> Deadline {
         self.renewed.get().at_least(LAST_LOOK)
+    }
+
+    /// Gives a long job this much time from now, unless the caller has set a timeout.
+    pub fn allow(&self, time: Duration) {
+        if self.options.timeout.is_none() {
+            self.renewed.set(Deadline::after(time));
+        }
     }
 
     pub fn session<T>(&self, with: impl FnOnce(&mut Session) -> T) -> T {

@@ -302,8 +302,11 @@ impl Reach<'_> {
         let focused = match given {
             Some(node) => Some(node.clone()),
             None => {
-                let candidates: Vec<NodeId> =
-                    view.all().filter(|at| at.has(Traits::FOCUSABLE) && at.window().id == window.id).map(|at| at.receiver().clone()).collect();
+                let candidates: Vec<NodeId> = view
+                    .all()
+                    .filter(|at| at.has(Traits::FOCUSABLE) && at.window().id == window.id)
+                    .map(|at| at.receiver().clone())
+                    .collect();
                 self.cx.platform().focus_among(window, &candidates, self.cx.call_deadline())?
             }
         };

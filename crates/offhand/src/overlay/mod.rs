@@ -26,7 +26,7 @@ pub(crate) enum Note {
     /// The element that is being acted on.
     Mark(Rect),
     /// An action has ended.
-    Done(Entry),
+    Done(Box<Entry>),
     /// The foreground is held, and this chord pauses; or it is given back.
     Foreground(Option<String>),
     /// The person has paused, and this chord resumes; or they have resumed.

@@ -25,7 +25,7 @@ fn guarded(form: &Form, line: &str) {
 }
 
 fn no_route_reaches_delete_all_unconfirmed(toolkit: &str) {
-    let form = Form::uncovered(toolkit);
+    let form = Form::launch(crate::desk::Desk::attended(), "", toolkit, 2, Person::aside);
     let desk = &form.desk;
     let button = desk.ok("find 'Delete all' --role button")["elements"][0].take();
     let corner = ["x", "y"].map(|side| button["bounds"][side].as_i64().unwrap() + 8);

@@ -318,3 +318,31 @@ fn the_pointer_hits_at_any_scale() {
         assert_eq!(form.once("edit")["address"], "Shipping", "{toolkit}");
     }
 }
+
+/// Firefox and Swing, as far as their gaps allow.
+#[test]
+fn the_form_is_filled_in_firefox_and_swing() {
+    for toolkit in ["firefox", "swing"] {
+        let form = Form::covered(toolkit, 20);
+        let (paste, front) = if toolkit == "swing" { ("--paste", "--foreground") } else { ("", "") };
+        for line in [
+            &format!("type Customer '{NAME}' {paste} {front}"),
+            "type PIN hunter2",
+            &format!("type Quantity 3 {front}"),
+            "select Country Norway",
+            "check Express",
+        ] {
+            assert_eq!(form.act(line)["effect"], "verified", "{line}");
+        }
+        form.desk.fails("click Edit", "AMBIGUOUS safe");
+        form.desk.fails("click Archive --timeout 2", "NOT_ACTIONABLE safe");
+        assert!(!form.desk.said("snapshot --raw --all").contains("hunter"));
+        let wanted = json!({"event": "save", "customer": NAME, "pin": "hunter2", "quantity": 3, "country": "Norway", "express": true, "notes": ""});
+        assert_eq!(form.save(), wanted);
+        form.desk.ok("wait --text 'Order saved'");
+        assert_eq!(form.desk.ok("read 'Open orders'")["rows"][19], json!(["A-00020", "Buyer 20", "140.50"]));
+        form.with_dialog("click 'Delete all' --confirm");
+        form.with_dialog("click Yes");
+        form.once("delete_all");
+    }
+}

@@ -22,7 +22,7 @@ fn route(form: &Form, lines: &[&str], logged: impl Fn(&Form) -> bool) -> String 
 }
 
 fn routes_in(toolkit: &str) -> Vec<(&'static str, String)> {
-    let form = Form::launch(Desk::attended(), "", toolkit, 100, Person::aside);
+    let form = Form::launch(Desk::attended(), "", toolkit, 30, Person::aside);
     let desk = &form.desk;
     let has = |kind: &'static str| move |form: &Form| !form.events(kind).is_empty();
     let saves = |field: &'static str, value: Value| {
@@ -107,5 +107,8 @@ mod the_manual_has_the_routes_that_are_taken {
 #[test]
 fn nine_routes_in_ten_need_no_foreground() {
     let cells: Vec<String> = table().into_iter().skip(1).flat_map(|row| row.into_iter().skip(1)).collect();
-    assert!(cells.len() == 15 * TOOLKITS.len() && 10 * cells.iter().filter(|cell| *cell == "foreground").count() <= cells.len());
+    assert!(
+        cells.len() == 15 * TOOLKITS.len()
+            && 10 * cells.iter().filter(|cell| *cell == "foreground").count() <= cells.len()
+    );
 }
