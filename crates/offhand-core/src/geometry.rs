@@ -66,6 +66,13 @@ impl Rect {
         Self::new(x, y, right.saturating_sub(x), bottom.saturating_sub(y))
     }
 
+    /// The same with a margin on each side.
+    #[must_use]
+    pub fn grown(self, margin: i32) -> Self {
+        let (width, height) = (self.width.saturating_add(2 * margin), self.height.saturating_add(2 * margin));
+        Self::new(self.x.saturating_sub(margin), self.y.saturating_sub(margin), width, height)
+    }
+
     /// The same area, measured from the corner of `frame`.
     #[must_use]
     pub fn relative_to(self, frame: Self) -> Self {

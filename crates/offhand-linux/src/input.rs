@@ -282,10 +282,16 @@ impl Sending<'_> {
             _ if self.route == Route::Foreground || self.window.active => {}
             _ => return Ok(Some("its toolkit takes the person's focus when it is told to focus an element")),
         }
-        let patience = deadline.at_most(FOCUS_TIME);
+        let (patience, mut again) = (deadline.at_most(3 * FOCUS_TIME), Deadline::after(Duration::ZERO));
         let mut mark = self.linux.pulse.mark();
-        let asked = atspi.grab_focus(node, deadline)?;
-        while asked && !patience.passed() {
+        while !patience.passed() {
+            // A page that has not yet heard that its window is active drops the request.
+            if again.passed() {
+                if !atspi.grab_focus(node, deadline)? {
+                    break;
+                }
+                again = Deadline::after(FOCUS_TIME / 2);
+            }
             if has_focus()? {
                 return Ok(None);
             }

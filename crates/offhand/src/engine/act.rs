@@ -551,7 +551,7 @@ impl Drop for Acting<'_> {
     fn drop(&mut self) {
         if let Some(mut guard) = self.guard.take().filter(|_| self.route.is_some()) {
             guard.check();
-            guard.linger(self.route > Some(Route::Semantic), self.cx.engine.borrows.clone());
+            guard.linger(self.cx.engine.borrows.clone());
         }
     }
 }

@@ -85,20 +85,18 @@ impl FocusGuard {
         }
     }
 
-    /// Keeps watching for a dialog that opens after the action has been answered. An app that has been given `input`
-    /// may also ask for the focus for its old window, a moment later. It stops once `borrows` has counted another.
-    pub fn linger(mut self, input: bool, borrows: Arc<AtomicU64>) {
+    /// Keeps watching for a dialog that opens after the action has been answered, until `borrows` counts another.
+    pub fn linger(mut self, borrows: Arc<AtomicU64>) {
         if self.home.is_none() {
             return;
         }
         let count = borrows.load(Ordering::Relaxed);
         let watch = move || {
-            let (deadline, eager) =
-                (Deadline::after(AFTERMATH), Deadline::after(if input { RETURN_TIME } else { Duration::ZERO }));
+            let deadline = Deadline::after(AFTERMATH);
             loop {
                 let mark = self.platform.pulse().mark();
                 if borrows.load(Ordering::Relaxed) != count
-                    || self.take_back(eager.passed()).is_err()
+                    || self.take_back(true).is_err()
                     || !self.platform.pulse().wait(0, mark, deadline)
                     || deadline.passed()
                 {

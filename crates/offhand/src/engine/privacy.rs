@@ -95,15 +95,7 @@ impl Context<'_> {
                 areas.extend(popups.map(|popup| popup.bounds).chain(at.bounds));
             }
         }
-        let grown = |at: Rect| {
-            Rect::new(
-                at.x.saturating_sub(MARGIN),
-                at.y.saturating_sub(MARGIN),
-                at.width.saturating_add(2 * MARGIN),
-                at.height.saturating_add(2 * MARGIN),
-            )
-        };
-        Ok(areas.into_iter().map(grown).collect())
+        Ok(areas.into_iter().map(|area| area.grown(MARGIN)).collect())
     }
 
     /// A window's pixels, with these areas blacked out.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use offhand_core::{
-    Action, Button, Chord, Code, Error, Held, Input, Key, Limits, Modifiers, NodeId, Point, Rect, Result, Role, States,
+    Action, Button, Chord, Code, Error, Held, Input, Key, Limits, Modifiers, NodeId, Point, Result, Role, States,
     Traits, Window, WindowKind,
 };
 
@@ -173,16 +173,10 @@ impl Reach<'_> {
             self.found.push(Concern { what: format!("click at {x},{y}"), element: None });
         }
         let under = |view: &Arc<View>, margin: i32| -> Vec<At> {
-            let near = |at: Rect| {
-                Rect::new(
-                    at.x.saturating_sub(margin),
-                    at.y.saturating_sub(margin),
-                    at.width.saturating_add(2 * margin),
-                    at.height.saturating_add(2 * margin),
-                )
-            };
             view.all()
-                .filter(|at| !at.is(States::OFFSCREEN) && at.bounds.is_some_and(|bounds| near(bounds).contains(point)))
+                .filter(|at| {
+                    !at.is(States::OFFSCREEN) && at.bounds.is_some_and(|bounds| bounds.grown(margin).contains(point))
+                })
                 .collect()
         };
         let mut view = self.view.clone();

@@ -132,11 +132,10 @@ impl Transport<RoleServer> for Stdio {
         item: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
         let sent = serde_json::to_value(item).map_err(std::io::Error::from).and_then(|message| {
-            write(&message)?;
             if message["method"].is_null() {
                 self.unanswered.lock().remove(&message["id"].to_string());
             }
-            Ok(())
+            write(&message)
         });
         std::future::ready(sent)
     }

@@ -98,11 +98,7 @@ impl Scene {
         // An app can claim any bounds.
         if let Some(area) = self.mark.and_then(|(area, _)| area.intersect(monitor.area)) {
             let line = line(monitor);
-            panels.extend(paint::frame(
-                Rect::new(area.x - line, area.y - line, area.width + 2 * line, area.height + 2 * line),
-                line,
-                paint::BLUE,
-            ));
+            panels.extend(paint::frame(area.grown(line), line, paint::BLUE));
         }
         panels
             .extend(self.feed.as_ref().and_then(|(lines, _)| painter.feed(&lines.iter().collect::<Vec<_>>(), monitor)));

@@ -108,6 +108,15 @@ impl Profile {
         if let Some(name) = names.clone().find(|name| name.contains([',', ';'])) {
             return Err(format!("{} looks like several names in one; give each its own quotes", quote(name)));
         }
+        // Each of these would match nothing, and so deny or confirm nothing.
+        let is_odd = |name: &&String| name.trim().ends_with('.') || name.contains(|c| ('！'..='～').contains(&c));
+        let hidden = names.clone().chain(&self.confirm_labels).find(|text| text.trim().contains(char::is_control));
+        if let Some(text) = hidden.or(names.clone().find(is_odd)) {
+            return Err(format!(
+                "{} has a control character, a full-width letter or a stray period; type it anew",
+                quote(text)
+            ));
+        }
         let chord = |text: &String| text.trim().parse::<Chord>().map_err(|error| error.message);
         self.confirm_keys.iter().try_for_each(|key| chord(key).map(drop))?;
         if self.pause_chord.as_ref().map(chord).transpose()?.is_some_and(|chord| !chord.is_command()) {
@@ -261,6 +270,9 @@ mod tests {
             r#""confirm_keys": ["hyper+x"]"#,
             r#""pause_chord": "p""#,
             r#""approval": "boss""#,
+            r#""allow": ["erp."]"#,
+            r#""allow": ["ｅｒｐ"]"#,
+            r#""confirm_labels": ["a\u0000"]"#,
             r#""allow": "a, b""#,
         ] {
             let error = Profile::parse(&format!("{{\"deny\": [],\n{entry}}}"), "p").unwrap_err();

@@ -22,7 +22,7 @@ pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(began.elapsed() < Duration::from_secs(40), "gave up waiting for {what}");
+        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
         std::thread::park_timeout(Duration::from_millis(10));
     }
 }

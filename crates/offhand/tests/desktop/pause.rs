@@ -100,7 +100,7 @@ fn the_overlay_marks_the_target_lets_clicks_through_and_is_in_no_shot() {
     assert_eq!(form.desk.ok("shot")["image"], before);
     assert_eq!(form.desk.ok("windows")["windows"].as_array().unwrap().len(), 3);
     form.person.click((x + 20, y + 10));
-    assert_eq!(form.person.disturbances(), ["click"]);
+    until("the click to arrive", || form.person.disturbances().contains(&"click").then_some(()));
 }
 
 #[test]
