@@ -185,7 +185,14 @@ impl Reach<'_> {
             view = self.cx.read(&view.root, self.cx.deep_limits())?;
         }
         let hit = under(&view, 0);
-        self.check_paste(button == Button::Middle || hit.iter().any(is_paste))?;
+        self.check_paste(hit.iter().any(is_paste))?;
+        // On X11 this pastes whatever is selected, in any window.
+        if button == Button::Middle && self.cx.platform().windows()?.iter().any(|window| !self.cx.may_see(&window.app))
+        {
+            return Err(crate::policy::denied(
+                "a middle click could paste what is selected in an app that the profile hides",
+            ));
+        }
         hit.iter().for_each(|at| self.press(at, true));
         if !hit.iter().any(|at| at.role.is_control()) {
             under(&view, PADDING).iter().filter(|at| at.role.is_pressable()).for_each(|at| self.press(at, false));

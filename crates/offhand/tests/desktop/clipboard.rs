@@ -58,7 +58,9 @@ fn text_is_copied_between_apps_unless_its_app_is_hidden() {
 
     form.verified("type Customer ''");
     desk.set_profile(r#"{"deny": ["mousepad"]}"#);
-    for line in ["clipboard get", "key ctrl+v", "key shift+insert", "type Customer x --paste"] {
+    for line in
+        ["clipboard get", "key ctrl+v", "key shift+insert", "click Customer --button middle", "type Customer x --paste"]
+    {
         desk.fails(line, "POLICY_DENIED never");
     }
     assert_eq!(desk.ok("read Customer")["text"], "");

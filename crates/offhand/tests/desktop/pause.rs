@@ -119,3 +119,11 @@ fn the_overlay_fades_and_can_be_switched_off() {
     form.desk.ok("wait --text 'Order saved'");
     assert!(form.person.sees(OVERLAY).is_empty());
 }
+
+#[test]
+fn a_drag_stops_at_a_pause_with_its_button_released() {
+    let form = Form::uncovered("gtk3");
+    let path = "10,10 90,20 ".repeat(512);
+    interrupt(&form, &format!("drag Pad --path '{path}'"), || !form.events("down").is_empty(), CHORD);
+    assert!(form.once("up")["stroke"].as_array().unwrap().len() < 1024);
+}

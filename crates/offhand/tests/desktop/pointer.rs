@@ -95,3 +95,11 @@ fn whatever_is_held_is_released() {
     }
     assert!(form.person.keys_are_up());
 }
+
+#[test]
+fn an_item_of_an_open_menu_is_clicked_by_position() {
+    let form = Form::uncovered("gtk3");
+    form.act("click Pad --at 20,10 --button right");
+    form.act("click Duplicate --at 20,8");
+    form.once("duplicate");
+}

@@ -90,3 +90,20 @@ fn a_panel_is_a_window_unless_it_could_show_a_hidden_one() {
     desk.set_profile(r#"{"deny": ["mousepad"]}"#);
     assert_eq!(desk.text("windows"), "no windows\n");
 }
+
+#[test]
+fn the_menu_of_an_app_without_a_window_is_a_window() {
+    let desk = Desk::private();
+    desk.ok(&format!("launch {} -- tray log", app_path("lists")));
+    desk.ok("click 'Sync now'");
+    until("the click", || crate::form::logged(&desk, "log").pop());
+}
+
+#[test]
+fn a_second_launch_is_handed_to_the_first_instance() {
+    let desk = Desk::private();
+    std::fs::write(desk.path("second.txt"), "Second text").unwrap();
+    let first = desk.ok("launch mousepad")["window"]["pid"].take();
+    assert_eq!(desk.ok("launch mousepad -- second.txt")["window"]["pid"], first);
+    desk.ok("wait --text 'Second text'");
+}
