@@ -87,25 +87,28 @@ pub(super) async fn all(document: &Object) -> Result<Vec<(Object, String)>, Faul
             selected.or(caret.filter(|caret| *caret >= 0).map(|caret| (caret, caret))).map(|range| (index, range)),
         );
     }
-    if homes.len() > 1 {
+    if homes.len() != 1 && !doubtful.is_empty() {
         return Err(Error::unsupported(
-            "the document cannot be read whole while several paragraphs are selected",
-            "press `key right` first",
+            "the document cannot be read whole unless the caret or selection is in one paragraph",
+            "press `key esc right` first",
         )
         .into());
     }
     if let Some(first) = doubtful.first() {
         let mut cursor = Cursor(*first, objects[*first].clone());
+        let mut whole = true;
         for index in doubtful.iter().copied() {
             cursor.visit(index, 0, &objects).await?;
-            texts[index] = slice(&cursor.1, 0..length(&cursor.1).await?.ok_or_else(changed)?).await?;
+            whole &= length(&cursor.1).await?.is_some();
+            texts[index] = text_of(&cursor.1).await?;
         }
         let (home, (start, end)) = homes.pop().unwrap_or_default();
         cursor.visit(home, start, &objects).await?;
         if start < end {
             cursor.1.call::<_, bool>(TEXT, "AddSelection", &(start, end)).await?;
         }
-        objects = Some(chain(document).await?).filter(|again| again.len() == texts.len()).ok_or_else(changed)?;
+        objects =
+            Some(chain(document).await?).filter(|again| whole && again.len() == texts.len()).ok_or_else(changed)?;
         let empty = objects.iter().zip(&texts).filter(|(_, text)| text.is_empty());
         *document.app.visited.lock() = empty.map(|(paragraph, _)| paragraph.id.clone()).collect();
     }

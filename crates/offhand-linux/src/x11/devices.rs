@@ -118,6 +118,8 @@ pub(super) struct Grip {
     pub held: Vec<Held>,
     /// Where the pointer is, on the desktop and in the window.
     pub place: (Point, Point),
+    /// Where a button was last pressed.
+    pub pressed: (Point, Point),
     /// Where the person's pointer was before it was borrowed.
     pub home: Option<Point>,
     entered: bool,
@@ -125,7 +127,16 @@ pub(super) struct Grip {
 
 impl Grip {
     fn new(window: Xid, route: Route) -> Self {
-        Self { window, route, seat: None, held: Vec::new(), place: Default::default(), home: None, entered: false }
+        Self {
+            window,
+            route,
+            seat: None,
+            held: Vec::new(),
+            place: Default::default(),
+            pressed: Default::default(),
+            home: None,
+            entered: false,
+        }
     }
 }
 
@@ -217,6 +228,12 @@ impl Hand<'_> {
             let blank = Grip::new(self.grip.window, self.grip.route);
             self.devices.kept.replace(Some(std::mem::replace(&mut self.grip, blank)));
             return Ok(());
+        }
+        // A drag that is cut short ends where it began, so that nothing is dropped on the way.
+        if self.grip.pressed != self.grip.place && self.grip.held.iter().any(|held| matches!(held, Held::Button(_))) {
+            self.grip.place = self.grip.pressed;
+            let _ = self.here(xproto::MOTION_NOTIFY_EVENT, 0).and(finish(self.link()));
+            std::thread::sleep(MANAGER_TIME / 2);
         }
         for held in self.grip.held.clone().into_iter().rev() {
             // Each is tried, whatever has become of the window.

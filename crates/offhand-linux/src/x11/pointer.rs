@@ -51,7 +51,7 @@ impl Hand<'_> {
     }
 
     /// Sends an event where the pointer is.
-    fn here(&self, kind: u8, detail: u8) -> Result<(), Failure> {
+    pub(super) fn here(&self, kind: u8, detail: u8) -> Result<(), Failure> {
         let time = if self.grip.route == Route::Addressed { self.server_time()? } else { CURRENT_TIME };
         self.event(kind, detail, KeyButMask::default(), self.grip.place, time)
     }
@@ -73,6 +73,7 @@ impl Hand<'_> {
         match held {
             Held::Pointer => {}
             Held::Button(button) => {
+                self.grip.pressed = self.grip.place;
                 self.grip.seat.as_ref().filter(|_| down).map_or(Ok(()), |seat| seat.disguise(true))?;
                 self.here(
                     if down { xproto::BUTTON_PRESS_EVENT } else { xproto::BUTTON_RELEASE_EVENT },

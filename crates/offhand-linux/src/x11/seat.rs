@@ -12,7 +12,10 @@ use x11rb::protocol::xinput::{
     HierarchyChangeDataRemoveMaster,
 };
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
-use x11rb::protocol::xproto::{ConnectionExt, CreateWindowAux, GrabMode, InputFocus, ModMask, WindowClass};
+use x11rb::protocol::xproto::{
+    AutoRepeatMode, ChangeKeyboardControlAux, ConnectionExt, CreateWindowAux, GrabMode, InputFocus, ModMask,
+    WindowClass,
+};
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
@@ -74,6 +77,8 @@ impl Seat {
         let (pointer, keyboard) = (made(DeviceType::MASTER_POINTER)?, made(DeviceType::MASTER_KEYBOARD)?);
         seat.keyboard = keyboard;
         seat.link.xinput_xi_set_client_pointer(NONE, pointer)?.check()?;
+        // A key that is held would repeat into whatever it opens.
+        seat.link.change_keyboard_control(&ChangeKeyboardControlAux::new().auto_repeat_mode(AutoRepeatMode::OFF))?;
         seat.park()?;
         seat.aim(NONE)?;
         Ok(seat)

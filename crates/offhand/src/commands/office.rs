@@ -69,6 +69,8 @@ pub(super) fn type_cell(cx: &Context, acting: &mut Acting, at: &At, text: &str) 
             same_value(now, content, &cx.mask(text.strip_prefix('\'').unwrap_or(text)))
         };
         Ok(match holds {
+            // Two texts that are masked alike may differ.
+            true if cx.mask(text) != text => Check::Unknown,
             true => Check::Holds,
             false
                 if formula

@@ -167,6 +167,9 @@ impl Drag {
             if goal.is_top() { to.clone() } else { format!("{} {}", goal.role.name(), quote(&goal.name)) }
         ));
         let end = point_in(cx, &goal, as_point(to))?;
+        if goal.view.root.id != at.view.root.id {
+            cx.check_drop(&goal, end)?;
+        }
         let part = |from: i32, to: i32, step: i32| from + (to - from) * step / DRAG_MOVES;
         let between = (1..DRAG_MOVES).map(|step| Input::Move {
             to: Point { x: part(start.x, end.x, step), y: part(start.y, end.y, step) },

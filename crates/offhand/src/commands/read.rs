@@ -265,6 +265,13 @@ impl Define for Read {
     }
 
     fn run(&self, cx: &Context) -> Result<Reading> {
+        let reading = self.read(cx)?;
+        Ok(Reading { exact: reading.exact && !(reading.text.contains("***") && cx.is_masking()), ..reading })
+    }
+}
+
+impl Read {
+    fn read(&self, cx: &Context) -> Result<Reading> {
         let area = self.area()?;
         let mut search = Search::new(&self.target, &|at| {
             at.value.is_some() || at.grid.is_some() || at.role == Role::Document || at.is(States::SECRET)
@@ -315,7 +322,7 @@ impl Define for Read {
         {
             return self.text(
                 if at.role.is_field() && at.value.is_none() { String::new() } else { cx.whole_text(&at)? },
-                at.name.len() < Limits::TEXT,
+                at.name.len() < Limits::TEXT && at.length <= Context::MOST_TEXT,
             );
         }
         let is_whole = |at: &At| {

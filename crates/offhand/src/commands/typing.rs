@@ -271,8 +271,11 @@ impl Define for Type {
         let counted = at.number.is_some() && self.secret.is_none() && !self.paste && !empty;
         let mut seen = match number(&text).filter(|_| counted && !self.append && !self.insert) {
             _ if at.role == Role::Cell && (office::is_sheet_cell(&at) || at.has(Traits::EDITABLE)) => {
-                if self.append || self.insert || self.paste {
-                    return Err(Error::invalid("a cell is typed whole", "leave out --append, --insert and --paste"));
+                if self.append || self.insert || self.paste || self.secret.is_some() {
+                    return Err(Error::invalid(
+                        "a cell is typed whole",
+                        "leave out --append, --insert, --paste and --secret",
+                    ));
                 }
                 office::type_cell(cx, &mut acting, &at, &text)?
             }

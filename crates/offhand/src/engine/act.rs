@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use offhand_core::{
-    Action, Code, Deadline, Delivery, Error, Input, LaunchSpec, Limits, NodeId, Result, Role, Route, States, Traits,
-    Window, WindowOp,
+    Action, Code, Deadline, Delivery, Error, Held, Input, Key, LaunchSpec, Limits, NodeId, Result, Role, Route, States,
+    Traits, Window, WindowOp,
 };
 use serde::{Deserialize, Serialize};
 
@@ -123,7 +123,7 @@ pub(crate) struct Acting<'a> {
     before: Arc<View>,
     /// The newest reading.
     latest: Arc<View>,
-    /// What the person has approved in this action.
+    /// What has been approved and not yet sent.
     approved: Vec<Concern>,
     pub limits: Limits,
     /// How long what it presses may stay down.
@@ -330,6 +330,7 @@ impl Acting<'_> {
                     Delivery::Sent { lag } => {
                         (self.route, self.lag) = (self.route.max(Some(route)), Deadline::after(lag));
                         cx.record.borrow_mut().route = self.route;
+                        self.approved.clear();
                         return Ok(());
                     }
                     Delivery::Declined(why) => reason = why,
@@ -347,6 +348,12 @@ impl Acting<'_> {
         let (cx, borrows) = (self.cx, route == Route::Foreground);
         match way {
             Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
+            Way::Input(_, steps)
+                if borrows
+                    && [Key::Enter, Key::Char(' ')].iter().any(|key| steps.contains(&Input::Down(Held::Key(*key)))) =>
+            {
+                Ok(Delivery::declined("held on the real keyboard, it would repeat into whatever it opens"))
+            }
             Way::Input(window, steps) => {
                 borrows.then(|| cx.show(Note::Foreground(Some(cx.policy.pause_chord().0))));
                 cx.engine.borrows.fetch_add(borrows.into(), Ordering::Relaxed);

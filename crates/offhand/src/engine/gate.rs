@@ -1,12 +1,13 @@
 //! What stands between a command and an app: the profile, the pause, confirmation and the log.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use offhand_core::{Code, Deadline, Error, InstalledApp, LaunchSpec, Result, Route, Window, quote};
+use offhand_core::{Code, Deadline, Error, InstalledApp, LaunchSpec, Result, Role, Route, Window, quote};
 use serde_json::Value;
 
-use super::view::At;
+use super::view::{At, View};
 use super::{Context, Way};
 use crate::commands::Class;
 use crate::overlay::{self, Note};
@@ -129,11 +130,27 @@ impl Context<'_> {
 
     /// Refuses a script that could carry masked text out in another form, and confirms any other.
     pub(super) fn check_script(&self, at: &At, expression: &str) -> Result<()> {
-        if !self.policy.patterns.is_empty() || at.view.all().any(|inner| inner.masked != 0) {
-            return Err(denied("a script could read what is masked in this page"));
-        }
+        let page = |view: &Arc<View>| match self.policy.patterns.is_empty() && view.all().all(|inner| inner.masked == 0)
+        {
+            true => Ok(view
+                .all()
+                .filter(|inner| inner.role == Role::Document)
+                .map(|page| page.id.clone())
+                .collect::<Vec<_>>()),
+            false => Err(denied("a script could read what is masked in this page")),
+        };
+        let before = page(&at.view)?;
         if self.policy.confirms_scripts() {
             self.confirm(&format!("run this script in {}: {}", quote(&at.name), quote(expression)))?;
+            if self.policy.approval() == Approval::Person
+                && page(&self.read(&at.view.root, at.view.limits.clone())?)? != before
+            {
+                return Err(Error::new(
+                    Code::StaleRef,
+                    "the page changed while the person was asked",
+                    "take a new snapshot",
+                ));
+            }
         }
         self.check_may_act().and_then(|()| self.log_beginning())
     }

@@ -202,6 +202,9 @@ impl<'a> std::ops::Deref for Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The most characters of one text that are read.
+    pub const MOST_TEXT: usize = 16 << 20;
+
     /// Runs a command under the profile, the pause and the log. There is no other way to get a context.
     pub fn run(
         caller: Caller<'a>,
@@ -355,9 +358,8 @@ impl<'a> Context<'a> {
 
     /// All that an element says, beyond what a reading holds of it.
     pub fn whole_text(&self, at: &At) -> Result<String> {
-        const MOST: usize = 16 << 20;
         match at.length > Limits::TEXT && !at.is(offhand_core::States::SECRET) {
-            true => Ok(self.text(at.receiver(), 0..MOST)?.content),
+            true => Ok(self.text(at.receiver(), 0..Self::MOST_TEXT)?.content),
             false => Ok(at.text().to_owned()),
         }
     }

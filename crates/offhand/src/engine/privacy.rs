@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use offhand_core::{Frame, Limits, NodeId, Rect, Result, States, Text, Traits, Window, WindowKind, quote};
+use offhand_core::{Frame, Limits, NodeId, Rect, Result, States, Text, Window, WindowKind, quote};
 
 use super::Context;
 use super::view::At;
@@ -19,6 +19,10 @@ impl Context<'_> {
             Masker { patterns: self.policy.patterns.clone(), salt: self.engine.salt.clone(), ..Masker::default() };
         self.engine.secrets.fill(&self.engine.in_force.home, &mut masker);
         masker
+    }
+
+    pub fn is_masking(&self) -> bool {
+        !self.masker().is_idle()
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -46,7 +50,8 @@ impl Context<'_> {
     pub fn secret_for(&self, name: &str, at: &At) -> Result<String> {
         self.check_may_act()?;
         let secret = self.engine.secrets.take(&self.engine.in_force.home, name, &at.window().app)?;
-        if !at.has(Traits::MULTILINE) && !at.is(States::SECRET) {
+        if !at.is(States::SECRET) {
+            self.engine.secrets.mark_app(&at.window().app);
             self.engine.secrets.mark_field(at.receiver(), true);
         }
         Ok(secret)

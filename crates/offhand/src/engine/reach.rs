@@ -38,7 +38,7 @@ fn is_uncommon_shortcut(chord: Chord) -> bool {
             chord.modifiers.intersects(Modifiers::CTRL | Modifiers::SUPER) && !"abcfghilnoprstuvxyz+-=0,".contains(c)
         }
         Key::Function(number) => ![1, 2, 3, 5, 10, 11].contains(&number),
-        _ => chord.is_command(),
+        _ => chord.is_command() && !is_navigation(chord),
     }
 }
 
@@ -59,6 +59,13 @@ struct Reach<'a> {
 }
 
 impl Context<'_> {
+    /// Checks a drop in another window than the one that the drag begins in.
+    pub fn check_drop(&self, goal: &At, at: Point) -> Result<()> {
+        let way = Way::Input(goal.window().clone(), vec![Input::Click { at, button: Button::Left, count: 1 }]);
+        self.check_no_terminal(goal, &way)?;
+        self.concerns(&goal.view, &way, false)?.iter().try_for_each(|concern| self.confirm(&concern.what))
+    }
+
     /// What needs confirmation in a way. `alone` says that it is no fallback for another.
     pub(super) fn concerns(&self, view: &Arc<View>, way: &Way, alone: bool) -> Result<Vec<Concern>> {
         let mut reach =
@@ -69,6 +76,9 @@ impl Context<'_> {
                 if let Some(at) = reach.element(node)? {
                     reach.check_paste(is_paste(&at))?;
                     reach.press(&at, true);
+                    if let Way::Semantic(_, Action::Named(name)) = way {
+                        reach.named(&at, name)?;
+                    }
                 }
             }
             Way::Semantic(node, Action::Submit) => {
@@ -85,6 +95,12 @@ impl Context<'_> {
                         Input::Key(chord) => reach.key(window, *chord, focus)?,
                         Input::Down(Held::Key(key)) => reach.key(window, (*key).into(), focus)?,
                         Input::Click { at, button, .. } => reach.click(window, *at, *button, alone)?,
+                        // A button that is held may be released there without being asked to.
+                        Input::Move { to, .. }
+                            if self.engine.holds.held().iter().any(|held| matches!(held, Held::Button(_))) =>
+                        {
+                            reach.click(window, *to, Button::Left, false)?;
+                        }
                         Input::Move { to, .. } => pointer = Some(*to),
                         Input::Down(Held::Button(button)) | Input::Up(Held::Button(button)) => {
                             pointer.map_or(Ok(()), |at| reach.click(window, at, *button, alone))?;
@@ -159,6 +175,16 @@ impl Reach<'_> {
         }
     }
 
+    /// An element's own action may say what it does. On a field or row it may be what Enter is.
+    fn named(&mut self, at: &At, name: &str) -> Result<()> {
+        self.check_paste(name.contains("paste"))?;
+        if self.cx.policy.confirms_label(&name.replace(['-', '.'], " ")) {
+            self.found
+                .push(Concern { what: format!("do {}", offhand_core::quote(name)), element: Some(Identity::of(at)) });
+        }
+        if at.role.is_pressable() { Ok(()) } else { self.key(at.window(), Key::Enter.into(), Some(at.receiver())) }
+    }
+
     /// Keeps what a hidden app has copied from being pasted into one that can be read.
     fn check_paste(&self, pastes: bool) -> Result<()> {
         match pastes.then(|| self.cx.clipboard()) {
@@ -217,13 +243,14 @@ impl Reach<'_> {
         let in_menu = self.view.all().any(|at| is_paste(&at) && at.role.is_menu_item()) && !is_navigation(chord);
         self.check_paste(with(Modifiers::CTRL, Key::Char('v')) || with(Modifiers::SHIFT, Key::Insert) || in_menu)?;
         self.listed_key(chord);
-        if is_navigation(chord) {
+        // Of these only Backspace and chords are ever an app's shortcuts, and not in a field that is being typed into.
+        if is_navigation(chord) && (focus.is_some() || !chord.is_command() && chord.key != Key::Backspace) {
             return Ok(());
         }
         let (enter, space) = (chord.key == Key::Enter, chord.key == Key::Char(' '));
         let view = if (enter || space) && focus.is_some() && chord.modifiers.is_empty() {
             self.view.clone()
-        } else if !chord.is_command() && chord.key != Key::Delete {
+        } else if !chord.is_command() && !matches!(chord.key, Key::Delete | Key::Backspace) {
             // No item of a closed menu has such a key, and those are most of a tree.
             self.cx.read(&self.view.root, Limits { keys: true, probe: true, ..self.view.limits.clone() })?
         } else {

@@ -67,9 +67,13 @@ impl<'a> Context<'a> {
     pub fn clipboard(&self) -> Result<Clipboard> {
         let clipboard = self.platform().clipboard(self.call_deadline())?;
         // An app that cannot be told may be any of those that are denied.
-        let is_hidden = |app: &String| !self.may_see(app) || app.is_empty() && self.policy.denies_any();
+        let is_hidden = |app: &String| {
+            !self.may_see(app) || self.engine.secrets.lies_in(app) || app.is_empty() && self.policy.denies_any()
+        };
         match clipboard.secret || clipboard.from.as_ref().is_some_and(is_hidden) {
-            true => Err(denied("the clipboard holds a password, or something from an app that the profile hides")),
+            true => {
+                Err(denied("the clipboard may hold a secret, or holds something from an app that the profile hides"))
+            }
             false => Ok(clipboard),
         }
     }

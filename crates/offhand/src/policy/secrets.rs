@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use offhand_core::{Code, Error, NodeId, Result, quote};
+use offhand_core::{Code, Deadline, Error, NodeId, Result, quote};
 use parking_lot::Mutex;
 
 use super::redact::Masker;
@@ -43,8 +43,11 @@ pub(crate) struct Secrets(Mutex<Known>);
 struct Known {
     values: BTreeSet<String>,
     fields: Vec<NodeId>,
-    /// The typed names that have been looked up.
+    /// The apps that have had one outside a password field, from where it could be copied.
+    apps: BTreeSet<String>,
+    /// The typed names that have been found, and when to look for the others again.
     names: BTreeSet<String>,
+    retry: Option<Deadline>,
 }
 
 impl Secrets {
@@ -61,10 +64,13 @@ impl Secrets {
     pub fn fill(&self, home: &Home, masker: &mut Masker) {
         let typed = fs::read_to_string(home.data.join(TYPED)).unwrap_or_default();
         let mut known = self.0.lock();
-        for name in typed.lines() {
+        let due = known.retry.is_none_or(Deadline::passed);
+        for name in typed.lines().filter(|_| due) {
             // A keyring that is locked is not asked to open for this.
-            if known.names.insert(name.to_owned()) {
-                known.values.extend(keyring::get(name, false).ok().flatten().map(|secret| secret.value));
+            match (!known.names.contains(name)).then(|| keyring::get(name, false)) {
+                Some(Ok(Some(secret))) => _ = (known.names.insert(name.into()), known.values.insert(secret.value)),
+                Some(_) => known.retry = Some(Deadline::after(std::time::Duration::from_secs(5))),
+                None => {}
             }
         }
         (masker.secrets, masker.fields) = (known.values.iter().cloned().collect(), known.fields.clone());
@@ -98,6 +104,14 @@ impl Secrets {
     /// Masks this too, such as what an app has made of a secret.
     pub fn hide(&self, value: &str) {
         self.0.lock().values.extend(Some(value.to_owned()).filter(|value| !value.is_empty()));
+    }
+
+    pub fn mark_app(&self, app: &str) {
+        self.0.lock().apps.insert(app.into());
+    }
+
+    pub fn lies_in(&self, app: &str) -> bool {
+        self.0.lock().apps.contains(app)
     }
 
     /// Treats a field as a password field or, once its content has been replaced, no longer.

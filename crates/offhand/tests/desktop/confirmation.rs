@@ -63,6 +63,27 @@ in_each_toolkit! {
 }
 
 #[test]
+fn neither_an_own_action_nor_something_held_reaches_it() {
+    let form = Form::uncovered("gtk3");
+    form.desk.ok("mouse down menu:File");
+    form.desk.fails("mouse move 'menuitem:Delete all'", REFUSED);
+    for line in [
+        "mouse up",
+        "key esc",
+        "do Customer focus --foreground",
+        "key enter --down --limit 2m",
+        "menu 'File > Clean up'",
+        "wait --stable",
+    ] {
+        form.desk.ok(line);
+    }
+    form.once("submit");
+    form.desk.ok("key enter --up");
+    guarded(&form, "do textbox:Reason activate");
+    form.once("reached");
+}
+
+#[test]
 fn a_profile_adds_labels_keys_and_clicks_by_position() {
     let form = Form::uncovered("gtk3");
     form.desk.set_profile(r#"{"confirm_labels": ["save"], "confirm_keys": ["ctrl+g"], "confirm_at_clicks": true}"#);

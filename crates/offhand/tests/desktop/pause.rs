@@ -125,5 +125,6 @@ fn a_drag_stops_at_a_pause_with_its_button_released() {
     let form = Form::uncovered("gtk3");
     let path = "10,10 90,20 ".repeat(512);
     interrupt(&form, &format!("drag Pad --path '{path}'"), || !form.events("down").is_empty(), CHORD);
-    assert!(form.once("up")["stroke"].as_array().unwrap().len() < 1024);
+    let stroke = form.once("up")["stroke"].as_array().unwrap().clone();
+    assert!(stroke.len() < 1024 && stroke.last() == Some(&json!([10, 10])));
 }

@@ -71,6 +71,10 @@ fn a_secret_from_the_environment_is_typed_and_never_shown() {
     assert!(!form.desk.said("type Code --secret token").contains("barr"), "the app has cut it short");
     form.verified("type Customer --secret token");
     form.verified("type Notes --secret token");
+    form.desk.ok("key end backspace shift+home ctrl+c --on Notes --foreground");
+    form.desk.fails("clipboard get", "POLICY_DENIED never");
+    form.desk.ok("key end a --on Notes --foreground");
+    form.person.disturbances();
     assert_hidden(&form.desk, "barr");
     assert!(is_blacked_out(&form.desk, "Customer"));
     let saved = form.save();
