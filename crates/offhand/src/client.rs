@@ -2,20 +2,17 @@
 
 use std::io::{BufReader, ErrorKind, Read, Write};
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use interprocess::local_socket::Stream;
-use interprocess::local_socket::traits::Stream as _;
 use offhand_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::commands::{self, Command, Entry, Options, Outcome};
 use crate::protocol::{self, Reply, Request};
-use crate::system::{self, Desktop};
+use crate::system::{self, Desktop, Stream};
 
 /// How long a service gets to start.
 const START_TIME: Duration = Duration::from_secs(10);
@@ -163,6 +160,17 @@ impl Client {
         Ok(true)
     }
 
+    /// Has the service that runs pause or resume.
+    pub(crate) fn switch_pause(&self, paused: bool) -> Result<()> {
+        let stream = self.connect(false)?.ok_or_else(not_running)?;
+        let sent = protocol::send(&stream, &self.request(protocol::PAUSE, paused.into(), &Options::default()));
+        match sent.and_then(|()| protocol::receive(&mut BufReader::new(&stream), protocol::REQUEST_BYTES)) {
+            Ok(Some(Reply::Data(_))) => Ok(()),
+            Ok(Some(Reply::Error(error))) => Err(error),
+            _ => Err(Error::internal("the service did not answer")),
+        }
+    }
+
     fn request(&self, command: &str, args: Value, options: &Options) -> Request {
         Request {
             version: protocol::version(),
@@ -193,11 +201,7 @@ impl Client {
         let folder = system::service_folder(desktop.as_ref())?;
         let deadline = Deadline::after(START_TIME);
         loop {
-            if let Ok(stream) = protocol::socket(&folder).and_then(Stream::connect) {
-                stream
-                    .set_recv_timeout(Some(SILENCE))
-                    .and(stream.set_send_timeout(Some(SILENCE)))
-                    .map_err(Error::internal)?;
+            if let Some(stream) = system::dial(&folder, SILENCE)? {
                 return Ok(Some(stream));
             }
             if !starts {
@@ -224,21 +228,13 @@ impl Client {
         if std::env::var_os("OFFHAND_HOME").is_some_and(|home| !home.is_empty()) {
             command.env("OFFHAND_HOME", crate::files::Home::find()?.data);
         }
-        command
-            .args(["serve", "--json"])
-            .current_dir("/")
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut child = system::detach(&mut command).spawn().map_err(|cause| {
+        let line = system::start(command.args(["serve", "--json"]).current_dir("/"), deadline).map_err(|cause| {
             Error::new(
                 Code::NotRunning,
                 format!("cannot start {}: {cause}", self.program.display()),
                 "install offhand on the path",
             )
         })?;
-        let line = system::first_line(&mut child, deadline);
-        system::reap(child);
         match line.and_then(|line| serde_json::from_str::<Value>(&line).ok()) {
             Some(mut said) if said["ok"] == false => {
                 Err(serde_json::from_value(said["error"].take()).map_err(Error::internal)?)

@@ -4,10 +4,8 @@
 //! when one cannot be written, that the client has gone.
 
 use std::io::{self, BufRead, Read, Write};
-use std::path::Path;
 use std::time::Duration;
 
-use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
 use offhand_core::Error;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -24,6 +22,9 @@ pub(crate) const STOP: &str = "stop";
 
 /// Gets no reply. Once its connection closes, the keys and buttons that its client holds are released.
 pub(crate) const ANCHOR: &str = "anchor";
+
+/// Pauses or resumes, for a person who may not write to the service's folder. It is no entry of the table either.
+pub(crate) const PAUSE: &str = "pause";
 
 pub(crate) type Version = [u32; 3];
 
@@ -62,10 +63,6 @@ pub(crate) enum Reply {
     },
     /// The client is newer. The service has run nothing, and ends so that the client can start its own.
     Outdated,
-}
-
-pub(crate) fn socket(folder: &Path) -> io::Result<Name<'static>> {
-    folder.join("socket").to_fs_name::<GenericFilePath>()
 }
 
 pub(crate) fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {

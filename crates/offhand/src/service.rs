@@ -11,15 +11,12 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::Duration;
 
-use interprocess::local_socket::traits::{ListenerExt, StreamCommon};
-use interprocess::local_socket::{ListenerOptions, Stream};
 use offhand_core::{Deadline, Error, Platform, Result};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use crate::engine::{Caller, Engine};
-use crate::policy::secrets;
+use crate::policy::{ceiling, secrets};
 use crate::protocol::{self, Reply, Request};
+use crate::system::Stream;
 use crate::{commands, system};
 
 /// Trees are handled recursively, to the depth that a walk allows.
@@ -65,14 +62,12 @@ pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
     })?;
     let engine = Arc::new(Engine::new(platform.clone(), system::desktop::is_unattended(), &folder.join("numbers"))?);
     platform.attend(engine.clone());
-    let listener =
-        protocol::socket(&folder).and_then(|name| ListenerOptions::new().name(name).try_overwrite(true).create_sync());
-    let listener = listener.map_err(Error::internal)?;
+    let clients = system::listen(&folder)?;
     let service = Arc::new(Service { engine, platform, folder });
 
-    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP]).map_err(Error::internal)?;
+    let stop_signal = system::stop_signal()?;
     service.spawn(move |service| {
-        signals.forever().next();
+        stop_signal();
         service.stop();
     });
     service.spawn(|service| {
@@ -81,12 +76,9 @@ pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
         std::process::exit(0);
     });
     ready();
-    for stream in listener.incoming() {
+    for stream in clients {
         match stream {
-            Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(system::user())) => {
-                service.spawn(move |service| drop(service.converse(&stream)));
-            }
-            Ok(_) => {}
+            Ok(stream) => service.spawn(move |service| drop(service.converse(&stream))),
             // Out of descriptors, most likely; clients that end will free some.
             Err(_) => thread::sleep(protocol::HEARTBEAT),
         }
@@ -125,6 +117,10 @@ impl Service {
                 let closed = std::io::copy(&mut requests, &mut std::io::sink());
                 self.engine.holds.release_if(|client| client == request.client);
                 return closed.map(drop);
+            }
+            if request.command == protocol::PAUSE {
+                let switched = ceiling::switch_pause(&self.engine.in_force.home, request.args == true);
+                return protocol::send(stream, &switched.map_or_else(Reply::Error, |()| Reply::Data(().into())));
             }
             let outdated = request.version > protocol::version();
             if outdated || request.command == protocol::STOP {

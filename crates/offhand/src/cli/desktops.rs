@@ -1,17 +1,14 @@
 //! `offhand desktop`: private desktops from the command line.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use offhand_core::{Code, Error, Result, quote};
+use offhand_core::{Result, quote};
 use serde_json::{Value, json};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 
 use crate::commands::Outcome;
-use crate::system::{Desktop, desktop};
+use crate::system::{self, Desktop, Runner, desktop};
 
 pub(super) const EXAMPLES: &[&str] = &[
     "desktop start work",
@@ -74,33 +71,9 @@ pub(super) enum Done {
 }
 
 fn describe(desktop: &Desktop) -> (Value, String) {
-    let display = desktop.env.get("DISPLAY").map_or("", String::as_str);
+    let display = system::display(desktop);
     let data = json!({"name": desktop.name, "display": display, "attended": desktop.attended, "env": desktop.env});
     (data, format!("{} on display {display}{}", desktop.name, if desktop.attended { ", attended" } else { "" }))
-}
-
-/// Runs a command until it ends or this process is told to.
-fn run_on(desktop: &Desktop, command: &[OsString], mut signals: Signals) -> Result<ExitCode> {
-    let mut child =
-        desktop.host(std::process::Command::new(&command[0]).args(&command[1..])).spawn().map_err(|cause| {
-            Error::new(
-                Code::NotFound,
-                format!("cannot run {}: {cause}", quote(&command[0].to_string_lossy())),
-                "check its name and path",
-            )
-        })?;
-    let killed_by = |signal: i32| ExitCode::from(128 + signal as u8);
-    loop {
-        if let Some(status) = child.try_wait().map_err(Error::internal)? {
-            return Ok(status
-                .code()
-                .map_or_else(|| killed_by(status.signal().unwrap_or(0)), |code| ExitCode::from(code as u8)));
-        }
-        if let Some(signal) = signals.wait().find(|signal| *signal != SIGCHLD) {
-            desktop::terminate(&mut child);
-            return Ok(killed_by(signal));
-        }
-    }
 }
 
 impl DesktopCommand {
@@ -135,16 +108,16 @@ impl DesktopCommand {
             }
             Self::Run { setup, command } => {
                 // From here on a signal waits until there is a desktop to take down again.
-                let signals = Signals::new([SIGCHLD, SIGINT, SIGTERM, SIGHUP]).map_err(Error::internal)?;
+                let runner = Runner::new()?;
                 if let Some(name) = named {
-                    return run_on(&desktop::find(name)?, &command, signals).map(Done::Ran);
+                    return runner.run(&desktop::find(name)?, &command).map(Done::Ran);
                 }
                 let (desktop, _) = desktop::start(
                     &format!("run-{}", std::process::id()),
                     setup.size.unwrap_or(desktop::SIZE),
                     setup.attended,
                 )?;
-                let status = run_on(&desktop, &command, signals);
+                let status = runner.run(&desktop, &command);
                 return desktop::stop(&desktop.name).and(status).map(Done::Ran);
             }
         };

@@ -1,6 +1,8 @@
 //! The command line: parsing by the command table, and the only printing.
 
 mod desktops;
+#[cfg(windows)]
+mod elevated;
 mod person;
 mod setup;
 
@@ -16,7 +18,7 @@ use serde_json::{Value, json};
 
 use crate::commands::{self, Command as _, Events, Options, Outcome, Run, TABLE, definitions, examples, usage_error};
 use crate::policy::profile;
-use crate::{Client, mcp, overlay, service};
+use crate::{Client, mcp, overlay, service, system};
 
 const LOOP: &str = "The loop:
   offhand launch mousepad          start an app, or find one with `offhand windows`
@@ -92,7 +94,7 @@ pub(crate) fn definition() -> clap::Command {
 /// A reader that has gone, as `head` does, is no failure.
 fn print(text: &str) -> ExitCode {
     let mut out = std::io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(&system::encoded(&out, text)).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
             fail(&Error::internal(format!("cannot print the reply: {cause}")), false)
         }
@@ -122,7 +124,7 @@ fn fail_beside(error: &Error, mut done: Value, json: bool) -> ExitCode {
         print(&format!("{done}\n"));
     } else {
         // There is nowhere left to complain to.
-        let _ = writeln!(std::io::stderr(), "{error}");
+        let _ = std::io::stderr().write_all(&system::encoded(&std::io::stderr(), &format!("{error}\n")));
     }
     ExitCode::from(if error.code == Code::InvalidArgs { 2 } else { 1 })
 }
@@ -134,7 +136,7 @@ fn stream(client: &Client, options: &Options, json: bool) -> Result<ExitCode> {
         for event in client.call_with(&events, &Options { timeout: end.map(Deadline::left), ..options.clone() })?.events
         {
             let line = if json { format!("{}\n", json!(event)) } else { event.to_string() };
-            if std::io::stdout().write_all(line.as_bytes()).is_err() {
+            if std::io::stdout().write_all(&system::encoded(&std::io::stdout(), &line)).is_err() {
                 return Ok(ExitCode::SUCCESS);
             }
         }
@@ -200,7 +202,10 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
 
 /// Runs the `offhand` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let args: Vec<OsString> = std::env::args_os().collect();
+    let args: Vec<OsString> = match system::prepare(std::env::args_os().collect()) {
+        Ok(args) => args,
+        Err(error) => return fail(&error, false),
+    };
     match definition().try_get_matches_from(&args) {
         Ok(matches) => {
             let json = matches.get_flag("json");

@@ -28,6 +28,9 @@ pub(super) enum Control {
         /// Refuse every action, and log what it would have done
         #[arg(long)]
         read_only: bool,
+        #[cfg(windows)]
+        #[command(flatten)]
+        elevated: super::elevated::Elevated,
     },
     /// Read the profile's file again
     #[command(after_help = examples(&["reload"]))]
@@ -73,7 +76,7 @@ fn home_in_use(client: &Client) -> Result<Home> {
         .map_or_else(|_| Home::find(), |status| Ok(Home { config: status.config_folder, data: status.data_folder }))
 }
 
-fn put_in_force(home: &Home, command: &str, ceiling: Ceiling) -> Result<Policy> {
+pub(super) fn put_in_force(home: &Home, command: &str, ceiling: Ceiling) -> Result<Policy> {
     ceiling
         .save(home)
         .inspect(|policy| ceiling::log(home, command, Some(format!("profile {}", policy.sources().join(" ")))))
@@ -155,7 +158,11 @@ impl SecretCommand {
 impl Control {
     pub(super) fn run(self, client: &Client, options: &Options) -> Result<Outcome> {
         match self {
-            Self::Start { allow, read_only } => {
+            #[cfg(windows)]
+            Self::Start { allow, read_only, elevated } if elevated.elevated => {
+                elevated.start(client, options, allow, read_only)
+            }
+            Self::Start { allow, read_only, .. } => {
                 // Saved first, so that a new service never runs without it.
                 put_in_force(&home_in_use(client)?, "start", Ceiling::new(options.profile.clone(), allow, read_only))?;
                 let status = client.start().and_then(|()| client.call(&Status::default()))?;
@@ -168,7 +175,8 @@ impl Control {
             }
             Self::Pause | Self::Resume => {
                 let (home, paused) = (home_in_use(client)?, matches!(self, Self::Pause));
-                ceiling::switch_pause(&home, paused)?;
+                // Only administrators can write to the folder of an elevated task.
+                ceiling::switch_pause(&home, paused).or_else(|error| client.switch_pause(paused).or(Err(error)))?;
                 Ok(Outcome::new(json!({"paused": paused}), if paused { "paused\n" } else { "resumed\n" }))
             }
             Self::Log { verify, html, last } => show_log(&home_in_use(client)?, verify, html, last),

@@ -96,6 +96,11 @@ const SHELLS: &[&str] = &[
     "cmd",
     "powershell",
     "pwsh",
+    "powershell_ise",
+    "mintty",
+    "conemu*",
+    "openconsole",
+    "wsl",
     "conhost",
     "iterm*",
 ];

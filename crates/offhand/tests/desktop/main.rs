@@ -1,6 +1,7 @@
 //! The real binary on real apps, each test on a private desktop of its own. What happened is judged by the app's
 //! log or saved file, and by a window that stands in for the person.
 
+#![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 /// Makes a test of each function for each toolkit's order form.

@@ -1,0 +1,341 @@
+//! The [`Platform`]: checks the rights for each call, and runs it within its deadline.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use offhand_core::{
+    Action, Capability, Clip, ClipKind, Clipboard, Code, Deadline, Delivery, Error, Frame, Held, Input, InstalledApp,
+    LaunchSpec, Limits, Monitor, Node, NodeId, Notification, Person, Platform, Point, Pulse, Result, Route, Scrolled,
+    Span, Text, UserState, Window, WindowId, WindowOp, escape,
+};
+use parking_lot::Mutex;
+
+use crate::api::{Board, Call, Fault, Record, Shell};
+use crate::apps::{Apps, Cx};
+use crate::input::Seat;
+use crate::rights::Rights;
+use crate::{capture, clipboard, launch, merge, toplevel};
+
+const WM_SYSCOMMAND: u32 = 0x112;
+const SC_CLOSE: usize = 0xf060;
+/// Stands for the system in calls that go to no one app.
+const SYSTEM: u32 = 0;
+/// How long calls that are given no deadline get.
+const BRIEF: Duration = Duration::from_secs(2);
+
+pub struct Windows {
+    shell: Arc<dyn Shell>,
+    rights: Rights,
+    apps: Apps,
+    pulse: Arc<Pulse>,
+    seat: Seat,
+    person: OnceLock<Arc<dyn Person>>,
+    /// The version of the clipboard that this service has made, and whose content that is.
+    filled: Mutex<Option<(u32, Option<String>)>>,
+}
+
+fn window_gone() -> Error {
+    Error::new(Code::WindowNotFound, "the window has closed", "run `windows` to see what is open")
+}
+
+fn no_notifications<T>() -> Result<T> {
+    Err(Error::unsupported(
+        "Windows shows notifications only to programs from its Store",
+        "ask the person what it says",
+    ))
+}
+
+impl Windows {
+    pub fn new(shell: Arc<dyn Shell>, rights: Rights, pulse: Arc<Pulse>) -> Self {
+        let seat =
+            Seat { shell: shell.clone(), hands: Arc::default(), person: None, foreground_is_held: Arc::default() };
+        Self { shell, rights, apps: Apps::default(), pulse, seat, person: OnceLock::new(), filled: Mutex::default() }
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        pid: u32,
+        deadline: Deadline,
+        unfinished: Option<T>,
+        work: impl FnOnce(&Cx) -> Call<T> + Send + 'static,
+    ) -> Result<T> {
+        self.shell.stir();
+        self.apps.call(self.shell.clone(), (pid, deadline), unfinished, work)
+    }
+
+    fn record(&self, id: WindowId) -> Result<Record> {
+        self.shell.record(toplevel::hwnd(id)).filter(|record| toplevel::id(record) == id).ok_or_else(window_gone)
+    }
+
+    /// A window that is still there, and that this service may reach.
+    fn reach(&self, window: &Window) -> Result<Record> {
+        self.record(window.id)?;
+        self.rights
+            .check(&self.shell.process(window.pid))
+            .map_or_else(|error| self.record(window.id).and(Err(error)), |()| self.record(window.id))
+    }
+
+    fn in_window<T: Send + 'static>(
+        &self,
+        window: &Window,
+        deadline: Deadline,
+        work: impl FnOnce(&Cx, &Record) -> Call<T> + Send + 'static,
+    ) -> Result<T> {
+        let record = self.reach(window)?;
+        self.call(window.pid, deadline, None, move |cx| work(cx, &record)).map_err(|error| {
+            match self.record(window.id) {
+                Err(gone) if error.retry != offhand_core::Retry::Unsafe => gone,
+                _ => error,
+            }
+        })
+    }
+
+    /// An id comes from a reading, for which the rights were checked.
+    fn on_node<T: Send + 'static>(
+        &self,
+        node: &NodeId,
+        deadline: Deadline,
+        unfinished: Option<T>,
+        work: impl FnOnce(&Cx, &NodeId) -> Call<T> + Send + 'static,
+    ) -> Result<T> {
+        let (pid, node) = (node.0.split(':').next().and_then(|pid| pid.parse().ok()).ok_or(Fault::Gone)?, node.clone());
+        self.call(pid, deadline, unfinished, move |cx| work(cx, &node))
+    }
+
+    /// The app that has filled the clipboard may take any time to hand its content over.
+    fn on_clipboard<T: Send + 'static>(
+        &self,
+        deadline: Deadline,
+        work: impl FnOnce(&Cx, &dyn Board) -> Call<T> + Send + 'static,
+    ) -> Result<T> {
+        let shell = self.shell.clone();
+        self.call(SYSTEM, deadline, None, move |cx| work(cx, &*shell.clipboard(deadline)?))
+    }
+
+    fn app(&self, pid: u32) -> String {
+        toplevel::file_name(&self.shell.process(pid).path).to_owned()
+    }
+}
+
+impl Platform for Windows {
+    fn capabilities(&self, windows: &[Window], _repair: bool, deadline: Deadline) -> Vec<Capability> {
+        let (shell, level) =
+            (self.shell.clone(), if self.rights.integrity > 0x2000 { "elevated" } else { "not elevated" });
+        let automation = self.call(SYSTEM, deadline.at_most(BRIEF), None, move |_| shell.check_automation());
+        let input = match self.shell.takes_input() {
+            true => Ok("messages in the background, and SendInput with --foreground".into()),
+            false => Err(Error::unsupported(
+                "only messages, since this desktop is private or locked",
+                "use the person's unlocked desktop for apps that need real input",
+            )),
+        };
+        let only = self
+            .rights
+            .only
+            .as_ref()
+            .map(|only| format!(", only for {}", escape(&only.join(", "))))
+            .unwrap_or_default();
+        let mut checks = vec![
+            Capability::checked("ui automation", automation.map(|()| "available".into())),
+            Capability::checked("input", input),
+            Capability::checked("rights", Ok(format!("{level}{only}"))),
+        ];
+        let apps: HashMap<u32, &Window> = windows.iter().map(|window| (window.pid, window)).collect();
+        for window in apps.into_values() {
+            let answers = self.in_window(window, deadline.at_most(BRIEF / 4), |cx, record| cx.ping(record.hwnd));
+            checks.extend(
+                answers.err().map(|error| Capability::checked(&format!("app {}", escape(&window.app)), Err(error))),
+            );
+        }
+        checks
+    }
+
+    fn windows(&self) -> Result<Vec<Window>> {
+        self.shell.stir();
+        let records: Vec<Record> =
+            self.shell.children(0).into_iter().filter_map(|hwnd| self.shell.record(hwnd)).collect();
+        let mut names = HashMap::new();
+        let all = toplevel::windows(&records, self.shell.foreground(), |record| {
+            let pid = toplevel::content_pid(&*self.shell, record);
+            (pid, names.entry(pid).or_insert_with(|| self.app(pid)).clone())
+        });
+        self.apps.retain(|pid| pid == SYSTEM || names.contains_key(&pid));
+        Ok(all)
+    }
+
+    fn installed(&self) -> Vec<InstalledApp> {
+        let shell = self.shell.clone();
+        let all =
+            self.call(SYSTEM, Deadline::after(5 * BRIEF), None, move |_| Ok(shell.start_menu())).unwrap_or_default();
+        let mut ids = std::collections::HashSet::new();
+        all.into_iter().filter_map(launch::app_of).filter(|app| ids.insert(app.id.to_lowercase())).collect()
+    }
+
+    fn shortcut(&self, file: &Path) -> Option<InstalledApp> {
+        file.extension()
+            .filter(|kind| kind.eq_ignore_ascii_case("lnk"))
+            .and_then(|_| self.shell.shortcut(file))
+            .and_then(launch::app_of)
+    }
+
+    fn monitors(&self) -> Result<Vec<Monitor>> {
+        Ok(self.shell.monitors())
+    }
+
+    fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
+        launch::launch(self, &*self.shell, spec, deadline)
+    }
+
+    fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {
+        match op {
+            // The person gets their focus back whatever they work in.
+            WindowOp::Focus => {
+                let (shell, hwnd) = (self.shell.clone(), self.record(window.id)?.hwnd);
+                self.call(window.pid, Deadline::after(BRIEF), Some(()), move |cx| {
+                    cx.hand_over().map(|()| shell.activate(hwnd))
+                })
+            }
+            WindowOp::Close => Ok(self.shell.post(self.reach(window)?.hwnd, WM_SYSCOMMAND, SC_CLOSE, 0)?),
+            WindowOp::Kill => self.reach(window).and_then(|_| Ok(self.shell.kill(window.pid)?)),
+            _ => Ok(self.shell.arrange(&self.reach(window)?, op)?),
+        }
+    }
+
+    fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+        let limits = limits.clone();
+        let tree = self.in_window(window, deadline, move |cx, record| merge::fetch(cx, record.hwnd, &limits));
+        // It was hidden on its way out.
+        tree.map_err(|error| if error.code == Code::StaleRef { window_gone() } else { error })
+    }
+
+    fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
+        self.on_node(node, deadline, None, |cx, node| merge::text(cx, node, range))
+    }
+
+    /// No layer here reads styles.
+    fn styles(&self, _: &NodeId, _: Deadline) -> Result<Vec<Span>> {
+        Ok(Vec::new())
+    }
+
+    fn scrolled(&self, node: &NodeId, deadline: Deadline) -> Result<Option<Scrolled>> {
+        self.on_node(node, deadline, None, merge::scrolled)
+    }
+
+    fn cells(
+        &self,
+        table: &NodeId,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        deadline: Deadline,
+    ) -> Result<Vec<Node>> {
+        self.on_node(table, deadline, None, |cx, table| merge::cells(cx, table, rows, columns))
+    }
+
+    fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
+        self.in_window(window, deadline, move |cx, record| merge::node_at(cx, record.hwnd, point))
+    }
+
+    fn focus_among(&self, window: &Window, nodes: &[NodeId], deadline: Deadline) -> Result<Option<NodeId>> {
+        let nodes = nodes.to_vec();
+        self.in_window(window, deadline, move |cx, record| {
+            // An inactive window has no focus, and may give it to anything as it is activated.
+            let active = cx.sys.record(cx.sys.focus(record.thread)).is_some_and(|focus| focus.root == record.hwnd);
+            Ok(nodes
+                .into_iter()
+                .rev()
+                .find(|node| active && !cx.deadline.passed() && merge::has_focus(cx, node) == Ok(true)))
+        })
+    }
+
+    fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        let action = action.clone();
+        self.on_node(node, deadline, Some(Delivery::SENT), move |cx, node| merge::act(cx, node, &action))
+    }
+
+    fn input(&self, window: &Window, steps: &[Input], route: Route, deadline: Deadline) -> Result<Delivery> {
+        let (seat, steps) = (Seat { person: self.person.get().cloned(), ..self.seat.clone() }, steps.to_vec());
+        let rests: Duration =
+            steps.iter().map(|step| if let Input::Rest(time) = step { *time + BRIEF / 50 } else { BRIEF / 50 }).sum();
+        let deadline = Deadline::after(deadline.left() + rests);
+        match route {
+            Route::Addressed => self.in_window(window, deadline, move |cx, top| seat.addressed(cx, top, &steps)),
+            Route::Foreground => self.in_window(window, deadline, move |cx, top| seat.foreground(cx, top, &steps)),
+            _ => Ok(Delivery::Unsuited),
+        }
+    }
+
+    fn let_go(&self, window: WindowId, held: &[Held], route: Route) {
+        self.seat.let_go(self.record(window).ok(), held, route == Route::Foreground);
+    }
+
+    fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value> {
+        let expression = expression.to_owned();
+        self.in_window(window, deadline, move |cx, record| merge::script(cx, record.hwnd, &expression))?
+    }
+
+    fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {
+        let (formats, owner) = self.on_clipboard(deadline, |_, board| Ok((board.formats(), board.owner())))?;
+        let from = match self.filled.lock().clone().filter(|(version, _)| *version == self.shell.clipboard_version()) {
+            Some((_, from)) => from,
+            None => (!formats.is_empty()).then(|| owner.map(|pid| self.app(pid)).unwrap_or_default()),
+        };
+        Ok(Clipboard { from, secret: clipboard::is_secret(&formats), kinds: clipboard::kinds(&formats) })
+    }
+
+    fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip> {
+        self.on_clipboard(deadline, move |_, board| clipboard::read(board, kind))
+    }
+
+    fn set_clipboard(&self, clip: Option<&Clip>, from: Option<&str>) -> Result<()> {
+        let formats =
+            clip.map_or(Ok(Vec::new()), |clip| clipboard::formats_of(clip, |name| self.shell.clipboard_format(name)))?;
+        self.on_clipboard(Deadline::after(BRIEF), move |cx, board| cx.commit().and_then(|()| board.replace(&formats)))?;
+        *self.filled.lock() = Some((self.shell.clipboard_version(), from.map(String::from)));
+        Ok(())
+    }
+
+    fn notifications(&self) -> Result<Vec<Notification>> {
+        no_notifications()
+    }
+
+    fn answer(&self, _: u64, _: Option<&str>, _: Deadline) -> Result<bool> {
+        no_notifications()
+    }
+
+    fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
+        let shell = self.shell.clone();
+        // What a hung window last drew says nothing of its state.
+        self.in_window(window, deadline, move |cx, record| {
+            cx.ping(record.hwnd).and_then(|()| capture::capture(&*shell, record, deadline))
+        })?
+    }
+
+    fn user_state(&self) -> Result<UserState> {
+        Ok(UserState {
+            pointer: self.shell.pointer(),
+            focus: self.shell.record(self.shell.foreground()).as_ref().map(toplevel::id),
+        })
+    }
+
+    fn attend(&self, person: Arc<dyn Person>) {
+        self.shell.attend(self.person.get_or_init(|| person).clone(), self.seat.foreground_is_held.clone());
+    }
+
+    fn pulse(&self) -> &Pulse {
+        &self.pulse
+    }
+
+    /// The end of a session, or of a private desktop's job, ends the process too.
+    fn wait_for_end(&self) {
+        loop {
+            std::thread::park();
+        }
+    }
+
+    fn release(&self) {
+        self.seat.close();
+    }
+}

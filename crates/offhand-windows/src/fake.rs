@@ -1,0 +1,178 @@
+//! A desktop made of records, for what Wine cannot show. The records are written by hand, from the documentation.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use offhand_core::{Action, Deadline, Delivery, Limits, Node, Rect, Result, Scrolled};
+use parking_lot::Mutex;
+
+use crate::api::{Call, Fault, Hwnd, Memory, MenuEntry, Record, WM_NULL, WS_CAPTION, WS_VISIBLE, Win32};
+use crate::apps::{Apps, Cx};
+use crate::dpi::Scale;
+use crate::{html, merge, msaa, text, uia};
+
+pub const TOP: Hwnd = 1;
+
+/// The menu of 1 is the bar.
+#[derive(Default)]
+pub struct Desk {
+    pub windows: Vec<Record>,
+    pub menus: HashMap<u32, Vec<MenuEntry>>,
+    pub accessible: HashMap<Hwnd, Arc<dyn msaa::Accessible>>,
+    pub automation: HashMap<Hwnd, uia::Found>,
+    pub documents: HashMap<Hwnd, Arc<dyn html::Script>>,
+    /// What was sent or posted, but for questions about text.
+    pub messages: Mutex<Vec<(Hwnd, u32, usize, isize)>>,
+}
+
+impl Desk {
+    pub fn of(class: &str) -> Self {
+        let mut desk = Self::default();
+        desk.add(0, class, "Orders", Rect::new(0, 0, 800, 600)).style |= WS_CAPTION;
+        desk
+    }
+
+    /// Adds a window, whose handle is its number.
+    pub fn add(&mut self, parent: Hwnd, class: &str, text: &str, bounds: Rect) -> &mut Record {
+        let (hwnd, scale) = (self.windows.len() as Hwnd + 1, Scale { client: bounds, ..Scale::default() });
+        let (class, title) = (class.into(), text.into());
+        self.windows.push_mut(Record {
+            hwnd,
+            parent,
+            root: TOP,
+            class,
+            title,
+            bounds,
+            scale,
+            style: WS_VISIBLE,
+            ..Record::default()
+        })
+    }
+}
+
+impl Win32 for Desk {
+    fn record(&self, hwnd: Hwnd) -> Option<Record> {
+        self.windows.iter().find(|window| window.hwnd == hwnd).cloned()
+    }
+
+    fn children(&self, hwnd: Hwnd) -> Vec<Hwnd> {
+        self.windows.iter().filter(|window| window.parent == hwnd).map(|window| window.hwnd).collect()
+    }
+
+    fn send(&self, hwnd: Hwnd, message: u32, w: usize, l: isize, _: Deadline) -> Call<isize> {
+        const WM_GETTEXTLENGTH: u32 = 0xe;
+        match message {
+            WM_NULL | WM_GETTEXTLENGTH => Ok(self.record(hwnd).ok_or(Fault::Gone)?.title.len() as isize),
+            _ => self.post(hwnd, message, w, l).map(|()| 0),
+        }
+    }
+
+    fn exchange(&self, hwnd: Hwnd, _: u32, _: usize, buffer: &mut [u16], _: Deadline) -> Call<isize> {
+        let units = text::wide(&self.record(hwnd).ok_or(Fault::Gone)?.title);
+        Ok(buffer.iter_mut().zip(units).map(|(to, from)| *to = from).count() as isize)
+    }
+
+    fn post(&self, hwnd: Hwnd, message: u32, w: usize, l: isize) -> Call<()> {
+        self.messages.lock().push((hwnd, message, w, l));
+        Ok(())
+    }
+
+    fn selection(&self, _: Hwnd, _: Deadline) -> Call<Range<usize>> {
+        Err(Fault::Unsupported)
+    }
+
+    fn message(&self, _: &str) -> u32 {
+        0xc000
+    }
+
+    fn memory(&self, _: u32, _: usize) -> Call<Box<dyn Memory>> {
+        Err(Fault::Denied)
+    }
+
+    fn scroll_bars(&self, _: Hwnd) -> Option<Scrolled> {
+        None
+    }
+
+    fn menu_bar(&self, _: Hwnd) -> Option<u32> {
+        self.menus.contains_key(&1).then_some(1)
+    }
+
+    fn menu(&self, _: Hwnd, menu: u32) -> Call<Vec<MenuEntry>> {
+        self.menus.get(&menu).cloned().ok_or(Fault::Gone)
+    }
+
+    fn takes_input(&self) -> bool {
+        true
+    }
+
+    fn foreground(&self) -> Hwnd {
+        0
+    }
+
+    fn focus(&self, _: u32) -> Hwnd {
+        0
+    }
+
+    fn set_focus(&self, _: &Record) -> Call<()> {
+        Err(Fault::Denied)
+    }
+
+    fn accessible(&self, hwnd: Hwnd, _: bool, _: Deadline) -> Call<Arc<dyn msaa::Accessible>> {
+        self.accessible.get(&hwnd).cloned().ok_or(Fault::Unsupported)
+    }
+
+    fn automation(&self, hwnd: Hwnd, _: bool) -> Call<uia::Found> {
+        self.automation.get(&hwnd).ok_or(Fault::Failed("no provider".into()))?.element.refreshed()
+    }
+
+    fn document(&self, hwnd: Hwnd, _: Deadline) -> Call<Arc<dyn html::Script>> {
+        self.documents.get(&hwnd).cloned().ok_or(Fault::Unsupported)
+    }
+}
+
+/// A desk, called as the back end calls a desktop.
+pub struct Session {
+    pub desk: Arc<Desk>,
+    apps: Apps,
+}
+
+impl Session {
+    pub fn new(desk: Desk) -> Self {
+        Self { desk: Arc::new(desk), apps: Apps::default() }
+    }
+
+    pub fn call<T: Send + 'static>(&self, work: impl FnOnce(&Cx) -> Call<T> + Send + 'static) -> Result<T> {
+        self.apps.call(self.desk.clone(), (7, Deadline::after(Duration::from_secs(60))), None, work)
+    }
+
+    pub fn fetch(&self, limits: Limits) -> Node {
+        self.call(move |cx| merge::fetch(cx, TOP, &limits)).unwrap()
+    }
+
+    /// The first node of this name, with closed menus and lists.
+    pub fn find(&self, name: &str) -> Node {
+        let tree = self.fetch(Limits { folded: true, ..Limits::default() });
+        tree.walk()
+            .find(|node| node.name == name)
+            .unwrap_or_else(|| panic!("no {name} in {:#?}", outline(&tree)))
+            .clone()
+    }
+
+    pub fn act(&self, node: &Node, action: Action) -> Delivery {
+        let id = node.id.clone();
+        self.call(move |cx| merge::act(cx, &id, &action)).unwrap()
+    }
+}
+
+/// A line for each node that is more than a wrapper.
+pub fn outline(tree: &Node) -> Vec<String> {
+    let line = |node: &Node| {
+        let parts = [node.role.name().to_owned(), node.name.clone()]
+            .into_iter()
+            .chain(node.value.iter().map(|value| format!("= {value}")));
+        parts.chain(node.states.names()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
+    };
+    tree.walk().filter(|node| node.role != offhand_core::Role::Generic).map(line).collect()
+}

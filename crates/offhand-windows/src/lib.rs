@@ -1,0 +1,43 @@
+//! The Windows back end of offhand: one tree out of control messages, MSAA, UI Automation and embedded pages.
+//!
+//! Only `sys` calls Windows. It yields the records and runs the steps of `api`, so all else is tested on any system.
+//!
+//! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
+
+#![cfg_attr(not(windows), allow(dead_code, reason = "only `sys` connects the logic to a desktop"))]
+
+mod api;
+mod apps;
+mod backend;
+mod capture;
+mod clipboard;
+mod controls;
+mod dpi;
+#[cfg(test)]
+mod fake;
+mod html;
+mod input;
+mod keys;
+mod launch;
+mod merge;
+mod msaa;
+mod output;
+mod rights;
+#[cfg(windows)]
+mod sys;
+mod text;
+mod toplevel;
+mod uia;
+
+#[cfg(windows)]
+pub use sys::{Screen, connect, console, desktop, elevation, host, keyring, pipe};
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

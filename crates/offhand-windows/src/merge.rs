@@ -1,0 +1,420 @@
+//! One tree out of four layers. Each window is read by the first layer that knows it, and each thing appears once.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use offhand_core::{Action, Delivery, Limits, Node, NodeId, Rect, Role, Scrolled, States, Text, Traits};
+
+use crate::api::{Call, Fault, Hwnd, Record, WS_DISABLED, WS_VISIBLE, optional};
+use crate::apps::{Cx, Object};
+use crate::controls::{self, Address, Kind};
+use crate::toplevel::MENU_CLASS;
+use crate::{html, msaa, uia};
+
+/// The beginnings of the classes of toolkits that say most through UI Automation.
+const AUTOMATED: &[&str] = &[
+    "HwndWrapper[",
+    "Chrome_",
+    "Qt5",
+    "Qt6",
+    "ApplicationFrame",
+    "Windows.UI.",
+    "Microsoft.UI.",
+    "WinUIDesktop",
+    "DirectUIHWND",
+    "CASCADIA_",
+    "Mozilla",
+];
+/// Standard windows for which the system's own MSAA objects say more than messages do.
+const STOOD_IN_FOR: &[&str] = &["toolbarwindow32", "syslink", "sysdatetimepick32", "sysmonthcal32", MENU_CLASS];
+const TERMINALS: &[&str] = &["ConsoleWindowClass", "CASCADIA_HOSTING_WINDOW_CLASS"];
+const PAGE_CLASS: &str = "Internet Explorer_Server";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Layer {
+    Messages(Kind),
+    Msaa { stand_in: bool },
+    Uia { expected: bool },
+    Html,
+}
+
+pub fn is_automated(class: &str) -> bool {
+    AUTOMATED.iter().any(|start| class.starts_with(start))
+}
+
+/// The layers to try for a window, best first.
+fn layers(window: &Record) -> Vec<Layer> {
+    let (own, stand_in) = (Layer::Msaa { stand_in: false }, Layer::Msaa { stand_in: true });
+    match controls::kind(window) {
+        // Only the app knows what it draws beside the text of such an item, as a check mark.
+        Some(kind) if controls::draws_own_items(window, kind) => vec![own, Layer::Messages(kind), stand_in],
+        Some(kind) => vec![Layer::Messages(kind), stand_in],
+        None if window.class == PAGE_CLASS => vec![Layer::Html, own],
+        None if is_automated(&window.class) => vec![Layer::Uia { expected: true }, own],
+        None if STOOD_IN_FOR.contains(&controls::plain_class(&window.class).as_str()) => vec![stand_in],
+        // MSAA comes first here, since LibreOffice hangs on a request for a subtree.
+        None => vec![own, Layer::Uia { expected: false }],
+    }
+}
+
+/// One reading of a window.
+pub struct Walk<'a> {
+    pub cx: &'a Cx,
+    pub limits: &'a Limits,
+    /// How many more nodes it may hold.
+    left: usize,
+    /// The windows that some layer has read.
+    seen: HashSet<Hwnd>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(cx: &'a Cx, limits: &'a Limits) -> Self {
+        Self { cx, limits, left: limits.nodes, seen: HashSet::new() }
+    }
+
+    /// Takes one node from the budget. False if there is no room for it at this depth.
+    pub fn admit(&mut self, depth: usize) -> Call<bool> {
+        self.cx.check_time()?;
+        let room = self.left > 0 && depth < Limits::DEPTH;
+        self.left -= usize::from(room);
+        Ok(room)
+    }
+
+    /// The rows of a container to read: the first ones, and those that are pinned.
+    pub fn rows(&self, container: &NodeId, count: usize) -> Vec<usize> {
+        let first = count.min(self.limits.rows);
+        let mut pinned: Vec<usize> = self.pins(container).filter(|row| (first..count).contains(row)).collect();
+        pinned.sort_unstable();
+        pinned.dedup();
+        (0..first).chain(pinned).collect()
+    }
+
+    pub fn pins(&self, container: &NodeId) -> impl Iterator<Item = usize> {
+        self.limits.pins.iter().filter(move |(own, _)| uia::table_of(own).0 == *container).map(|(_, row)| *row)
+    }
+
+    /// Whether only the text of a row is wanted.
+    pub fn sketches(&self, container: &NodeId, row: usize) -> bool {
+        row >= self.limits.exact_rows && !self.pins(container).any(|pinned| pinned == row)
+    }
+
+    /// Adds the rows that are wanted to a container of `count`, and counts the rest.
+    pub fn fill(
+        &mut self,
+        container: &mut Node,
+        (count, depth): (usize, usize),
+        mut row: impl FnMut(&mut Self, usize, bool) -> Call<Option<Node>>,
+    ) -> Call<()> {
+        container.unread = count;
+        for index in self.rows(&container.id, count) {
+            let sketch = self.sketches(&container.id, index);
+            if sketch && self.limits.until.is_some_and(|until| until.passed()) || !self.admit(depth + 1)? {
+                continue;
+            }
+            container.children.extend(row(self, index, sketch)?.map(|row| Node { index, ..row }));
+            container.unread -= 1;
+        }
+        Ok(())
+    }
+
+    /// A window that UI Automation has come upon: None if it is to go on with it, else what stands in its place.
+    pub fn claim(&mut self, hwnd: Hwnd, host: &Record, depth: usize) -> Call<Option<Vec<Node>>> {
+        match self.cx.sys.record(hwnd).filter(|_| hwnd != host.hwnd) {
+            // A dialog is a window of its own.
+            Some(window) if window.root != host.root && window.root == hwnd && window.has(crate::api::WS_CAPTION) => {
+                Ok(Some(Vec::new()))
+            }
+            Some(window) if controls::kind(&window).is_some() || window.class == PAGE_CLASS => {
+                Ok(Some(self.window(&window, depth)?.into_iter().collect()))
+            }
+            Some(_) => Ok((!self.seen.insert(hwnd)).then(Vec::new)),
+            None => Ok(None),
+        }
+    }
+
+    fn layer(&mut self, layer: Layer, window: &Record, depth: usize) -> Call<Node> {
+        let (sys, hwnd, deadline) = (&self.cx.sys, window.hwnd, self.cx.deadline);
+        match layer {
+            Layer::Messages(kind) => {
+                let mut node = controls::read(self, window, kind, depth)?;
+                if let Some(own) = optional(sys.accessible(hwnd, false, deadline).and_then(|own| own.describe(false)))?
+                {
+                    msaa::refine(&mut node, &own);
+                }
+                Ok(node)
+            }
+            Layer::Msaa { stand_in } => msaa::read(self, window, sys.accessible(hwnd, stand_in, deadline)?, depth),
+            Layer::Uia { expected } => uia::read(self, window, sys.automation(hwnd, expected)?, depth),
+            Layer::Html => html::read(self, window, sys.document(hwnd, deadline)?, depth),
+        }
+    }
+
+    /// None if it is hidden, has gone, or has been read already.
+    fn window(&mut self, window: &Record, depth: usize) -> Call<Option<Node>> {
+        if !window.has(WS_VISIBLE) || window.bounds.is_empty() && depth > 0 || !self.seen.insert(window.hwnd) {
+            return Ok(None);
+        }
+        let mut node =
+            Node { id: Address::window(window.hwnd).id(self.cx), native_role: "win32 window", ..Node::default() };
+        let mut by_messages = false;
+        for layer in layers(window) {
+            let seen = self.seen.clone();
+            let Some(read) = optional(self.layer(layer, window, depth))? else {
+                self.seen = seen;
+                continue;
+            };
+            by_messages = matches!(layer, Layer::Messages(_));
+            let says_something = by_messages || read.role.is_control() || !read.children.is_empty();
+            if says_something || node.role == Role::Generic && node.name.is_empty() {
+                node = read;
+            }
+            if says_something {
+                break;
+            }
+        }
+        node.bounds = Some(window.bounds);
+        node.states.set(States::DISABLED, node.is(States::DISABLED) || window.has(WS_DISABLED));
+        if TERMINALS.contains(&window.class.as_str()) {
+            node.native_role = "terminal";
+        }
+        // The header of a list view is a part of it, whereas a tab control may hold its pages.
+        let is_whole = by_messages && node.role.is_collection();
+        let (mut inner, children) = (Vec::new(), self.cx.sys.children(window.hwnd));
+        for child in children.iter().filter_map(|child| self.cx.sys.record(*child)) {
+            if is_whole && !matches!(controls::kind(&child), Some(Kind::Edit | Kind::Combo)) {
+                continue;
+            }
+            match self.admit(depth + 1)? {
+                true => inner.extend(self.window(&child, depth + 1)?),
+                false => node.unread += usize::from(child.has(WS_VISIBLE)),
+            }
+        }
+        let is_empty = !by_messages && node.children.is_empty() && children.is_empty() && node.unread == 0;
+        if is_empty && node.role == Role::Generic && window.scale.client.width.min(window.scale.client.height) >= 20 {
+            node.role = Role::Canvas;
+            node.blank = Some("the app draws this itself and says nothing of it; use `shot` and `click --at`".into());
+        }
+        Ok(Some(join(node, inner)))
+    }
+}
+
+fn encloses(outer: Option<Rect>, inner: Option<Rect>) -> bool {
+    outer.zip(inner).is_some_and(|(outer, inner)| outer != inner && outer.intersect(inner) == Some(inner))
+}
+
+/// Drops what a window's object has listed for a control that was read by its messages too.
+fn drop_twins(node: &mut Node, controls: &mut [Node]) {
+    node.children.retain(|child| {
+        let is_twin =
+            |own: &&mut Node| own.role == child.role && own.bounds == child.bounds && own.role != Role::Generic;
+        let Some(twin) = controls.iter_mut().find(is_twin) else { return true };
+        if twin.name.is_empty() {
+            twin.name.clone_from(&child.name);
+        }
+        false
+    });
+    node.children.iter_mut().for_each(|child| drop_twins(child, controls));
+}
+
+/// Puts a window together with the windows in it, which come in the order of the Tab key.
+fn join(mut node: Node, mut inner: Vec<Node>) -> Node {
+    drop_twins(&mut node, &mut inner);
+    for index in 1..inner.len() {
+        // A list has no place for a name, so by convention the text before it is that.
+        if inner[index].role.is_collection() && inner[index - 1].role == Role::Text {
+            inner[index].labelled_by = vec![inner[index - 1].id.clone()];
+        }
+    }
+    controls::join_spinners(&mut inner);
+    // A WinForms spinner is a window around a field and two arrows.
+    if let (Role::SpinButton, Some(field)) = (node.role, inner.iter().position(|field| field.role == Role::TextBox)) {
+        let field = inner.swap_remove(field);
+        let number = field.text().trim().parse().ok();
+        return Node { role: Role::SpinButton, name: node.name, bounds: node.bounds, number, ..field };
+    }
+    // A group box is only a frame beside what it seems to hold. The smallest takes its members first.
+    let is_frame = |node: &Node| node.native_role == controls::GROUP_BOX;
+    let mut frames: Vec<_> =
+        inner.iter().filter(|node| is_frame(node)).map(|node| (node.id.clone(), node.bounds)).collect();
+    frames.sort_by_key(|(_, bounds)| bounds.map(|bounds| i64::from(bounds.width) * i64::from(bounds.height)));
+    for (id, bounds) in frames {
+        let members: Vec<Node> = inner.extract_if(.., |member| encloses(bounds, member.bounds)).collect();
+        match inner.iter_mut().find(|frame| frame.id == id) {
+            Some(frame) => frame.children.extend(members),
+            None => inner.extend(members),
+        }
+    }
+    if node.role == Role::TabList && !inner.is_empty() {
+        let (id, bounds) = (NodeId(format!("{}/pages", node.id.0).into()), node.bounds);
+        inner.insert(0, node);
+        return Node { id, native_role: "win32 tab pages", bounds, children: inner, ..Node::default() };
+    }
+    node.children.append(&mut inner);
+    node
+}
+
+/// Gives each node its parent, and notes where each item is.
+fn link(cx: &Cx, node: &mut Node) {
+    for child in &mut node.children {
+        if child.parent.0.is_empty() {
+            child.parent = node.id.clone();
+        }
+        if child.role.is_item() && !child.has(Traits::SKETCH) && Address::of(&child.id).is_none() {
+            cx.keep_item((child.parent.clone(), child.index), child.id.clone());
+        }
+        link(cx, child);
+    }
+}
+
+pub fn fetch(cx: &Cx, hwnd: Hwnd, limits: &Limits) -> Call<Node> {
+    cx.ping(hwnd)?;
+    let (window, mut walk) = (cx.record(hwnd)?, Walk::new(cx, limits));
+    let mut root = walk.window(&window, 0)?.ok_or(Fault::Gone)?;
+    if root.role.is_collection() {
+        // The list of a combo box is a top-level window.
+        root = Node { id: cx.id(format_args!("top{hwnd}")), children: vec![root], ..Node::default() };
+    }
+    root.children.splice(0..0, controls::menu::bar(&mut walk, &window)?);
+    // A process that has died reads as empty.
+    cx.record(hwnd)?;
+    link(cx, &mut root);
+    Ok(root)
+}
+
+pub fn text(cx: &Cx, node: &NodeId, range: Range<usize>) -> Call<Text> {
+    if let Some(address) = Address::of(node) {
+        return controls::text(cx, &address, range);
+    }
+    let (host, object) = cx.object(node)?;
+    cx.ping(host)?;
+    match object {
+        Object::Msaa(object) => msaa::text(&*object, range),
+        Object::Uia(element) => uia::text(&*element, range),
+        Object::Html(element) => html::text(&*element, range),
+    }
+}
+
+pub fn cells(cx: &Cx, table: &NodeId, rows: Range<usize>, columns: Range<usize>) -> Call<Vec<Node>> {
+    let limits = Limits { nodes: 200_000, exact_rows: 0, ..Limits::default() };
+    let (mut walk, (table, shift)) = (Walk::new(cx, &limits), uia::table_of(table));
+    if let Some(address) = Address::of(&table) {
+        return controls::rows(cx, &address, rows, columns);
+    }
+    let (host, object) = cx.object(&table)?;
+    let (host, rows) = (cx.record(host)?, rows.start.saturating_sub(shift)..rows.end.saturating_sub(shift));
+    cx.ping(host.hwnd)?;
+    match object {
+        Object::Msaa(object) => msaa::rows(&mut walk, &host, (&table, object), rows),
+        Object::Uia(element) => uia::rows(&mut walk, &host, (&table, &*element), rows, columns),
+        Object::Html(element) => html::rows(&mut walk, &host, &*element, rows),
+    }
+}
+
+/// The window that shows a node.
+pub fn host(cx: &Cx, node: &NodeId) -> Call<Record> {
+    cx.record(Address::of(node).map_or_else(|| cx.object(node).map(|(host, _)| host), |address| Ok(address.hwnd))?)
+}
+
+pub fn act(cx: &Cx, node: &NodeId, action: &Action) -> Call<Delivery> {
+    if let (Action::SelectChild(index), None) = (action, Address::of(node)) {
+        let item = cx.item(&(node.clone(), *index))?;
+        return act_on(cx, &item, action);
+    }
+    act_on(cx, node, action)
+}
+
+fn act_on(cx: &Cx, node: &NodeId, action: &Action) -> Call<Delivery> {
+    let host = host(cx, node)?;
+    cx.ping(host.hwnd)?;
+    // Messages and COM calls get through to a window that a person could not use.
+    let mut lineage = std::iter::successors(Some(host.clone()), |window| cx.sys.record(window.parent));
+    if lineage.by_ref().take(Limits::DEPTH).any(|window| window.has(WS_DISABLED)) {
+        return Ok(Delivery::declined("its window is disabled"));
+    }
+    let done = match Address::of(node) {
+        Some(_) if matches!(action, Action::Scroll { .. }) => controls::scroll(cx, &host, action),
+        Some(address) => controls::act(cx, &host, &address, action),
+        None => match cx.object(node)?.1 {
+            Object::Msaa(object) => msaa::act(cx, &*object, action),
+            Object::Uia(element) => uia::act(cx, &*element, action),
+            Object::Html(element) => html::act(cx, element, action),
+        },
+    };
+    match done {
+        Err(Fault::Unsupported) => Ok(Delivery::declined("the control has no action for that")),
+        done => done.map(|()| Delivery::SENT),
+    }
+}
+
+pub fn scrolled(cx: &Cx, node: &NodeId) -> Call<Option<Scrolled>> {
+    let host = host(cx, node)?;
+    cx.ping(host.hwnd)?;
+    match Address::of(node).is_none().then(|| cx.object(node)).transpose()? {
+        Some((_, Object::Uia(element))) => optional(uia::scrolled(&*element)),
+        Some((_, Object::Html(element))) => optional(html::scrolled(element)),
+        _ => Ok(controls::scroller(cx, &host).map(|(_, scrolled)| scrolled)),
+    }
+}
+
+/// The value of an expression in the one embedded page of a window.
+pub fn script(cx: &Cx, top: Hwnd, expression: &str) -> Call<offhand_core::Result<serde_json::Value>> {
+    let (mut pages, mut rest) = (Vec::new(), vec![top]);
+    while let Some(hwnd) = rest.pop() {
+        cx.check_time()?;
+        if let Some(window) = cx.sys.record(hwnd).filter(|window| window.has(WS_VISIBLE)) {
+            pages.extend((window.class == PAGE_CLASS).then_some(hwnd));
+            rest.extend(cx.sys.children(hwnd));
+        }
+    }
+    let [page] = pages[..] else {
+        let message = format!("a script needs one embedded Internet Explorer page, and the window has {}", pages.len());
+        return Ok(Err(offhand_core::Error::unsupported(message, "use `snapshot`, `click` and `type`")));
+    };
+    cx.ping(page)?;
+    html::evaluate(cx, &*cx.sys.document(page, cx.deadline)?, expression)
+}
+
+/// Gives a node the focus of its window. UI Automation takes the foreground for that, so it has to be `lent`.
+pub fn focus(cx: &Cx, node: &NodeId, lent: bool) -> Call<bool> {
+    let host = host(cx, node)?;
+    let object = Address::of(node).is_none().then(|| cx.object(node)).transpose()?.map(|(_, object)| object);
+    if let Some(Object::Uia(element)) = &object {
+        return Ok(
+            has_focus(cx, node)? || lent && optional(element.run(&uia::Step::Focus))?.is_some() && has_focus(cx, node)?
+        );
+    }
+    if !controls::take_focus(cx, &host, true)? {
+        return Ok(false);
+    }
+    match (object, Address::of(node)) {
+        (Some(Object::Msaa(object)), _) => drop(optional(object.run(&msaa::Step::Focus))?),
+        (Some(Object::Html(element)), _) => drop(optional(element.call("focus", &[]))?),
+        (_, Some(address)) => return controls::focus_part(cx, &host, &address),
+        _ => {}
+    }
+    has_focus(cx, node)
+}
+
+pub fn has_focus(cx: &Cx, node: &NodeId) -> Call<bool> {
+    if let Some(address) = Address::of(node) {
+        return Ok(address.is_window() && cx.sys.focus(cx.record(address.hwnd)?.thread) == address.hwnd);
+    }
+    match cx.object(node)?.1 {
+        Object::Msaa(object) => Ok(object.describe(false)?.is_focused()),
+        Object::Uia(element) => Ok(element.refreshed()?.is_focused()),
+        Object::Html(element) => html::is_focused(&*element),
+    }
+}
+
+/// The page element at a point, then its ancestors. Other layers have nothing that lies over their elements.
+pub fn node_at(cx: &Cx, top: Hwnd, point: offhand_core::Point) -> Call<Vec<NodeId>> {
+    let window = crate::input::child_at(cx, cx.record(top)?, point);
+    if window.class != PAGE_CLASS {
+        return Ok(Vec::new());
+    }
+    let found = cx.sys.document(window.hwnd, cx.deadline).and_then(|page| html::node_at(cx, &window, &*page, point));
+    Ok(optional(found)?.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,260 @@
+//! MSAA objects and script objects, and the variants that they speak in.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use offhand_core::{Deadline, Rect};
+use windows::Win32::Foundation::{LRESULT, WPARAM};
+use windows::Win32::System::Com::{
+    DISPATCH_FLAGS, DISPATCH_METHOD, DISPATCH_PROPERTYGET, DISPATCH_PROPERTYPUT, DISPPARAMS, IDispatch,
+};
+use windows::Win32::System::Ole::DISPID_PROPERTYPUT;
+use windows::Win32::System::Variant::*;
+use windows::Win32::UI::Accessibility::*;
+use windows::Win32::UI::WindowsAndMessaging::{OBJID_CLIENT, WM_GETOBJECT};
+use windows::core::{BSTR, GUID, HSTRING, Interface, PCWSTR};
+
+use super::{handle, user};
+use crate::api::{Call, Fault, Hwnd, Value, optional};
+use crate::html::Script;
+use crate::msaa::{Accessible, Description, PROTECTED, Step};
+
+const IID_IHTMLDOCUMENT2: GUID = GUID::from_u128(0x332c4425_26cb_11d0_b483_00c04fd90119);
+const IID_IWEBBROWSER2: GUID = GUID::from_u128(0xd30c1661_cdaf_11d0_8a3e_00c04fc9e26e);
+
+/// An interface of the multithreaded apartment.
+pub(super) struct Shared<T>(pub T);
+
+// SAFETY: every thread of this process is in the multithreaded apartment, where interfaces need no marshalling.
+unsafe impl<T: Interface> Send for Shared<T> {}
+// SAFETY: as above; the objects of that apartment take calls from many threads at once.
+unsafe impl<T: Interface> Sync for Shared<T> {}
+
+pub(super) fn string(text: &BSTR) -> String {
+    String::from_utf16_lossy(text)
+}
+
+pub(super) fn value(variant: &VARIANT) -> Value {
+    // SAFETY: each member is read only under the type that the variant declares, and an array within its bounds.
+    unsafe {
+        let inner = &variant.Anonymous.Anonymous.Anonymous;
+        match variant.vt() {
+            VT_BOOL => Value::Bool(inner.boolVal.as_bool()),
+            VT_I2 => Value::Number(inner.iVal.into()),
+            VT_I4 | VT_INT => Value::Number(inner.lVal.into()),
+            VT_UI4 | VT_UINT => Value::Number(inner.ulVal.into()),
+            VT_R4 => Value::Number(inner.fltVal.into()),
+            VT_R8 => Value::Number(inner.dblVal),
+            VT_BSTR => Value::Text(string(&inner.bstrVal)),
+            VT_DISPATCH => {
+                (*inner.pdispVal).clone().map_or(Value::Nothing, |object| Value::Object(Arc::new(Shared(object))))
+            }
+            kind if [VT_I4.0, VT_R8.0].contains(&(kind.0 ^ VT_ARRAY.0)) => {
+                let Some(array) = inner.parray.as_ref().filter(|array| array.cDims == 1) else { return Value::Nothing };
+                let at = |at| {
+                    if kind.0 ^ VT_ARRAY.0 == VT_R8.0 {
+                        *array.pvData.cast::<f64>().add(at)
+                    } else {
+                        (*array.pvData.cast::<i32>().add(at)).into()
+                    }
+                };
+                Value::Numbers((0..array.rgsabound[0].cElements.min(64) as usize).map(at).collect())
+            }
+            _ => Value::Nothing,
+        }
+    }
+}
+
+pub(super) fn variant(value: &Value) -> VARIANT {
+    match value {
+        Value::Bool(flag) => (*flag).into(),
+        // A collection takes only an integer for an index.
+        Value::Number(number) if f64::from(*number as i32) == *number => (*number as i32).into(),
+        Value::Number(number) => (*number).into(),
+        Value::Text(text) => BSTR::from(text).into(),
+        Value::Object(object) => (&**object as &dyn Any)
+            .downcast_ref::<Shared<IDispatch>>()
+            .map(|own| own.0.clone().into())
+            .unwrap_or_default(),
+        Value::Nothing | Value::Numbers(_) => VARIANT::default(),
+    }
+}
+
+/// The object that a window hands out in answer to a message.
+///
+/// # Safety
+/// The interface `iid` has to begin as `T` does.
+unsafe fn handed_out<T: Interface>(hwnd: Hwnd, (message, l): (u32, isize), iid: &GUID, deadline: Deadline) -> Call<T> {
+    let mut object = std::ptr::null_mut();
+    // SAFETY: the message carries no pointer, a reference is redeemed once, and the caller vouches for the type.
+    unsafe {
+        let reference = user::send(hwnd, message, 0, l, deadline)?;
+        if reference as i32 <= 0 {
+            return Err(Fault::Unsupported);
+        }
+        ObjectFromLresult(LRESULT(reference), iid, WPARAM(0), &mut object)?;
+        if object.is_null() { Err(Fault::Unsupported) } else { Ok(T::from_raw(object)) }
+    }
+}
+
+pub(super) fn accessible(hwnd: Hwnd, stand_in: bool, deadline: Deadline) -> Call<Arc<dyn Accessible>> {
+    // SAFETY: the interface that is asked for is the one that is taken.
+    let object = unsafe {
+        if stand_in {
+            let mut object = std::ptr::null_mut();
+            AccessibleObjectFromWindow(handle(hwnd), OBJID_CLIENT.0 as u32, &IAccessible::IID, &mut object)?;
+            (!object.is_null()).then(|| IAccessible::from_raw(object)).ok_or(Fault::Unsupported)?
+        } else {
+            handed_out(hwnd, (WM_GETOBJECT, OBJID_CLIENT.0 as u32 as isize), &IAccessible::IID, deadline)?
+        }
+    };
+    Ok(Arc::new(Child(Shared(object), 0)))
+}
+
+pub(super) fn document(hwnd: Hwnd, message: u32, deadline: Deadline) -> Call<Arc<dyn Script>> {
+    // SAFETY: IHTMLDocument2 derives from IDispatch.
+    let ask = |iid| unsafe { handed_out::<IDispatch>(hwnd, (message, 0), iid, deadline) };
+    let document = optional(ask(&IID_IHTMLDOCUMENT2))?.map_or_else(|| ask(&IDispatch::IID), Ok)?;
+    // The object's own IDispatch knows the members of all its interfaces.
+    Ok(Arc::new(Shared(document.cast::<IDispatch>()?)))
+}
+
+/// An object, or with an id other than 0 a part of it that has no object.
+struct Child(Shared<IAccessible>, i32);
+
+fn told(answer: windows::core::Result<BSTR>) -> Call<Option<String>> {
+    // No string at all is how an object says that it has no such thing.
+    Ok(optional(answer.map_err(Fault::from))?.filter(|text| !bstr_is_null(text)).map(|text| string(&text)))
+}
+
+fn bstr_is_null(text: &BSTR) -> bool {
+    // SAFETY: a BSTR is one pointer, which is only compared.
+    unsafe { std::mem::transmute_copy::<BSTR, *const u16>(text) }.is_null()
+}
+
+impl Accessible for Child {
+    fn describe(&self, whole: bool) -> Call<Description> {
+        let (object, id) = (&self.0.0, VARIANT::from(self.1));
+        let bits = |variant: VARIANT| value(&variant).number().map_or(0, |bits| bits as i64 as u32);
+        // SAFETY: calls on a live interface, with locals for what they write.
+        unsafe {
+            let role = bits(object.get_accRole(&id)?);
+            let state = optional(object.get_accState(&id).map_err(Fault::from))?.map_or(0, bits);
+            let mut own = Description {
+                role,
+                state,
+                name: told(object.get_accName(&id))?.unwrap_or_default(),
+                ..Description::default()
+            };
+            if whole {
+                own.value = if state & PROTECTED == 0 { self.value()? } else { None };
+                // A grid has many of these, and each question is a call into the app.
+                if ![ROLE_SYSTEM_ROW, ROLE_SYSTEM_CELL].contains(&role) {
+                    own.help = told(object.get_accDescription(&id))?.unwrap_or_default();
+                    own.action = told(object.get_accDefaultAction(&id))?.unwrap_or_default();
+                    own.shortcut = told(object.get_accKeyboardShortcut(&id))?.unwrap_or_default();
+                }
+                let mut at = Rect::default();
+                own.bounds =
+                    object.accLocation(&mut at.x, &mut at.y, &mut at.width, &mut at.height, &id).ok().map(|()| at);
+            }
+            Ok(own)
+        }
+    }
+
+    fn value(&self) -> Call<Option<String>> {
+        // SAFETY: a call on a live interface.
+        told(unsafe { self.0.0.get_accValue(&self.1.into()) })
+    }
+
+    fn count(&self) -> Call<usize> {
+        // SAFETY: a call on a live interface.
+        Ok(if self.1 == 0 { usize::try_from(unsafe { self.0.0.accChildCount() }?).unwrap_or(0) } else { 0 })
+    }
+
+    fn children(&self, range: Range<usize>) -> Call<Vec<Option<Arc<dyn Accessible>>>> {
+        let (mut slots, mut filled, parent) = (vec![VARIANT::default(); range.len()], 0, &self.0.0);
+        if !slots.is_empty() {
+            // SAFETY: it fills at most the slice.
+            unsafe { AccessibleChildren(parent, range.start as i32, &mut slots, &mut filled) }?;
+        }
+        let child = |slot: &VARIANT| {
+            let child = match value(slot).number() {
+                Some(id) => Child(Shared(parent.clone()), Some(id as i32).filter(|id| *id != 0)?),
+                None => Child(Shared(IDispatch::try_from(slot).ok()?.cast().ok()?), 0),
+            };
+            Some(Arc::new(child) as Arc<dyn Accessible>)
+        };
+        Ok(slots.iter().take(usize::try_from(filled).unwrap_or(0)).map(child).collect())
+    }
+
+    fn run(&self, step: &Step) -> Call<()> {
+        let (object, id) = (&self.0.0, VARIANT::from(self.1));
+        // SAFETY: calls on a live interface.
+        Ok(unsafe {
+            match step {
+                Step::DefaultAction => object.accDoDefaultAction(&id),
+                Step::Focus => object.accSelect(SELFLAG_TAKEFOCUS as i32, &id),
+                Step::Select => object.accSelect(SELFLAG_TAKESELECTION as i32, &id),
+                Step::SetValue(text) => object.put_accValue(&id, &BSTR::from(text)),
+            }
+        }?)
+    }
+}
+
+impl Shared<IDispatch> {
+    fn invoke(&self, name: &str, how: DISPATCH_FLAGS, args: &[Value]) -> Call<Value> {
+        let (name, mut member, mut answer) = (HSTRING::from(name), 0, VARIANT::default());
+        let (mut args, mut named) = (args.iter().rev().map(variant).collect::<Vec<_>>(), DISPID_PROPERTYPUT);
+        let puts = how == DISPATCH_PROPERTYPUT;
+        let parameters = DISPPARAMS {
+            rgvarg: args.as_mut_ptr(),
+            rgdispidNamedArgs: if puts { &raw mut named } else { std::ptr::null_mut() },
+            cArgs: args.len() as u32,
+            cNamedArgs: puts.into(),
+        };
+        // SAFETY: calls on a live interface, and all that the parameters point to outlives them.
+        unsafe {
+            self.0.GetIDsOfNames(&GUID::zeroed(), &PCWSTR(name.as_ptr()), 1, 0, &mut member)?;
+            self.0.Invoke(
+                member,
+                &GUID::zeroed(),
+                0,
+                how,
+                &parameters,
+                (!puts).then_some(&raw mut answer),
+                None,
+                None,
+            )?;
+        }
+        Ok(value(&answer))
+    }
+}
+
+impl Script for Shared<IDispatch> {
+    fn get(&self, name: &str) -> Call<Value> {
+        self.invoke(name, DISPATCH_PROPERTYGET, &[])
+    }
+
+    fn put(&self, name: &str, value: Value) -> Call<()> {
+        self.invoke(name, DISPATCH_PROPERTYPUT, &[value]).map(drop)
+    }
+
+    fn call(&self, name: &str, args: &[Value]) -> Call<Value> {
+        self.invoke(name, DISPATCH_METHOD, args)
+    }
+
+    fn inner_document(&self) -> Call<Arc<dyn Script>> {
+        let mut browser = std::ptr::null_mut();
+        // A frame's element is a browser too, and that is not held to the rules between sites.
+        // SAFETY: IWebBrowser2 derives from IDispatch, and a successful query gives a reference of its own.
+        let holder = match unsafe {
+            self.0.query(&IID_IWEBBROWSER2, &mut browser).is_ok().then(|| IDispatch::from_raw(browser))
+        } {
+            Some(browser) => Arc::new(Shared(browser)),
+            None => self.get("contentWindow")?.object().ok_or(Fault::Unsupported)?,
+        };
+        holder.get("document")?.object().ok_or(Fault::Unsupported)
+    }
+}

@@ -1,0 +1,264 @@
+//! Private desktops: a desktop object, a job that holds every process on it, and a keeper that holds both open.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::windows::io::AsRawHandle;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::time::Duration;
+
+use offhand_core::{Code, Deadline, Error, Result, quote};
+use serde::{Deserialize, Serialize};
+use windows::Win32::Foundation::{GENERIC_ALL, HANDLE};
+use windows::Win32::System::JobObjects::*;
+use windows::Win32::System::StationsAndDesktops::*;
+use windows::Win32::System::Threading::GetCurrentThreadId;
+use windows::core::HSTRING;
+
+use super::process::{self, How};
+use super::{Owned, host};
+use crate::text;
+
+/// Holds the name of the desktop object that a process is on, or is to be started on.
+pub(super) const MARKER: &str = "OFFHAND_DESKTOP_MARKER";
+pub(super) const VARIABLES: [&str; 2] = [MARKER, "OFFHAND_DESKTOP"];
+pub(super) const KEEPER: &str = "keep-desktop";
+const PREFIX: &str = "offhand-";
+const PERSONS: &str = "Default";
+const RECORD: &str = "desktop.json";
+const TIME: Duration = Duration::from_secs(10);
+
+/// Stands for the size of the person's screen, which every desktop has.
+pub const SIZE: (u16, u16) = (0, 0);
+
+/// A desktop.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Desktop {
+    /// Its name.
+    pub name: String,
+    /// Whether a person works on it too, so that their focus is to be left alone.
+    pub attended: bool,
+    /// What a process needs to be on it.
+    pub env: BTreeMap<String, String>,
+}
+
+impl Desktop {
+    fn new(name: &str, attended: bool, place: String) -> Self {
+        Self {
+            name: name.into(),
+            attended,
+            env: VARIABLES.map(String::from).into_iter().zip([place, name.into()]).collect(),
+        }
+    }
+
+    /// Makes a command run on this desktop.
+    pub fn host<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.envs(&self.env)
+    }
+}
+
+/// What the system calls a desktop.
+pub fn display(desktop: &Desktop) -> &str {
+    desktop.env.get(MARKER).map_or("", String::as_str)
+}
+
+fn name_of(desktop: HDESK) -> String {
+    let mut name = [0u16; 256];
+    // SAFETY: it writes at most the size that it is told.
+    let _ =
+        unsafe { GetUserObjectInformationW(HANDLE(desktop.0), UOI_NAME, Some(name.as_mut_ptr().cast()), 510, None) };
+    text::from_wide(&name)
+}
+
+/// The name of the desktop object that this thread is on.
+pub(super) fn own() -> String {
+    // SAFETY: it takes a number, and the handle is not to be closed.
+    unsafe { GetThreadDesktop(GetCurrentThreadId()) }.map_or(PERSONS.into(), name_of)
+}
+
+pub(super) fn is_private() -> bool {
+    own().starts_with(PREFIX)
+}
+
+pub(super) fn takes_input() -> bool {
+    // SAFETY: the handle is closed once its name has been read.
+    let shown = unsafe {
+        OpenInputDesktop(DESKTOP_CONTROL_FLAGS(0), false, DESKTOP_READOBJECTS)
+            .map(|shown| (name_of(shown), CloseDesktop(shown)).0)
+    };
+    !is_private() && shown.is_ok_and(|shown| shown == own())
+}
+
+/// Moves this thread, which must have no window yet, to the desktop that the environment names.
+pub(super) fn enter() -> Result<()> {
+    let Some(place) = std::env::var(MARKER).ok().filter(|place| *place != own()) else { return Ok(()) };
+    // SAFETY: the name outlives the call, and the handle stays open for as long as the thread is on it.
+    unsafe {
+        OpenDesktopW(&HSTRING::from(place), DESKTOP_CONTROL_FLAGS(0), false, GENERIC_ALL.0)
+            .and_then(|desktop| SetThreadDesktop(desktop))
+    }
+    .map_err(Error::internal)
+}
+
+/// The job of a private desktop that runs.
+pub(super) fn job(place: &str) -> Option<Owned> {
+    const ALL_ACCESS: u32 = 0x1f_001f;
+    let name = place.starts_with(PREFIX).then(|| HSTRING::from(place))?;
+    // SAFETY: the name outlives the call, and the handle is owned at once.
+    unsafe { OpenJobObjectW(ALL_ACCESS, false, &name) }.ok().map(Owned)
+}
+
+pub(super) fn folder_name(place: &str) -> String {
+    format!("{}-{}", host::session(), place.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '-', "_"))
+}
+
+/// Each `OFFHAND_HOME` has desktops of its own.
+fn place(name: &str) -> Result<String> {
+    if !(1..=24).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
+        return Err(Error::invalid(
+            format!("{} is no name for a desktop", quote(name)),
+            "use 1 to 24 letters, digits, dashes and underscores",
+        ));
+    }
+    let mut hasher = DefaultHasher::new();
+    std::env::var_os("OFFHAND_HOME").and_then(|home| std::path::absolute(home).ok()).hash(&mut hasher);
+    Ok(format!("{PREFIX}{:08x}-{}", hasher.finish() as u32, name.to_lowercase()))
+}
+
+fn folder(place: &str) -> Result<PathBuf> {
+    Ok(host::runtime_folder()?.join(folder_name(place)))
+}
+
+fn read(folder: &Path) -> Option<Desktop> {
+    serde_json::from_slice::<Desktop>(&fs::read(folder.join(RECORD)).ok()?)
+        .ok()
+        .filter(|desktop| job(display(desktop)).is_some())
+}
+
+/// Whether this process is on a private desktop that no person works on.
+pub fn is_unattended() -> bool {
+    is_private() && folder(&own()).ok().and_then(|folder| read(&folder)).is_some_and(|desktop| !desktop.attended)
+}
+
+/// The person's own desktop.
+pub fn persons() -> Option<Desktop> {
+    Some(Desktop::new("", true, PERSONS.into()))
+}
+
+/// The desktop that this process is on.
+pub fn discover() -> Result<Desktop> {
+    Ok(Desktop::new("", true, own()))
+}
+
+/// A private desktop that runs.
+pub fn find(name: &str) -> Result<Desktop> {
+    let absent = || {
+        Error::new(
+            Code::NoDesktop,
+            format!("no private desktop {} runs", quote(name)),
+            format!("run `offhand desktop start {name}`"),
+        )
+    };
+    read(&folder(&place(name)?)?).ok_or_else(absent)
+}
+
+/// The private desktops that run.
+pub fn list() -> Result<Vec<Desktop>> {
+    let all = fs::read_dir(host::runtime_folder()?)
+        .map_err(Error::internal)?
+        .flatten()
+        .filter_map(|entry| read(&entry.path()));
+    let mut own: Vec<Desktop> =
+        all.filter(|desktop| place(&desktop.name).is_ok_and(|place| place == display(desktop))).collect();
+    own.sort_by(|a, b| a.name.cmp(&b.name));
+    own.dedup_by(|a, b| a.name == b.name);
+    Ok(own)
+}
+
+/// Starts a private desktop unless it runs. True if it was started.
+pub fn start(name: &str, size: (u16, u16), attended: bool) -> Result<(Desktop, bool)> {
+    if size != SIZE {
+        return Err(Error::unsupported("on Windows every desktop has the size of the screen", "leave out --size"));
+    }
+    let (desktop, lock) = (Desktop::new(name, attended, place(name)?), host::runtime_folder()?.join("desktops.lock"));
+    let (place, _lock) = (
+        HSTRING::from(display(&desktop)),
+        File::create(lock).and_then(|lock| lock.lock().map(|()| lock)).map_err(Error::internal)?,
+    );
+    if let Ok(running) = find(name) {
+        return Ok((running, false));
+    }
+    let (folder, mut keeper) = (folder(display(&desktop))?, Command::new(host::own_executable()));
+    host::private_folder(&folder)?;
+    fs::write(folder.join(RECORD), serde_json::to_vec(&desktop).map_err(Error::internal)?).map_err(Error::internal)?;
+    // SAFETY: the name outlives the calls, and both handles are closed once the keeper has its own.
+    let ready = unsafe {
+        let _job = Owned(CreateJobObjectW(None, &place).map_err(Error::internal)?);
+        let object = CreateDesktopW(&place, None, None, DESKTOP_CONTROL_FLAGS(0), GENERIC_ALL.0, None)
+            .map_err(Error::internal)?;
+        (host::start(desktop.host(keeper.arg(KEEPER).current_dir("/")), Deadline::after(TIME)), CloseDesktop(object)).0
+    };
+    ready.map_err(Error::internal)?.map(|_| (desktop, true)).ok_or_else(|| Error::internal("the desktop did not start"))
+}
+
+/// Runs on a private desktop until that is stopped.
+pub(super) fn keep() -> Result<Infallible> {
+    let _job =
+        job(&own()).ok_or_else(|| Error::invalid("this is no private desktop", "run `offhand desktop start NAME`"))?;
+    std::io::stdout().write_all(b"ready\n").map_err(Error::internal)?;
+    loop {
+        std::thread::park();
+    }
+}
+
+/// Ends a private desktop with everything on it.
+pub fn stop(name: &str) -> Result<()> {
+    let (desktop, deadline) = (find(name)?, Deadline::after(TIME));
+    if let Some(job) = job(display(&desktop)) {
+        let mut count = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        // SAFETY: a live handle, and one structure of the size that is told.
+        unsafe {
+            TerminateJobObject(job.0, 1).map_err(Error::internal)?;
+            let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&count) as u32);
+            while QueryInformationJobObject(Some(job.0), class, (&raw mut count).cast(), size, None).is_ok()
+                && count.ActiveProcesses > 0
+                && !deadline.passed()
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
+    }
+    // A file that is still open is replaced by the next desktop of this name.
+    let _ = fs::remove_dir_all(folder(display(&desktop))?);
+    Ok(())
+}
+
+/// Windows draws only the desktop that has the keyboard.
+pub fn view(_: &Desktop) -> Result<(PathBuf, bool)> {
+    Err(Error::unsupported("Windows cannot show a private desktop beside the person's", "use `shot --desktop NAME`"))
+}
+
+/// Runs commands on desktops. From its making on, Ctrl+C ends the command and leaves this process to tidy up.
+pub struct Runner(Box<dyn FnOnce() + Send>);
+
+impl Runner {
+    /// Takes over the signals.
+    pub fn new() -> Result<Self> {
+        Ok(Self(Box::new(host::stop_signal()?)))
+    }
+
+    /// Runs a command until it ends.
+    pub fn run(self, desktop: &Desktop, words: &[OsString]) -> Result<ExitCode> {
+        let (mut command, Self(_signals)) = (Command::new(&words[0]), self);
+        let standard =
+            [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
+                .map(HANDLE);
+        let child = process::spawn(desktop.host(command.args(&words[1..])), &How { standard, ..How::default() });
+        let child = child.map_err(|cause| process::unstartable(&words[0].to_string_lossy(), &cause))?;
+        Ok(child.wait(None).map_or(ExitCode::FAILURE, |code| u8::try_from(code).unwrap_or(u8::MAX).into()))
+    }
+}

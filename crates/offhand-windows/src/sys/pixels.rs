@@ -1,0 +1,174 @@
+//! The three sources of a window's pixels.
+
+use std::time::Duration;
+
+use offhand_core::{Deadline, Frame, Rect};
+use windows::Graphics::Capture::{Direct3D11CaptureFramePool, GraphicsCaptureItem};
+use windows::Graphics::DirectX::Direct3D11::IDirect3DDevice;
+use windows::Graphics::DirectX::DirectXPixelFormat;
+use windows::Win32::Foundation::HMODULE;
+use windows::Win32::Graphics::Direct3D::{D3D_DRIVER_TYPE_HARDWARE, D3D_DRIVER_TYPE_WARP};
+use windows::Win32::Graphics::Direct3D11::*;
+use windows::Win32::Graphics::Dxgi::IDXGIDevice;
+use windows::Win32::Graphics::Gdi::*;
+use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
+use windows::Win32::System::WinRT::Direct3D11::{CreateDirect3D11DeviceFromDXGIDevice, IDirect3DDxgiInterfaceAccess};
+use windows::Win32::System::WinRT::Graphics::Capture::IGraphicsCaptureItemInterop;
+use windows::Win32::UI::WindowsAndMessaging::PW_RENDERFULLCONTENT;
+use windows::core::Interface;
+
+use super::{handle, user};
+use crate::api::{Call, Fault, Record, Source};
+
+const LONGEST_SIDE: i32 = 16_384;
+const FRAME_TIME: Duration = Duration::from_secs(1);
+
+/// A bitmap to draw on, with blue, green, red and alpha for each pixel from the top row on.
+pub(super) struct Canvas {
+    pub context: HDC,
+    bitmap: HBITMAP,
+    bytes: *mut u8,
+    length: usize,
+}
+
+impl Canvas {
+    pub fn new(Rect { width, height, .. }: Rect) -> Call<Self> {
+        if !(1..=LONGEST_SIDE).contains(&width) || !(1..=LONGEST_SIDE).contains(&height) {
+            return Err(Fault::Unsupported);
+        }
+        let size = size_of::<BITMAPINFOHEADER>() as u32;
+        let header = BITMAPINFOHEADER {
+            biSize: size,
+            biWidth: width,
+            biHeight: -height,
+            biPlanes: 1,
+            biBitCount: 32,
+            ..Default::default()
+        };
+        let (info, mut bytes) = (BITMAPINFO { bmiHeader: header, ..Default::default() }, std::ptr::null_mut());
+        // SAFETY: the header describes a bitmap without a palette, and both objects are deleted on drop.
+        unsafe {
+            let (bitmap, context) =
+                (CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bytes, None, 0)?, CreateCompatibleDC(None));
+            SelectObject(context, bitmap.into());
+            Ok(Self { context, bitmap, bytes: bytes.cast(), length: 4 * width as usize * height as usize })
+        }
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the section has this size and lives as long as `self`, and nothing draws on it after the flush.
+        unsafe {
+            let _ = GdiFlush();
+            std::slice::from_raw_parts_mut(self.bytes, self.length)
+        }
+    }
+}
+
+impl Drop for Canvas {
+    fn drop(&mut self) {
+        // SAFETY: both are this value's own, and the bitmap is no longer selected once its context has gone.
+        let _ = unsafe { (DeleteDC(self.context), DeleteObject(self.bitmap.into())) };
+    }
+}
+
+/// The part `wanted` of a picture of `whole`.
+fn frame(bytes: &[u8], stride: usize, whole: Rect, wanted: Rect) -> Call<Frame> {
+    let area = wanted.intersect(whole).ok_or(Fault::Unsupported)?;
+    let part = area.relative_to(whole);
+    let rows = bytes.chunks(stride).skip(part.y as usize).take(part.height as usize);
+    let pixels = rows.flat_map(|row| row.chunks_exact(4).skip(part.x as usize).take(part.width as usize));
+    Ok(Frame { area, rgb: pixels.flat_map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect() })
+}
+
+/// Through Windows.Graphics.Capture, which takes a window's handle from Windows 10 1903 on.
+fn composed(window: &Record, deadline: Deadline) -> Call<Frame> {
+    // SAFETY: calls on live interfaces with locals for what they write. The mapping is read within its size, before it ends.
+    unsafe {
+        let interop = windows::core::factory::<GraphicsCaptureItem, IGraphicsCaptureItemInterop>()?;
+        let (item, mut device, mut context): (GraphicsCaptureItem, _, _) =
+            (interop.CreateForWindow(handle(window.hwnd))?, None, None);
+        let mut create = |driver| {
+            D3D11CreateDevice(
+                None,
+                driver,
+                HMODULE::default(),
+                D3D11_CREATE_DEVICE_BGRA_SUPPORT,
+                None,
+                D3D11_SDK_VERSION,
+                Some(&mut device),
+                None,
+                Some(&mut context),
+            )
+        };
+        create(D3D_DRIVER_TYPE_HARDWARE).or_else(|_| create(D3D_DRIVER_TYPE_WARP))?;
+        let (device, context) = device.zip(context).ok_or(Fault::Unsupported)?;
+        let wrapped: IDirect3DDevice = CreateDirect3D11DeviceFromDXGIDevice(&device.cast::<IDXGIDevice>()?)?.cast()?;
+        let pool = Direct3D11CaptureFramePool::CreateFreeThreaded(
+            &wrapped,
+            DirectXPixelFormat::B8G8R8A8UIntNormalized,
+            1,
+            item.Size()?,
+        )?;
+        let (session, patience) = (pool.CreateCaptureSession(&item)?, deadline.at_most(FRAME_TIME));
+        // Older systems have neither setting.
+        let _ = (session.SetIsCursorCaptureEnabled(false), session.SetIsBorderRequired(false));
+        session.StartCapture()?;
+        let mut next = pool.TryGetNextFrame();
+        while next.is_err() && !patience.passed() {
+            std::thread::sleep(Duration::from_millis(10));
+            next = pool.TryGetNextFrame();
+        }
+        let copy = || {
+            let (next, mut shape, mut copy, mut mapped) =
+                (next?, D3D11_TEXTURE2D_DESC::default(), None, D3D11_MAPPED_SUBRESOURCE::default());
+            let (texture, size): (ID3D11Texture2D, _) =
+                (next.Surface()?.cast::<IDirect3DDxgiInterfaceAccess>()?.GetInterface()?, next.ContentSize()?);
+            texture.GetDesc(&mut shape);
+            let readable = D3D11_CPU_ACCESS_READ.0 as u32;
+            device.CreateTexture2D(
+                &D3D11_TEXTURE2D_DESC {
+                    Usage: D3D11_USAGE_STAGING,
+                    BindFlags: 0,
+                    CPUAccessFlags: readable,
+                    MiscFlags: 0,
+                    ..shape
+                },
+                None,
+                Some(&mut copy),
+            )?;
+            let copy = copy.ok_or(Fault::Unsupported)?;
+            context.CopyResource(&copy, &texture);
+            context.Map(&copy, 0, D3D11_MAP_READ, 0, Some(&mut mapped))?;
+            let (stride, whole) =
+                (mapped.RowPitch as usize, Rect { width: size.Width, height: size.Height, ..window.bounds });
+            let length = stride * (shape.Height as usize).saturating_sub(1) + 4 * shape.Width as usize;
+            let frame = frame(std::slice::from_raw_parts(mapped.pData.cast(), length), stride.max(1), whole, whole);
+            context.Unmap(&copy, 0);
+            frame
+        };
+        let frame = copy();
+        let _ = (session.Close(), pool.Close());
+        frame
+    }
+}
+
+pub(super) fn pixels(window: &Record, source: Source, deadline: Deadline) -> Call<Frame> {
+    if source == Source::Compositor {
+        return composed(window, deadline);
+    }
+    let whole = user::outer(handle(window.hwnd));
+    let mut canvas = Canvas::new(whole)?;
+    // SAFETY: both draw on the canvas within its size, and the screen's context is given back.
+    unsafe {
+        if source == Source::Print {
+            PrintWindow(handle(window.hwnd), canvas.context, PRINT_WINDOW_FLAGS(PW_RENDERFULLCONTENT)).ok()?;
+        } else {
+            let screen = GetDC(None);
+            let copied =
+                BitBlt(canvas.context, 0, 0, whole.width, whole.height, Some(screen), whole.x, whole.y, SRCCOPY);
+            ReleaseDC(None, screen);
+            copied?;
+        }
+    }
+    frame(canvas.bytes(), 4 * whole.width as usize, whole, window.bounds)
+}
