@@ -1,0 +1,183 @@
+//! The service, the person's controls, private desktops and elevation.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::desk::{Desk, app_path, is_wine, until};
+
+#[test]
+fn clients_that_start_together_share_one_service_which_steps_back_when_idle() {
+    const NORMAL: u32 = 0x20;
+    const BELOW_NORMAL: u32 = 0x4000;
+    let desk = Desk::new();
+    desk.fails("status", "NOT_RUNNING safe");
+    let clients = [(); 3].map(|()| desk.offhand("--json start").stdout(Stdio::piped()).spawn().unwrap());
+    let pids = clients.map(|client| {
+        serde_json::from_slice::<Value>(&client.wait_with_output().unwrap().stdout).unwrap()["data"]["pid"].take()
+    });
+    assert!(pids[0].is_number() && pids.iter().all(|pid| *pid == pids[0]), "{pids:?}");
+    desk.seat("aside");
+    let priority = || desk.ask(&format!("priority {}", pids[0]));
+    until("the service to step back", || (priority() == BELOW_NORMAL).then_some(()));
+    desk.ok("windows");
+    assert_eq!(priority(), NORMAL);
+    assert_eq!((desk.ok("stop")["stopped"].take(), desk.ok("stop")["stopped"].take()), (json!(true), json!(false)));
+}
+
+#[test]
+fn the_persons_chord_pauses_and_resumes_and_the_overlay_lets_them_be() {
+    const LAYERED_TRANSPARENT_AND_NEVER_ACTIVE: u64 = 0x8_0000 | 0x20 | 0x800_0000;
+    let desk = Desk::beside("orders-win32");
+    std::fs::write(desk.path("shown.json"), r#"{"overlay": "always", "approval": "person"}"#).unwrap();
+    desk.ok("start --profile shown.json");
+    desk.verified("type Customer Ada");
+    let style = until("the overlay", || desk.ask("overlay").as_u64().filter(|style| *style != 0));
+    assert_eq!(style & LAYERED_TRANSPARENT_AND_NEVER_ACTIVE, LAYERED_TRANSPARENT_AND_NEVER_ACTIVE);
+    desk.verified("type Customer Eve");
+    assert!(!desk.text("windows").contains("offhand"));
+
+    let mut asking = desk.offhand("click 'Delete all' --confirm --timeout 8").stderr(Stdio::null()).spawn().unwrap();
+    let mut shown = false;
+    let status = until("the prompt to time out", || {
+        shown |= desk.ask("forge") == 1;
+        asking.try_wait().unwrap()
+    });
+    assert!(
+        shown && !status.success() && !desk.text("windows").contains("Are you sure?"),
+        "a posted click has approved"
+    );
+
+    for paused in [true, false] {
+        desk.ask("pause");
+        until("the chord", || (desk.ok("status")["paused"] == paused).then_some(()));
+        assert_eq!(desk.reply("snapshot")["error"]["code"] == "PAUSED", paused);
+    }
+    desk.ok("log --verify");
+}
+
+#[test]
+fn a_private_desktop_keeps_its_apps_apart_and_ends_them() {
+    let desk = Desk::new();
+    desk.ok("desktop start work");
+    assert_eq!(desk.ok("desktop list")["desktops"][0]["name"], "work");
+    let pid = desk.ok(&format!("--desktop work launch '{}' -- log", app_path("gallery")))["window"]["pid"].take();
+    assert!(!desk.text("windows").contains("Gallery"));
+    assert_eq!(desk.ok("--desktop work status")["private"], true);
+    assert_eq!(desk.ok("--desktop work type City Bergen")["effect"], "verified");
+    desk.ok("--desktop work drag canvas: --path '10,10 80,60'");
+    assert_eq!((&desk.once("city")["text"], &desk.once("release")["at"]), (&json!("Bergen"), &json!([80, 60])));
+    desk.shows(&format!("--desktop work desktop run -- '{}' windows", Desk::program().display()), &["Gallery"]);
+    desk.seat("aside");
+    assert_eq!(desk.ask(&format!("alive {pid}")), 1);
+    desk.ok("desktop stop work");
+    desk.fails("--desktop work windows", "NO_DESKTOP safe");
+    until("the app to end with its desktop", || (desk.ask(&format!("alive {pid}")) == 0).then_some(()));
+    assert_eq!(desk.offhand("desktop run -- cmd /c exit 7").status().unwrap().code(), Some(7));
+    assert_eq!(desk.ok("desktop list")["desktops"], json!([]));
+}
+
+#[test]
+fn an_elevated_service_works_only_in_the_programs_that_it_was_started_for() {
+    let desk = Desk::beside("orders-win32");
+    let (real, twin) = (app_path("orders-win32"), desk.path("orders-win32.exe"));
+    std::fs::copy(&real, &twin).unwrap();
+    let other = desk.launch(&format!("'{}' -- other", twin.display()))["window"]["pid"].take();
+    let own = desk.ok("windows --app orders-win32")["windows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|window| window["pid"] != other)
+        .unwrap()["pid"]
+        .clone();
+    for list in ["", "--allow orders-win32.exe", r"--allow 'C:\*.exe'", r"--allow 'C:\absent.exe'"] {
+        desk.fails(&format!("start --elevated {list}"), "INVALID_ARGS never");
+    }
+    desk.ok(&format!("start --elevated --allow '{real}'"));
+    assert_eq!(desk.ok(&format!("type Customer Ada --app {own}"))["effect"], "verified");
+    // Widening the profile does not widen the list.
+    desk.ok("start");
+    for line in ["snapshot", "type Customer Eve", "key a", "shot"] {
+        desk.fails(&format!("{line} --app {other}"), "POLICY_DENIED never");
+    }
+    desk.fails(&format!("quit {other} --force"), "POLICY_DENIED never");
+    // These desktops have no unelevated shell whose rights an app could get.
+    desk.fails(&format!("launch '{real}' -- third"), "PERMISSION_DENIED never");
+    assert!(!desk.path("third").exists());
+}
+
+#[test]
+fn no_task_is_made_for_a_program_that_its_user_could_replace() {
+    let desk = Desk::new();
+    std::fs::copy(Desk::program(), desk.path("offhand.exe")).unwrap();
+    let args = ["start", "--elevated", "--task", "add", "--allow", &app_path("gallery")];
+    let said = String::from_utf8(desk.command(desk.path("offhand.exe")).args(args).output().unwrap().stderr).unwrap();
+    assert!(said.starts_with("PERMISSION_DENIED") && said.contains("can be changed by"), "{said}");
+    assert!(!desk.path("offhand-service").exists());
+}
+
+#[test]
+fn a_secret_is_kept_by_the_credential_manager_and_typed_unseen() {
+    let desk = Desk::covering("orders-win32", "2");
+    let mut storing = desk
+        .offhand("secret set offhand-test --app orders-win32")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    storing.stdin.take().unwrap().write_all("비밀-42\r\n".as_bytes()).unwrap();
+    assert!(storing.wait().unwrap().success());
+    desk.shows("secret list", &["OFFHAND_TEST, for orders-win32"]);
+    desk.verified("type Customer --secret offhand-test");
+    desk.ok("secret remove offhand-test");
+    assert!(!desk.text("snapshot").contains("비밀"));
+    desk.quietly("click Save");
+    assert_eq!(desk.once("save")["customer"], "비밀-42");
+}
+
+#[test]
+fn an_mcp_client_gets_utf8() {
+    let desk = Desk::covering("orders-win32", "2");
+    let mut server = desk.offhand("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut replies) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})).unwrap();
+    replies.next().unwrap().unwrap();
+    let call = json!({"name": "type", "arguments": {"app": "orders-win32", "target": "Customer", "text": "山田", "submit": true}});
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/initialized"})).unwrap();
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call})).unwrap();
+    assert!(replies.next().unwrap().unwrap().contains("verified"));
+    assert_eq!(desk.once("submit")["customer"], "山田");
+    drop(input);
+    assert!(server.wait().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs PowerShell, and a cmd that makes real pipes, which Wine lacks"]
+fn shells_read_korean_and_chinese_rightly_in_any_code_page() {
+    assert!(!is_wine());
+    let desk = Desk::covering("orders-win32", "2");
+    desk.verified("type Customer '김 山 🙂'");
+    let offhand = format!("& '{}' read Customer", Desk::program().display());
+    let script = format!(
+        "$text = ({offhand} --json | ConvertFrom-Json).data.text + '|' + ({offhand}); [IO.File]::WriteAllText(\"$pwd\\out\", $text)"
+    );
+    for shell in ["powershell", "pwsh"] {
+        for (page, plain) in [
+            (949, r"김 山 \u{1f642}"),
+            (936, r"\u{ae40} 山 \u{1f642}"),
+            (437, r"\u{ae40} \u{5c71} \u{1f642}"),
+            (65001, "김 山 🙂"),
+        ] {
+            let script = format!("[Console]::OutputEncoding = [Text.Encoding]::GetEncoding({page}); {script}");
+            let mut shell = desk.command(shell);
+            // In a console of its own, so that this one keeps its code page.
+            std::os::windows::process::CommandExt::creation_flags(&mut shell, 0x0800_0000);
+            assert!(shell.args(["-NoProfile", "-Command", &script]).status().unwrap().success());
+            assert_eq!(std::fs::read_to_string(desk.path("out")).unwrap(), format!("김 山 🙂|{plain}"), "{shell:?}");
+        }
+    }
+}
