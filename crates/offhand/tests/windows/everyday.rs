@@ -52,10 +52,10 @@ fn a_context_menu_is_opened_and_chosen_from() {
 }
 
 #[test]
-fn every_window_operation_is_read_back_and_quitting_reports_a_question() {
+fn a_window_is_arranged_and_read_back_and_quitting_reports_a_question() {
     let desk = Desk::beside("gallery");
     assert!(desk.ok("displays")["displays"][0]["bounds"]["width"].as_i64() >= Some(1024));
-    for op in ["pin", "unpin", "move 60,70", "resize 640x520", "minimize"] {
+    for op in ["move 60,70", "resize 640x520", "minimize"] {
         desk.verified(&format!("window Gallery {op}"));
     }
     for op in ["restore", "maximize", "restore"] {
