@@ -102,6 +102,8 @@ const SHELLS: &[&str] = &[
     "openconsole",
     "wsl",
     "conhost",
+    // It has the Run box, and its address bar runs commands.
+    "explorer",
     "iterm*",
 ];
 
