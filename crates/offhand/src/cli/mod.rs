@@ -239,6 +239,8 @@ mod tests {
         let manual = std::fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path());
         let pages =
             manual.chain([root.join("README.md")]).filter(|page| page.extension().is_some_and(|kind| kind == "md"));
+        // Some flags exist only on Windows.
+        let pages = pages.filter(|page| cfg!(windows) || !page.ends_with("windows.md"));
         let pages: Vec<String> =
             pages.map(|page| std::fs::read_to_string(page).unwrap()).chain([setup::SKILL.into()]).collect();
         let lines: Vec<&str> = pages.iter().flat_map(|page| lines_in(page)).collect();
