@@ -257,7 +257,13 @@ impl Sending<'_> {
                 self.deadline = self.deadline.at_least(FOCUS_TIME);
             }
             Input::Click { at, button, count } => self.hand.click(*at, *button, *count)?,
-            Input::Move { to, .. } => self.hand.move_to(*to)?,
+            Input::Move { to, over } => {
+                self.hand.move_to(*to)?;
+                // A busy app would join two moves, and cut the corner of a path. One that drags may not answer.
+                if over.is_some() && self.hand.is_holding() {
+                    let _ = self.hand.settle(Deadline::after(FOCUS_TIME / 2));
+                }
+            }
             Input::Down(held) => self.hand.press(*held, true)?,
             Input::Up(held) => self.hand.press(*held, false)?,
             Input::Wheel { right, down } => self.hand.wheel(*right, *down)?,

@@ -33,7 +33,16 @@ fn routes_in(toolkit: &str) -> Vec<(&'static str, String)> {
         }
     };
     let pick = if matches!(toolkit, "web" | "firefox") { "click cell:A-00003" } else { "select 'Open orders' A-00003" };
-    let traced = |form: &Form| form.events("up").iter().any(|up| up["stroke"] == json!([[10, 10], [80, 10], [80, 20]]));
+    // A page's positions are fractions, so each corner may be off by one.
+    let traced = |form: &Form| {
+        let near = |point: &Value, (x, y): (i64, i64)| {
+            point[0].as_i64().unwrap().abs_diff(x) <= 1 && point[1].as_i64().unwrap().abs_diff(y) <= 1
+        };
+        form.events("up").iter().any(|up| {
+            let mut stroke = up["stroke"].as_array().unwrap().iter();
+            [(10, 10), (80, 10), (80, 20)].into_iter().all(|corner| stroke.any(|point| near(point, corner)))
+        })
+    };
     let mut column = vec![
         ("Hover", route(&form, &["hover Pad"], has("hover"))),
         ("Click", route(&form, &["click 'Shipping > Edit'"], has("edit"))),
