@@ -138,6 +138,11 @@ impl Hand<'_> {
         }
         if let Some(home) = self.grip.home.take() {
             self.event(xproto::MOTION_NOTIFY_EVENT, 0, KeyButMask::default(), (home, home), CURRENT_TIME)?;
+            finish(self.own)?;
+            // The window manager freezes the pointer until it has dealt with a click, and focuses the window then. Until
+            // the pointer is back, that would pass for the person's own click.
+            let is_back = || self.x11.user_state().is_ok_and(|state| state.pointer == home);
+            self.x11.until(Deadline::after(Duration::from_secs(2)), is_back);
         }
         finish(self.own)
     }
