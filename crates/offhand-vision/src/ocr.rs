@@ -1,0 +1,202 @@
+//! PP-OCR's two models: one reads a line, and one finds lines where the ground is not plain.
+
+use std::path::{Path, PathBuf};
+
+use image::imageops::{FilterType, resize};
+use offhand_core::{Error, Rect, Result, quote};
+use rten::{Model, ModelOptions};
+use rten_tensor::NdTensor;
+use rten_tensor::prelude::*;
+
+use crate::bitmap::{Bitmap, Rgb};
+
+/// The height at which a line is read.
+const HEIGHT: u32 = 48;
+/// Longer lines are squeezed to this many pixels.
+const WIDEST: u32 = 4800;
+/// Larger areas are shrunk until their longer side has this many pixels.
+const LARGEST: f32 = 1920.0;
+/// Above this confidence no other script is tried.
+const SURE: f32 = 0.98;
+
+/// Where the models are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelFiles {
+    /// The one that finds lines.
+    pub detector: PathBuf,
+    /// The general recogniser, then those of other scripts.
+    pub recognisers: Vec<PathBuf>,
+}
+
+/// What a line says.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Reading {
+    pub text: String,
+    /// The mean over its characters, from 0 to 1.
+    pub confidence: f32,
+}
+
+struct Recogniser {
+    model: Model,
+    /// By class, of which the first is none.
+    characters: Vec<String>,
+}
+
+pub(crate) struct Models {
+    pub files: ModelFiles,
+    /// Most windows never need it.
+    detector: std::sync::OnceLock<Result<Model>>,
+    recognisers: Vec<Recogniser>,
+}
+
+fn broken(path: &Path, cause: impl std::fmt::Display) -> Error {
+    let message = format!("cannot use the OCR model {}: {cause}", quote(&path.to_string_lossy()));
+    Error::unsupported(message, "run `offhand models fetch`, which replaces a damaged one")
+}
+
+fn load(path: &Path) -> Result<Model> {
+    ModelOptions::with_all_ops().prepack_weights(true).load_file(path).map_err(|cause| broken(path, cause))
+}
+
+/// Blue, green and red planes from -1 to 1.
+fn planes(image: &image::RgbImage) -> NdTensor<f32, 4> {
+    let channel = |index: usize| image.pixels().map(move |pixel| f32::from(pixel[index]) / 127.5 - 1.0);
+    let values: Vec<f32> = channel(2).chain(channel(1)).chain(channel(0)).collect();
+    NdTensor::from_data([1, 3, image.height() as usize, image.width() as usize], values)
+}
+
+/// Greedy CTC: the likeliest class of each step, less repeats and blanks.
+fn decode(scores: &[f32], characters: &[String]) -> Reading {
+    let (mut text, mut sum, mut count, mut last) = (String::new(), 0.0, 0, 0);
+    for step in scores.chunks_exact(characters.len()) {
+        let best = step.iter().fold(0.0, |best: f32, score| if *score > best { *score } else { best });
+        let class = step.iter().position(|score| *score == best).unwrap_or(0);
+        if class != 0 && class != last {
+            text.push_str(&characters[class]);
+            if characters[class] != " " {
+                (sum, count) = (sum + best, count + 1);
+            }
+        }
+        last = class;
+    }
+    let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if text == "一" {
+        text = "−".into();
+    }
+    // The arrow of a menu button is no part of its name.
+    text.truncate(text.trim_end_matches(['▼', '▾', '✓', ' ']).len());
+    // Three dots are so narrow that one is lost.
+    if text.ends_with("..") && !text.ends_with("...") {
+        text.push('.');
+    }
+    Reading { text, confidence: sum / count.max(1) as f32 }
+}
+
+/// The general recogniser reads a script that it lacks as letters that look alike, and can be fairly sure of them.
+fn better(general: Reading, special: Reading) -> Reading {
+    let own_script =
+        special.text.chars().filter(|c| matches!(c, '\u{400}'..='\u{52f}' | '\u{ac00}'..='\u{d7af}')).count();
+    let letters = special.text.chars().filter(|c| c.is_alphabetic()).count();
+    if own_script > 0
+        && (special.confidence > general.confidence || 2 * own_script > letters && special.confidence > 0.9)
+    {
+        special
+    } else {
+        general
+    }
+}
+
+impl Models {
+    pub fn load(files: &ModelFiles) -> Result<Self> {
+        let recogniser = |path: &PathBuf| {
+            let model = load(path)?;
+            let listed = model.metadata().get("character").ok_or_else(|| broken(path, "it lists no characters"))?;
+            let characters = [""].into_iter().chain(listed.lines()).chain([" "]).map(String::from).collect();
+            Ok(Recogniser { model, characters })
+        };
+        let recognisers = files.recognisers.iter().map(recogniser).collect::<Result<_>>()?;
+        Ok(Self { files: files.clone(), detector: Default::default(), recognisers })
+    }
+
+    /// Reads a line, which is given a margin of `paper` if it has been cut out without one.
+    pub fn read(&self, line: &Bitmap, paper: Option<Rgb>) -> Result<Reading> {
+        let framed = paper.map(|paper| {
+            let tall = line.height.max(9);
+            let (across, down) = (tall * 2 / 5 + 1, (tall - line.height) / 2 + (tall + 2) / 4);
+            let (width, height) = (line.width + 2 * across, line.height + 2 * down);
+            let mut framed = Bitmap::new(width, height, vec![paper; (width * height) as usize]);
+            framed.paste(line, offhand_core::Point { x: across, y: down });
+            framed
+        });
+        let line = framed.as_ref().unwrap_or(line);
+        let width = (line.width as u32 * HEIGHT / line.height.max(1) as u32).next_multiple_of(8).clamp(32, WIDEST);
+        let input = planes(&resize(&line.to_image(), width, HEIGHT, FilterType::CatmullRom));
+        let mut best: Option<Reading> = None;
+        for (own, path) in self.recognisers.iter().zip(&self.files.recognisers) {
+            let scores = own.model.run_one(input.view().into(), None).map_err(|cause| broken(path, cause))?;
+            let scores: NdTensor<f32, 3> = scores.try_into().map_err(|cause| broken(path, cause))?;
+            if scores.size(2) != own.characters.len() {
+                return Err(broken(path, "its classes and characters differ in number"));
+            }
+            let reading = decode(&scores.into_data(), &own.characters);
+            let reading = best.take().into_iter().fold(reading, |special, general| better(general, special));
+            if best.insert(reading).confidence >= SURE {
+                break;
+            }
+        }
+        Ok(best.unwrap_or_default())
+    }
+
+    /// Where a picture has lines of text.
+    pub fn find(&self, picture: &Bitmap) -> Result<Vec<Rect>> {
+        let path = &self.files.detector;
+        let model = self.detector.get_or_init(|| load(path)).as_ref().map_err(Clone::clone)?;
+        let shrink = (LARGEST / picture.width.max(picture.height) as f32).min(1.0);
+        let side = |side: i32| ((side as f32 * shrink) as u32).next_multiple_of(32).max(32);
+        let (width, height) = (side(picture.width), side(picture.height));
+        let input = planes(&resize(&picture.to_image(), width, height, FilterType::Triangle));
+        let map = model.run_one(input.into(), None).map_err(|cause| broken(path, cause))?;
+        let map: NdTensor<f32, 4> = map.try_into().map_err(|cause| broken(path, cause))?;
+        if map.shape() != [1, 1, height as usize, width as usize] {
+            return Err(broken(path, "it is no detector"));
+        }
+        let map = map.into_data();
+        let (across, down) = (picture.width as f32 / width as f32, picture.height as f32 / height as f32);
+        let found = crate::regions::islands((width as usize, height as usize), |at| map[at] > 0.3).filter_map(|core| {
+            let rows =
+                (core.y..core.bottom()).map(|y| &map[(y * width as i32 + core.x) as usize..][..core.width as usize]);
+            let size = (core.width * core.height) as f32;
+            // The model marks only the core of a line.
+            let line = core.grown((0.8 * size / (core.width + core.height) as f32 + 1.0) as i32);
+            let scale = |value: i32, by: f32| (value as f32 * by).round() as i32;
+            let line = Rect::new(
+                scale(line.x, across),
+                scale(line.y, down),
+                scale(line.width, across),
+                scale(line.height, down),
+            );
+            line.intersect(picture.area()).filter(|_| core.height >= 3 && rows.flatten().sum::<f32>() >= 0.5 * size)
+        });
+        Ok(found.collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeat_counts_only_after_a_blank() {
+        let characters = ["", "a", "."].map(String::from);
+        let steps = [1, 1, 0, 1, 2, 0, 2].map(|class| [0, 1, 2].map(|own| if own == class { 0.8 } else { 0.1 }));
+        assert_eq!(decode(steps.as_flattened(), &characters).text, "aa...");
+    }
+
+    #[test]
+    fn another_script_wins_over_letters_that_look_alike_and_not_over_latin() {
+        let reading = |text: &str, confidence| Reading { text: text.into(), confidence };
+        assert_eq!(better(reading("CoxpaHNTb", 0.95), reading("Сохранить", 0.93)).text, "Сохранить");
+        assert_eq!(better(reading("对圣", 0.4), reading("저장", 0.8)).text, "저장");
+        assert_eq!(better(reading("Größe", 0.9), reading("Grobe", 0.99)).text, "Größe");
+    }
+}
