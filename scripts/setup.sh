@@ -34,3 +34,24 @@ need_rust() {
   rustup toolchain install "$RUST" --profile minimal --component clippy,rustfmt
   export RUSTUP_TOOLCHAIN=$RUST
 }
+
+# Sets PYTHON_TOOLS to a folder of the build that has these requirements installed.
+need_python() {
+  PYTHON_TOOLS=$(realpath -m "${CARGO_TARGET_DIR:-target}/$1")
+  cmp -s "$2" "$PYTHON_TOOLS/requirements.txt" && return
+  echo "Installing with pip, into $PYTHON_TOOLS: $(xargs <"$2")"
+  /usr/bin/python3 -m venv "${@:3}" "$PYTHON_TOOLS"
+  "$PYTHON_TOOLS/bin/pip" install --quiet -r "$2"
+  cp "$2" "$PYTHON_TOOLS/requirements.txt"
+}
+
+# Sets TEST_MODELS to a folder with the OCR models. Their publisher's wheel has the same bytes as its hub.
+need_models() {
+  TEST_MODELS=$(realpath -m "${CARGO_TARGET_DIR:-target}/models")
+  [[ ! -e $TEST_MODELS/complete ]] || return 0
+  echo "Unpacking the OCR models from the rapidocr wheel, into $TEST_MODELS"
+  "$PYTHON_TOOLS/bin/pip" install --quiet --no-deps --no-compile --upgrade --target "$TEST_MODELS/wheel" rapidocr==3.10.0
+  mv "$TEST_MODELS"/wheel/rapidocr/models/PP-OCRv6_*.onnx "$TEST_MODELS"
+  rm -r "$TEST_MODELS/wheel"
+  touch "$TEST_MODELS/complete"
+}

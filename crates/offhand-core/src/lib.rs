@@ -23,7 +23,7 @@ pub use deadline::Deadline;
 pub use error::{Code, Error, Result, Retry};
 pub use geometry::{Point, Rect};
 pub use keys::{Chord, Held, Key, Modifiers};
-pub use node::{Grid, Limits, Node, NodeId, Pin, States, Traits, cell_address};
+pub use node::{Grid, Limits, Node, NodeId, Pin, Pixels, Sight, States, Traits, cell_address};
 pub use platform::{
     Capability, Frame, InstalledApp, LaunchSpec, Monitor, Panel, Person, Platform, Scrolled, Text, UserState,
 };

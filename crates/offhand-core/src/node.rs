@@ -71,6 +71,8 @@ bitflags::bitflags! {
         const PINNED = 1 << 17;
         /// An item of an open menu that [`crate::Action::Activate`] runs without closing the menu.
         const LINGERS = 1 << 18;
+        /// What is in it was read from pixels. Set by the engine.
+        const SIGHTED = 1 << 19;
     }
 }
 
@@ -90,6 +92,31 @@ pub struct Grid {
     pub columns: usize,
     /// The titles of the columns; empty if it has none.
     pub header: Vec<String>,
+}
+
+/// What is known of an element that was read from pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sight {
+    /// Its main colour.
+    pub color: &'static str,
+    /// Its shape; empty for text.
+    pub shape: &'static str,
+    /// Where others look the same, a digest of the text on its line, which is all that tells them apart.
+    pub beside: u64,
+}
+
+/// Where the engine reads pixels. Back ends pay it no heed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pixels {
+    /// Where the tree is blank, if there are models.
+    #[default]
+    Blanks,
+    /// Nowhere.
+    Never,
+    /// Everywhere, in place of the tree.
+    Only,
+    /// Everywhere, for what the tree lacks.
+    Also,
 }
 
 /// A child, by its container and its index there.
@@ -146,6 +173,8 @@ pub struct Node {
     pub inner: Option<NodeId>,
     /// Not zero once the engine has masked some of its text: a digest of what was there.
     pub masked: u64,
+    /// Set by the engine on what it has read from pixels.
+    pub sight: Option<Sight>,
 }
 
 impl Node {
@@ -199,6 +228,8 @@ pub struct Limits {
     pub pins: Vec<Pin>,
     /// Start on no further rows after this.
     pub until: Option<Deadline>,
+    /// Where to read pixels.
+    pub pixels: Pixels,
 }
 
 impl Limits {
@@ -219,6 +250,7 @@ impl Default for Limits {
             keys: false,
             pins: Vec::new(),
             until: None,
+            pixels: Pixels::Blanks,
         }
     }
 }

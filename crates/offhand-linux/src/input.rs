@@ -22,7 +22,7 @@ fn suits(toolkit: Toolkit, route: Route, steps: &[Input]) -> bool {
     let opens_menu = steps.iter().any(|step| matches!(step, Input::Click { button: Button::Right, .. }));
     let own = match toolkit {
         Toolkit::Qt if !wheels => Route::Addressed,
-        Toolkit::Chromium => Route::Addressed,
+        Toolkit::Chromium | Toolkit::Tk => Route::Addressed,
         // Java takes the real focus once it is told that it has any, and its open menu shuts a second pointer out.
         Toolkit::Java if opens_menu || steps.is_empty() || !steps.iter().all(is_pointing) => Route::Foreground,
         _ => Route::Seat,
@@ -140,6 +140,7 @@ fn on_route<T>(
         Ok(hand) => hand,
         Err(reason) => return Ok(Err(reason)),
     };
+    hand.aim_at_widgets(toolkit == Toolkit::Tk);
     let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
     let outcome = work(&mut sending);
     let outcome = sending.end(outcome.is_err()).and(outcome);

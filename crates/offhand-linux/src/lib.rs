@@ -14,6 +14,7 @@ mod input;
 mod installed;
 pub mod keyring;
 mod launch;
+pub mod memory;
 mod notifications;
 mod process;
 mod sys;

@@ -15,6 +15,7 @@ pub(crate) enum Toolkit {
     Firefox,
     /// Swing or AWT, through the ATK wrapper.
     Java,
+    Tk,
     Other,
 }
 
@@ -57,6 +58,8 @@ impl Toolkit {
             ("libgtk-4", Self::Gtk4),
             ("libgtk-3", Self::Gtk3),
             ("libgtk-x11", Self::Gtk3),
+            ("/libtk8", Self::Tk),
+            ("/libtcl9tk", Self::Tk),
         ]
         .into_iter()
         .find_map(|(library, toolkit)| maps.contains(library).then_some(toolkit))
@@ -84,6 +87,7 @@ pub(crate) fn remedy(pid: u32) -> String {
         (Toolkit::Gtk3 | Toolkit::Gtk4, None) => {
             "it has not joined the accessibility bus: restart it with `offhand launch`".into()
         }
+        (Toolkit::Tk, _) => "Tk has no accessibility".into(),
         (Toolkit::Other, _) => "its toolkit may have no accessibility: use `shot`, then `click WINDOW --at X,Y` and \
              `key`; or try restarting it with `offhand launch`"
             .into(),

@@ -228,6 +228,7 @@ impl Client {
         if std::env::var_os("OFFHAND_HOME").is_some_and(|home| !home.is_empty()) {
             command.env("OFFHAND_HOME", crate::files::Home::find()?.data);
         }
+        command.envs(crate::models::named_folder().map(|folder| ("OFFHAND_MODELS", folder)));
         let line = system::start(command.args(["serve", "--json"]).current_dir("/"), deadline).map_err(|cause| {
             Error::new(
                 Code::NotRunning,

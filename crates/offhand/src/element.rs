@@ -31,8 +31,17 @@ pub struct Element {
     pub states: Vec<String>,
     /// The native actions that `do` takes.
     pub actions: Vec<String>,
-    /// Where it was read from: `tree`.
+    /// Where it was read from: `tree` or `pixels`.
     pub source: String,
+    /// False if it was read from pixels, so that its text may be misread and its role is a guess.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact: Option<bool>,
+    /// If it was read from pixels, its main colour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub color: Option<String>,
+    /// If it was read from pixels and is no text, its shape.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shape: Option<String>,
     /// The window that it is in.
     pub window: String,
     /// Where it is, from the corner of its window's shot; for a window, from the corner of the desktop.
@@ -80,8 +89,9 @@ impl Element {
         self.states.iter().any(|own| own == state)
     }
 
+    /// Text in pixels may be a menu, a tab or a link.
     pub(crate) fn is_passive(&self) -> bool {
-        PASSIVE.contains(&self.role.as_str()) && self.length == 0 && self.omitted == 0
+        PASSIVE.contains(&self.role.as_str()) && self.exact.is_none() && self.length == 0 && self.omitted == 0
     }
 
     /// Its ref, role and name: `@e2 textbox "Customer"`.
@@ -102,10 +112,14 @@ impl Element {
         let mut line = match self.role.as_str() {
             _ if row => format!("{} {}", self.reference, cells()),
             "text" if self.is_passive() && !full => quote(&self.name),
+            "text" if self.exact.is_some() && !full => format!("{} {}", self.reference, quote(&self.name)),
             _ if self.is_passive() && !full => self.title()[self.reference.len() + 1..].to_owned(),
             _ => self.title(),
         };
         let mut add = |text: fmt::Arguments| line.push_str(&text.to_string());
+        if let (Some(color), Some(shape), "", None) = (&self.color, &self.shape, &*self.name, &self.value) {
+            add(format_args!(" {color} {shape}"));
+        }
         if let Some(app) = &self.app {
             add(format_args!(" ({})", cell(app)));
         }

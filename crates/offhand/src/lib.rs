@@ -11,6 +11,7 @@ mod element;
 mod engine;
 mod files;
 mod mcp;
+mod models;
 mod overlay;
 mod policy;
 mod protocol;

@@ -5,3 +5,9 @@
 mod own;
 
 pub(crate) use self::own::*;
+
+/// Gives freed memory back to the system, where the allocator does not do that by itself.
+pub(crate) fn trim() {
+    #[cfg(target_os = "linux")]
+    offhand_linux::memory::trim();
+}

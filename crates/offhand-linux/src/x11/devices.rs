@@ -1,6 +1,6 @@
 //! Keys and clicks on the three routes that are input: addressed, a second seat, and the person's own devices.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -122,6 +122,8 @@ pub(super) struct Grip {
     pub pressed: (Point, Point),
     /// Where the person's pointer was before it was borrowed.
     pub home: Option<Point>,
+    /// Set where each widget is a window of its own, with the one that the pointer is over.
+    pub widget: Cell<Option<Xid>>,
     entered: bool,
 }
 
@@ -135,6 +137,7 @@ impl Grip {
             place: Default::default(),
             pressed: Default::default(),
             home: None,
+            widget: Cell::new(None),
             entered: false,
         }
     }
@@ -287,7 +290,11 @@ impl Hand<'_> {
             self.link().xtest_fake_input(kind, detail, CURRENT_TIME, root, on_root.x as i16, on_root.y as i16, 0)?;
             return Ok(());
         }
-        let window = self.grip.window;
+        let points = !matches!(kind, xproto::KEY_PRESS_EVENT | xproto::KEY_RELEASE_EVENT);
+        let (window, in_window) = match self.grip.widget.get().filter(|widget| points && *widget != NONE) {
+            Some(widget) => (widget, self.point_in(widget)),
+            None => (self.grip.window, in_window),
+        };
         let event = ButtonPressEvent {
             response_type: kind,
             detail,

@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use offhand_core::{Button, Deadline, Error, Held, Point, Result, Route};
-use x11rb::CURRENT_TIME;
+use offhand_core::{Button, Deadline, Error, Held, Limits, Point, Result, Route};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    self, AtomEnum, ConnectionExt, CreateWindowAux, EventMask, KeyButMask, PropMode, WindowClass,
+    self, AtomEnum, ConnectionExt, CreateWindowAux, EnterNotifyEvent, EventMask, KeyButMask, NotifyDetail, PropMode,
+    TranslateCoordinatesReply, WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
+use x11rb::{CURRENT_TIME, NONE};
 
 use super::devices::{Hand, finish, keymap};
-use super::{Failure, requests};
+use super::{Failure, Xid, requests};
 
 fn number(button: Button) -> u8 {
     match button {
@@ -56,6 +57,56 @@ impl Hand<'_> {
         self.event(kind, detail, KeyButMask::default(), self.grip.place, time)
     }
 
+    /// Addresses the pointer's events to the innermost window under it, as the server would.
+    pub fn aim_at_widgets(&self, wanted: bool) {
+        let wanted = wanted && self.grip.route == Route::Addressed;
+        self.grip.widget.set(self.grip.widget.get().or(Some(NONE)).filter(|_| wanted));
+    }
+
+    fn translated(&self, window: Xid) -> Result<TranslateCoordinatesReply, Failure> {
+        let at = self.grip.place.0;
+        Ok(self.own.translate_coordinates(self.x11.root, window, at.x as i16, at.y as i16)?.reply()?)
+    }
+
+    /// Where the pointer is in a window. A widget may have gone with the press.
+    pub(super) fn point_in(&self, window: Xid) -> Point {
+        self.translated(window).map_or(self.grip.place.1, |at| Point { x: at.dst_x.into(), y: at.dst_y.into() })
+    }
+
+    fn innermost(&self) -> Result<Xid, Failure> {
+        let mut window = self.grip.window;
+        for _ in 0..Limits::DEPTH {
+            match self.translated(window)?.child {
+                NONE => break,
+                child => window = child,
+            }
+        }
+        Ok(window)
+    }
+
+    /// A button does not work unless the pointer has been seen to enter it.
+    fn cross_to(&self, widget: Xid) -> Result<(), Failure> {
+        let old = self.grip.widget.replace(Some(widget)).unwrap_or(NONE);
+        let crossings = [(xproto::LEAVE_NOTIFY_EVENT, old), (xproto::ENTER_NOTIFY_EVENT, widget)];
+        for (response_type, window) in crossings.into_iter().filter(|(_, window)| *window != NONE && old != widget) {
+            let (on_root, inside) = (self.grip.place.0, self.point_in(window));
+            let event = EnterNotifyEvent {
+                response_type,
+                detail: NotifyDetail::NONLINEAR,
+                root: self.x11.root,
+                event: window,
+                root_x: on_root.x as i16,
+                root_y: on_root.y as i16,
+                event_x: inside.x as i16,
+                event_y: inside.y as i16,
+                same_screen_focus: 2,
+                ..EnterNotifyEvent::default()
+            };
+            self.own.send_event(false, window, EventMask::NO_EVENT, event)?;
+        }
+        Ok(())
+    }
+
     pub fn move_to(&mut self, to: Point) -> Result<()> {
         requests(|| {
             self.heed()?;
@@ -64,6 +115,10 @@ impl Hand<'_> {
             }
             let area = self.x11.area(self.grip.window)?;
             self.grip.place = (to, Point { x: to.x - area.x, y: to.y - area.y });
+            // A widget keeps the pointer while a button is down.
+            if self.grip.widget.get().is_some() && !self.grip.held.iter().any(|held| matches!(held, Held::Button(_))) {
+                self.cross_to(self.innermost()?)?;
+            }
             self.here(xproto::MOTION_NOTIFY_EVENT, 0)?;
             finish(self.link())
         })
@@ -133,6 +188,7 @@ impl Hand<'_> {
 
     /// Takes the second pointer off the app, or gives the person's back.
     pub(super) fn withdraw(&mut self) -> Result<(), Failure> {
+        self.grip.widget.get().map_or(Ok(()), |_| self.cross_to(NONE))?;
         if let Some(seat) = &self.grip.seat {
             seat.disguise(false).and(seat.park())?;
         }

@@ -7,7 +7,7 @@ mod person;
 mod setup;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use crate::commands::{self, Command as _, Events, Options, Outcome, Run, TABLE, definitions, examples, usage_error};
 use crate::policy::profile;
-use crate::{Client, mcp, overlay, service, system};
+use crate::{Client, mcp, models, overlay, service, system};
 
 const LOOP: &str = "The loop:
   offhand launch mousepad          start an app, or find one with `offhand windows`
@@ -49,6 +49,9 @@ enum Local {
     /// Register the MCP server, and the skill, with a client
     #[command(after_help = examples(setup::EXAMPLES))]
     Setup(setup::Setup),
+    /// Get the models that read text from pixels
+    #[command(subcommand, after_help = examples(models::EXAMPLES))]
+    Models(models::ModelsCommand),
     /// Print the skill that teaches an agent the command line
     #[command(after_help = examples(&["skill"]))]
     Skill,
@@ -180,6 +183,7 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
         (Ok(Local::Setup(setup)), _) => setup.run(
             desktop.filter(|_| matches.value_source("desktop") == Some(ValueSource::CommandLine)).map(String::as_str),
         )?,
+        (Ok(Local::Models(command)), _) => command.run(std::io::stderr().is_terminal())?,
         (Ok(Local::Skill), _) => Outcome::new(json!({"text": setup::SKILL}), setup::SKILL),
         (Ok(Local::Desktop(command)), _) => match command.run(desktop.map(String::as_str))? {
             desktops::Done::Said(outcome) => outcome,
@@ -260,7 +264,13 @@ mod tests {
     #[test]
     fn every_example_parses() {
         definition().debug_assert();
-        for line in TABLE.iter().flat_map(|entry| entry.examples).chain(desktops::EXAMPLES).chain(setup::EXAMPLES) {
+        for line in TABLE
+            .iter()
+            .flat_map(|entry| entry.examples)
+            .chain(desktops::EXAMPLES)
+            .chain(setup::EXAMPLES)
+            .chain(models::EXAMPLES)
+        {
             let words = shlex::split(&format!("offhand {line}")).unwrap();
             assert!(definition().try_get_matches_from(words).is_ok(), "{line}");
         }

@@ -143,6 +143,9 @@ fn pick_by_keys(cx: &Context, acting: &mut Acting, combo: &At, text: &str) -> Re
 
 /// Commits an option of a combo box, and reads the box back.
 pub(super) fn pick_option(cx: &Context, acting: &mut Acting, combo: &At, text: &str) -> Result<(Effect, Arc<View>)> {
+    if combo.sight.is_some() {
+        return super::sighted::pick(cx, acting, combo, text);
+    }
     let title = cx.element(combo).title();
     let options: Vec<At> = with_options(cx, combo)?.parts().collect();
     // Some toolkits make their options only as the list opens.
@@ -310,7 +313,9 @@ impl Define for Select {
         let suits = |at: &At| if self.option.is_some() { holds_items(at) } else { at.row().is_some() };
         let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
         let (combo, text) = match (&self.option, at.row()) {
-            (Some(text), _) if at.role == Role::ComboBox => (at, text.clone()),
+            (Some(text), _) if at.role == Role::ComboBox || at.sight.is_some() && at.role.is_field() => {
+                (at, text.clone())
+            }
             (Some(text), _) if holds_items(&at) => {
                 let item = item_in(cx, &mut acting, &at, text)?;
                 return pick_item(cx, acting, &item);

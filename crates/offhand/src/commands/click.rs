@@ -4,19 +4,23 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use offhand_core::{
-    Action, Button, Chord, Code, Error, Input, Key as Keyboard, Point, Result, Role, States, Traits, quote,
+    Action, Button, Chord, Code, Error, Input, Key as Keyboard, Point, Result, Role, States, Traits, Window, quote,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, numbers};
 use crate::Acted;
+use crate::engine::sight::is_drawn;
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check as ReadBack, Context, Effect, Search, Way};
 
 /// Keys for an element, which is given its window's focus first.
 pub(super) fn keys_on(at: &At, steps: impl IntoIterator<Item = Input>) -> Way {
-    let steps = std::iter::once(Input::Focus(at.receiver().clone())).chain(steps);
+    let click = at.spot().filter(|_| at.sight.is_some() && at.role == Role::TextBox);
+    let focus =
+        click.map_or(Input::Focus(at.receiver().clone()), |at| Input::Click { at, button: Button::Left, count: 1 });
+    let steps = std::iter::once(focus).chain(steps);
     Way::Input(
         at.view.front().map_or(at.window().clone(), |front| {
             if at.window().kind == offhand_core::WindowKind::Popup {
@@ -134,16 +138,42 @@ pub(super) fn point_in(cx: &Context, at: &At, offset: Option<[i32; 2]>) -> Resul
     if at.shows(point) { Ok(point) } else { Err(hidden()) }
 }
 
+/// Begins an action at points of an image, which has to show them as they are. A target has to hold the first.
+/// Gives the window that is in front there, and the points on the desktop.
+pub(super) fn begin_in_image<'a>(
+    cx: &'a Context,
+    image: &str,
+    target: &str,
+    points: &[[i32; 2]],
+) -> Result<(Acting<'a>, At, Window, Vec<Point>)> {
+    let front = cx.window_info(&cx.locate(image, points)?.0);
+    let (acting, at) = cx.begin(&mut Search::new(if target.is_empty() { &front.id } else { target }, &|_| true)?)?;
+    cx.check_image(image, points)?;
+    let (window, points) = cx.locate(image, points)?;
+    let holds =
+        |first: &Point| at.window_at(*first).id == window.id && at.bounds.is_some_and(|bounds| bounds.contains(*first));
+    if !points.first().is_some_and(holds) {
+        let message = format!("that point of the image lies outside {}", cx.element(&at).title());
+        return Err(Error::invalid(message, "leave out the target"));
+    }
+    Ok((acting, at, window, points))
+}
+
 /// Click an element, and report what changed
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Click {
     /// A ref such as e12, or a selector such as button:Save
+    #[arg(required_unless_present = "image", default_value = "", hide_default_value = true)]
+    #[serde(default)]
     pub target: String,
     /// Click at this point, in pixels from the target's corner: X,Y
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true)]
     pub at: Option<String>,
+    /// The id of a shot in whose pixels --at is; no target is needed then
+    #[arg(long, value_name = "ID", requires = "at")]
+    pub image: Option<String>,
     /// The mouse button
     #[arg(long, value_enum, default_value_t)]
     #[serde(default)]
@@ -166,10 +196,18 @@ impl Click {
 
 impl Define for Click {
     const CLASS: Class = Class::Act;
-    const EXAMPLES: &[&str] =
-        &["click e12", "click Save", "click 'Shipping > button:Edit'", "click w1 --at 120,40 --button right"];
+    const EXAMPLES: &[&str] = &[
+        "click e12",
+        "click Save",
+        "click 'Shipping > button:Edit'",
+        "click w1 --at 120,40 --button right",
+        "click --image i5d0c41aa --at 310,88",
+    ];
 
     fn check(&self) -> Result<()> {
+        if self.target.is_empty() && self.image.is_none() || self.image.is_some() && self.at.is_none() {
+            return Err(Error::invalid("there is nothing to click", "give a target, or --image with --at"));
+        }
         match self.count.filter(|count| !(1..=3).contains(count)) {
             Some(count) => Err(Error::invalid(format!("cannot click {count} times at once"), "--count is 1, 2 or 3")),
             None => self.offset().map(drop),
@@ -180,6 +218,13 @@ impl Define for Click {
         let (offset, count) = (self.offset()?, self.count.unwrap_or(1));
         offset.into_iter().for_each(|[x, y]| cx.note_detail(format!("at {x},{y}")));
         let suits = |at: &At| at.role.is_control() || at.role == Role::Menu;
+        if let Some((image, offset)) = self.image.as_deref().zip(offset) {
+            let (mut acting, at, window, points) = begin_in_image(cx, image, &self.target, &[offset])?;
+            let click = points.into_iter().map(|at| Input::Click { at, button: self.button.into(), count });
+            acting.send(&format!("click {}", cx.element(&at).title()), &[Way::Input(window, click.collect())])?;
+            let seen = acting.watch()?;
+            return Ok(acting.report("clicked", &at, seen));
+        }
         let (mut acting, at) = cx.begin(&mut Search::new(&self.target, &suits)?)?;
         let title = cx.element(&at).title();
         let is_area = matches!(
@@ -188,8 +233,7 @@ impl Define for Click {
         );
         if offset.is_none()
             && (at.is_top()
-                || at.role == Role::Canvas
-                || at.blank.is_some()
+                || is_drawn(&at)
                 || self.button == MouseButton::Left && (is_area || at.role.is_collection()))
         {
             return Err(Error::invalid(
@@ -224,7 +268,9 @@ fn reach(
     let holds = |at: &At| at.is(state) == set && !(state == States::CHECKED && at.is(States::MIXED));
     if holds(at) {
         let mut acted = acting.report(did, at, (Effect::Verified, at.view.clone()));
-        acted.note = Some("it was so already".into());
+        acted.note = Some(
+            if at.sight.is_some() { "it looks so already, and was left alone" } else { "it was so already" }.into(),
+        );
         return Ok(acted);
     }
     let name = state.names().concat();

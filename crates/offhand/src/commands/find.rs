@@ -1,18 +1,23 @@
 //! `find`: elements by any part of a name or value, also beyond a snapshot's budget.
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
-use offhand_core::{Error, Limits, Result, Role, Traits, quote};
+use offhand_core::{Error, Limits, Result, Role, Traits, Window, quote};
+use offhand_vision::marks::{contact_sheet, sector};
+use offhand_vision::{Bitmap, COLORS, SHAPES, color_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Define, Source};
-use crate::Element;
-use crate::engine::selector::prefer;
+use super::{Class, Define, Source, shot};
+use crate::client::Link;
+use crate::engine::selector::{numbered, prefer};
 use crate::engine::view::At;
-use crate::engine::{Context, names};
+use crate::engine::{Context, names, slips};
+use crate::{Element, files};
 
 /// Find elements by any part of their name or value, best first
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +35,18 @@ pub struct Find {
     /// Where to read elements from
     #[arg(long, value_enum, default_value_t)]
     pub source: Source,
+    /// Only what is mainly of this colour, such as green
+    #[arg(long, alias = "colour")]
+    pub color: Option<String>,
+    /// Only this shape in pixels, such as circle
+    #[arg(long)]
+    pub shape: Option<String>,
+    /// Only in this ninth of the window, A1 to C3
+    #[arg(long)]
+    pub sector: Option<String>,
+    /// Also show the matches in one PNG file of this name
+    #[arg(long, value_name = "FILE")]
+    pub sheet: Option<PathBuf>,
 }
 
 impl Find {
@@ -49,6 +66,71 @@ pub struct Found {
     pub total: usize,
     /// False if some rows could not be searched.
     pub complete: bool,
+    /// The file that shows the matches, if one was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<PathBuf>,
+    /// That file on its way from the service, in Base64.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    png: String,
+}
+
+/// The rank of text in pixels that matches but for what OCR may have misread.
+const LOOSE: usize = 6;
+
+/// The one of `known` that was asked for.
+fn one_of(asked: Option<&String>, known: &[&'static str], what: &str) -> Result<Option<&'static str>> {
+    let find = |asked: &String| {
+        let name = asked.trim().to_lowercase().replace("grey", "gray");
+        let unknown =
+            || Error::invalid(format!("{} is no {what}", quote(asked)), format!("use one of {}", known.join(", ")));
+        known.iter().copied().find(|own| *own == name).ok_or_else(unknown)
+    };
+    asked.map(find).transpose()
+}
+
+/// What an element has to look like, and where it has to be.
+struct Looks {
+    color: Option<&'static str>,
+    shape: Option<&'static str>,
+    sector: Option<(i32, i32)>,
+}
+
+impl Looks {
+    fn of(find: &Find) -> Result<Self> {
+        Ok(Self {
+            color: one_of(find.color.as_ref(), COLORS, "colour")?,
+            shape: one_of(find.shape.as_ref(), SHAPES, "shape")?,
+            sector: find.sector.as_deref().map(shot::parse_sector).transpose()?,
+        })
+    }
+
+    /// `picture` is that of `window`, and tells the colour of an element of the tree.
+    fn fit(&self, at: &At, window: &Window, picture: &Bitmap) -> bool {
+        let own = || at.bounds.filter(|_| at.spot().is_some() && (at.role.is_control() || at.role == Role::Image));
+        let color =
+            || at.sight.map(|sight| sight.color).or_else(|| color_of(picture, own()?.relative_to(window.bounds)));
+        // A square is a rectangle too, and a circle an ellipse.
+        let is_shaped = |wanted| {
+            at.sight.is_some_and(|own| {
+                own.shape == wanted || [("square", "rectangle"), ("circle", "ellipse")].contains(&(own.shape, wanted))
+            })
+        };
+        self.sector.is_none_or(|place| at.spot().is_some_and(|spot| sector(window.bounds, place).contains(spot)))
+            && self.shape.is_none_or(is_shaped)
+            && self.color.is_none_or(|wanted| color() == Some(wanted))
+    }
+}
+
+/// The matches that are in view, each under its number, as a PNG in Base64.
+fn sheet(cx: &Context, matches: &[At], window: &Window, picture: &Bitmap) -> Result<String> {
+    let cut = |at: &At| {
+        let area = at.bounds.filter(|_| at.spot().is_some())?.grown(4).relative_to(window.bounds);
+        Some((
+            picture.crop(area.intersect(picture.area())?),
+            numbered(cx.element(at).reference.strip_prefix('@')?, 'e')?,
+        ))
+    };
+    Ok(BASE64_STANDARD.encode(contact_sheet(&matches.iter().take(100).filter_map(cut).collect::<Vec<_>>()).to_png()?))
 }
 
 /// How well an element matches; lower is better.
@@ -59,6 +141,9 @@ fn rank(cx: &Context, at: &At, wanted: &str) -> Result<Option<usize>> {
     Ok(match by_name.iter().position(|fits| *fits) {
         Some(rank) => Some(rank),
         None if at.value.is_some() && names::contains(&cx.whole_text(at)?, wanted) => Some(4),
+        None if at.sight.is_some() => {
+            [&at.name, at.text()].iter().any(|text| slips::nearly_contains(text, wanted)).then_some(LOOSE)
+        }
         None => {
             (names::contains(&at.description, wanted) || at.automation_id.eq_ignore_ascii_case(wanted)).then_some(5)
         }
@@ -77,7 +162,24 @@ fn bring_into_reach(cx: &Context, list: &At, wanted: &str) -> Result<Option<usiz
 
 impl Define for Find {
     const CLASS: Class = Class::Look;
-    const EXAMPLES: &[&str] = &["find save", "find --role checkbox", "find 'Buyer 1999' --limit 1"];
+    const EXAMPLES: &[&str] =
+        &["find save", "find --role checkbox", "find 'Buyer 1999' --limit 1", "find --color green --shape circle"];
+
+    fn check(&self) -> Result<()> {
+        Looks::of(self).and(shot::check_png(self.sheet.as_ref()))
+    }
+
+    fn confine(&mut self) -> Result<()> {
+        self.sheet = self.sheet.as_deref().map(files::in_output_folder).transpose()?;
+        Ok(())
+    }
+
+    fn call(self, link: &Link) -> Result<Found> {
+        let mut found = link.exchange(&self, false)?;
+        let png = BASE64_STANDARD.decode(std::mem::take(&mut found.png)).map_err(Error::internal)?;
+        let keep = |path| files::keep_picture(Some(path), "", &png, link.confined);
+        Ok(Found { sheet: self.sheet.as_deref().map(keep).transpose()?, ..found })
+    }
 
     fn timeout(&self) -> Duration {
         super::LONG
@@ -91,9 +193,14 @@ impl Define for Find {
         });
         let (role, wanted) = (role.transpose()?, names::normal(self.text.as_deref().unwrap_or_default()));
         let window = cx.scope()?;
-        let mut view = cx.read_soon(&window, Limits::default())?;
+        let looks = Looks::of(self)?;
+        // Only pixels have shapes, and a canvas may be too small to be read unasked.
+        let pixels =
+            if self.source == Source::Auto && looks.shape.is_some() { Source::All } else { self.source }.into();
+        let deep = || cx.read(&window, Limits { pixels, ..cx.deep_limits() });
+        let mut view = cx.read_soon(&window, Limits { pixels, ..Limits::default() })?;
         if view.is_cut() {
-            view = cx.read(&window, cx.deep_limits())?;
+            view = deep()?;
         }
         let lists: Vec<At> = view.all().filter(|at| at.has(Traits::PARTIAL) && !wanted.is_empty()).collect();
         let (mut unrealised, mut swept) = (0, Vec::new());
@@ -101,14 +208,17 @@ impl Define for Find {
             if !view.all().any(|at| names::normal(&at.name) == wanted)
                 && let Some(more) = bring_into_reach(cx, list, &wanted)?
             {
-                (unrealised, view) = (unrealised + more, cx.read(&window, cx.deep_limits())?);
+                (unrealised, view) = (unrealised + more, deep()?);
                 swept.push(list.id.clone());
             }
         }
         let mut ranked = Vec::new();
         // A row's name is its cells', so only one of the two is listed.
         let kind = |at: &At| role.map_or(at.role != Role::Row && !at.is_top(), |role| at.role == role);
-        for at in view.all().filter(kind) {
+        let front = view.front().map_or(window.clone(), |front| front.window().clone());
+        let picture =
+            if looks.color.is_some() || self.sheet.is_some() { cx.compose(&front)? } else { Bitmap::default() };
+        for at in view.all().filter(|at| kind(at) && looks.fit(at, &front, &picture)) {
             ranked.extend(
                 rank(cx, &at, &wanted)?
                     .map(|rank| (if wanted.is_empty() { (0, false) } else { (rank, !at.role.is_control()) }, at)),
@@ -116,16 +226,18 @@ impl Define for Find {
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         let total = ranked.len().max(unrealised);
+        let loose: Vec<At> = ranked.iter().filter(|((rank, _), _)| *rank == LOOSE).map(|(_, at)| at.clone()).collect();
         let mut best: Vec<At> = ranked.into_iter().take(self.limit.unwrap_or(20)).map(|(_, at)| at).collect();
         if best.iter().any(|at| at.has(Traits::SKETCH)) {
             let exact = cx.read(
                 &window,
-                Limits { pins: best.iter().flat_map(At::pins).collect(), nodes: 100_000, ..Limits::default() },
+                Limits { pins: best.iter().flat_map(At::pins).collect(), nodes: 100_000, pixels, ..Limits::default() },
             )?;
             best = best.iter().filter_map(|at| exact.get(&at.id)).collect();
         }
         let describe = |at: &At| {
             let mut element = cx.element(at);
+            element.note = element.note.or(loose.contains(at).then(|| "a loose match".into()));
             let place = at
                 .ancestors()
                 .find(|above| !above.name.is_empty() && !above.role.is_cell() && above.role != Role::Document);
@@ -137,7 +249,9 @@ impl Define for Find {
         let complete = view
             .all()
             .all(|at| at.unread == 0 && (!at.has(Traits::PARTIAL) || swept.contains(&at.id)) && at.blank.is_none());
-        Ok(Found { elements: best.iter().map(describe).collect(), total, complete })
+        let elements = best.iter().map(describe).collect();
+        let png = self.sheet.as_ref().map(|_| sheet(cx, &best, &front, &picture)).transpose()?.unwrap_or_default();
+        Ok(Found { elements, total, complete, sheet: None, png })
     }
 }
 
@@ -149,6 +263,7 @@ impl Display for Found {
             0 => {}
             more => writeln!(f, "… {more} more: raise --limit")?,
         }
+        self.sheet.iter().try_for_each(|path| writeln!(f, "sheet: {}", quote(&path.to_string_lossy())))?;
         if self.complete { Ok(()) } else { writeln!(f, "… part of the window could not be searched: see `snapshot`") }
     }
 }

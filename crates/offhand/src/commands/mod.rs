@@ -20,6 +20,7 @@ mod run;
 mod script;
 mod scroll;
 mod shot;
+mod sighted;
 mod snapshot;
 mod typing;
 mod wait;
@@ -212,7 +213,11 @@ pub(crate) struct Entry {
 
 /// A command from its arguments, checked.
 fn arguments<C: Define>(args: Value, confined: bool) -> Result<C> {
-    for target in ["target", "root", "on"].iter().filter_map(|name| args[name].as_str()) {
+    for target in ["target", "root", "on"]
+        .iter()
+        .filter_map(|name| args[name].as_str())
+        .filter(|target| !target.is_empty() || args["image"].is_null())
+    {
         target.parse::<Target>()?;
     }
     let mut command: C = serde_json::from_value(args).map_err(|cause| {

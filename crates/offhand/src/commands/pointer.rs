@@ -8,11 +8,12 @@ use offhand_core::{Code, Error, Held, Input, Limits, Point, Result, Role, Window
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::click::{check_uncovered, point_in};
+use super::click::{begin_in_image, check_uncovered, point_in};
 use super::keys::{hold_time, not_held};
 use super::{Class, Define, MouseButton, numbers};
 use crate::Acted;
 use crate::client::Link;
+use crate::engine::pictures::along;
 use crate::engine::view::At;
 use crate::engine::{Acting, Context, Search, Way, names};
 
@@ -123,6 +124,9 @@ pub struct Drag {
     /// 2 to 1024 points: "X,Y X,Y X,Y"
     #[arg(long)]
     pub path: Option<String>,
+    /// The id of a shot in whose pixels the points are
+    #[arg(long, value_name = "ID")]
+    pub image: Option<String>,
     /// The mouse button
     #[arg(long, value_enum, default_value_t)]
     pub button: MouseButton,
@@ -170,19 +174,40 @@ impl Drag {
         if goal.view.root.id != at.view.root.id {
             cx.check_drop(&goal, end)?;
         }
-        let part = |from: i32, to: i32, step: i32| from + (to - from) * step / DRAG_MOVES;
-        let between = (1..DRAG_MOVES).map(|step| Input::Move {
-            to: Point { x: part(start.x, end.x, step), y: part(start.y, end.y, step) },
-            over: None,
-        });
-        let last = [
-            Input::Move { to: Point { x: end.x - 1, ..end }, over: None },
-            Input::Rest(DROP_REST),
-            move_over(goal.window(), end),
-            Input::Rest(DROP_REST),
-        ];
-        Ok(between.chain(last).collect())
+        Ok(glide(start, end, goal.window()))
     }
+
+    /// Where it begins in an image, and the moves from there.
+    fn begin_in_image<'a>(&self, cx: &'a Context, image: &str) -> Result<(Acting<'a>, At, Window, Point, Vec<Input>)> {
+        let ends: Option<Vec<_>> = [&self.from, &self.to].into_iter().map(|place| as_point(place.as_ref()?)).collect();
+        let (target, points) = match ends {
+            Some(ends) => ("", ends),
+            None if self.to.is_none() => (self.from.as_deref().unwrap_or_default(), self.points()?),
+            None => return Err(Error::invalid("in an image a drag takes points", "write: drag X,Y X,Y, or --path")),
+        };
+        let (acting, at, window, points) = begin_in_image(cx, image, target, &points)?;
+        let moves = match points[..] {
+            [start, end] if self.to.is_some() => glide(start, end, &window),
+            _ => points[1..].iter().map(|point| move_over(&window, *point)).collect(),
+        };
+        Ok((acting, at, window, points[0], moves))
+    }
+}
+
+/// The moves from one place to another, where they end over this window.
+fn glide(start: Point, end: Point, over: &Window) -> Vec<Input> {
+    let part = |from: i32, to: i32, step: i32| from + (to - from) * step / DRAG_MOVES;
+    let between = (1..DRAG_MOVES).map(|step| Input::Move {
+        to: Point { x: part(start.x, end.x, step), y: part(start.y, end.y, step) },
+        over: None,
+    });
+    let last = [
+        Input::Move { to: Point { x: end.x - 1, ..end }, over: None },
+        Input::Rest(DROP_REST),
+        move_over(over, end),
+        Input::Rest(DROP_REST),
+    ];
+    between.chain(last).collect()
 }
 
 impl Define for Drag {
@@ -197,9 +222,20 @@ impl Define for Drag {
     fn run(&self, cx: &Context) -> Result<Acted> {
         let first = self.points()?.first().copied();
         let from = self.from.clone().or(first.map(|[x, y]| format!("{x},{y}"))).unwrap_or_default();
-        let (mut acting, at, start) = begin_at(cx, &from, first)?;
-        let (window, button, moves) =
-            (at.window_at(start), Held::Button(self.button.into()), self.moves(cx, &at, start)?);
+        let (mut acting, at, window, start, moves) = match &self.image {
+            Some(image) => self.begin_in_image(cx, image)?,
+            None => {
+                let (acting, at, start) = begin_at(cx, &from, first)?;
+                let (window, moves) = (at.window_at(start).clone(), self.moves(cx, &at, start)?);
+                (acting, at, window, start, moves)
+            }
+        };
+        if let Some(drawn) = &mut acting.drawn {
+            let passed =
+                moves.iter().filter_map(|step| if let Input::Move { to, .. } = step { Some(*to) } else { None });
+            drawn.path = along(&[start].into_iter().chain(passed).collect::<Vec<_>>());
+        }
+        let (window, button) = (&window, Held::Button(self.button.into()));
         let moves = moves.into_iter().flat_map(|step| [step, Input::Rest(DRAG_REST)]);
         let steps = [move_over(window, start), Input::Down(button), Input::Rest(DRAG_REST)]
             .into_iter()

@@ -223,7 +223,7 @@ fn read_rows(cx: &Context, table: &At, rows: Range<usize>, columns: &Range<usize
 }
 
 /// What is written in a container, a line for each element. Text and links that share a line on screen share one here.
-fn contents(cx: &Context, container: &At) -> Result<String> {
+pub(super) fn contents(cx: &Context, container: &At) -> Result<String> {
     let mut lines: Vec<String> = Vec::new();
     let mut last: Option<At> = None;
     for at in container.descendants().filter(|at| {
@@ -290,6 +290,15 @@ impl Read {
         }
         if at.is(States::SECRET) {
             return Ok(Reading { note: Some("a password is never shown".into()), ..Reading::default() });
+        }
+        if at.sight.is_some() && !self.selection && !self.markdown
+            || at.descendants().any(|inner| inner.sight.is_some())
+        {
+            let reading = self.text(super::sighted::contents(cx, &at)?, false)?;
+            return Ok(Reading {
+                note: reading.note.filter(|_| self.page.is_some()).or(Some("read from pixels".into())),
+                ..reading
+            });
         }
         if self.selection {
             if !at.has(Traits::TEXT) {

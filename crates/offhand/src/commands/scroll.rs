@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::pointer::move_over;
 use super::{Class, Define};
 use crate::Acted;
+use crate::engine::diff::differences;
+use crate::engine::sight::is_drawn;
 use crate::engine::view::{At, View};
 use crate::engine::{Check, Context, Effect, Search, Way};
 
@@ -83,7 +85,8 @@ impl Define for Scroll {
         };
         let mut by = [0; 2];
         by[axis] = i32::from(self.amount.unwrap_or(NOTCHES)) * if forth { 1 } else { -1 };
-        let ([right, down], old) = (by, cx.scrolled(&at)?);
+        let ([right, down], old) =
+            (by, if at.sight.is_some() || at.has(Traits::SIGHTED) { None } else { cx.scrolled(&at)? });
         if old.is_some_and(|old| if forth { old.at[axis] >= old.end[axis] } else { old.at[axis] <= 0.0 }) {
             let acted = acting.report("scrolled", &at, (Effect::Verified, at.view.clone()));
             return Ok(Acted { note: Some("it was at that end already".into()), ..acted });
@@ -105,7 +108,9 @@ impl Define for Scroll {
                 })
             })?,
             None => {
-                let view = acting.observe(MOVE_TIME, |view| Ok(has_moved(&at.view, view)))?;
+                let view = acting.observe(MOVE_TIME, |view| {
+                    Ok(has_moved(&at.view, view) || !differences(&at.view, view).is_empty() && is_drawn(&at))
+                })?;
                 (if has_moved(&at.view, &view) { Effect::Changed } else { acting.effect(&view) }, view)
             }
         };

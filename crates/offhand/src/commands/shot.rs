@@ -1,23 +1,29 @@
-//! `shot`: a picture of one window, or of an element in it.
+//! `shot`: a picture of one window or a part of it, plain or with marks.
 
 use std::fmt::{self, Display};
-use std::io::Cursor;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use clap::Args;
-use image::{ImageFormat, RgbImage, imageops};
-use offhand_core::{Code, Error, Frame, Rect, Result, Window, WindowKind, quote};
+use offhand_core::{Code, Error, Limits, Point, Rect, Result, Role, Window, WindowKind, quote};
+use offhand_vision::Bitmap;
+use offhand_vision::marks::{RULERS, Sheet, sector};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Define, numbers};
 use crate::client::Link;
-use crate::engine::selector::Target;
+use crate::engine::selector::{Target, address, numbered};
+use crate::engine::view::At;
 use crate::engine::{Context, Search};
 use crate::files;
 
 const MAX_SIZE: u32 = 1280;
+/// How much of the window is shown around a point, and how large.
+const AROUND: (i32, i32) = (80, 50);
+const POINT_ZOOM: u8 = 4;
+const MOST_ZOOM: u8 = 16;
+const MOST_MARKS: usize = 500;
 
 /// Take a picture of a window with its dialogs and menus, or of one element; it may be covered
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -29,10 +35,32 @@ pub struct Shot {
     /// The name of a PNG file to keep it in
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Number the elements as their refs
+    #[arg(long)]
+    pub marks: bool,
+    /// Add rulers, and sectors A1 to C3
+    #[arg(long)]
+    pub grid: bool,
     /// Only this part, in pixels from the target's corner: X,Y,W,H
-    #[arg(long, value_name = "X,Y,W,H")]
+    #[arg(long, value_name = "X,Y,W,H", group = "part")]
     pub region: Option<String>,
-    /// Shrink it until its longer side has at most this many pixels (1280)
+    /// Only this ninth, such as B2
+    #[arg(long, group = "part")]
+    pub sector: Option<String>,
+    /// A close-up of X,Y under a crosshair
+    #[arg(long, value_name = "X,Y", group = "part")]
+    pub point: Option<String>,
+    /// Enlarge it this many times
+    #[arg(long, value_name = "N")]
+    pub zoom: Option<u8>,
+    /// The id of an earlier shot, to look inside that
+    #[arg(long, value_name = "ID", conflicts_with = "target")]
+    pub image: Option<String>,
+    /// All windows that you may see, where they stand
+    #[arg(long, conflicts_with_all = ["target", "image", "marks"])]
+    #[schemars(skip)]
+    pub screen: bool,
+    /// The most pixels of its longer side (1280)
     #[arg(long, value_name = "PIXELS")]
     pub max_size: Option<u32>,
 }
@@ -43,7 +71,7 @@ pub struct Shot {
 pub struct Picture {
     /// The file that was written.
     pub path: PathBuf,
-    /// The picture's id, which is the same for the same pixels.
+    /// The picture's id, by which `click` and `drag` take points in its pixels. It is the same for the same picture.
     pub image: String,
     /// Its width in pixels.
     pub width: u32,
@@ -58,121 +86,193 @@ pub struct Picture {
     png: String,
 }
 
-fn picture(frame: Frame) -> Result<RgbImage> {
-    let (width, height) = (frame.area.width.unsigned_abs(), frame.area.height.unsigned_abs());
-    RgbImage::from_raw(width, height, frame.rgb).ok_or_else(|| Error::internal("a frame of the wrong size"))
+/// A sector's column and row.
+pub(super) fn parse_sector(name: &str) -> Result<(i32, i32)> {
+    let place = address(name).filter(|(column, row)| *column < 3 && *row < 3);
+    let none =
+        || Error::invalid(format!("{} is no sector", quote(name)), "they run from A1, top left, to C3, bottom right");
+    place.map(|(column, row)| (column as i32, row as i32)).ok_or_else(none)
 }
 
-/// The window with its own dialogs and popups over it, and nothing of any other. The corner stays the window's.
-fn compose(cx: &Context, window: &Window) -> Result<RgbImage> {
-    let hidden = cx.hidden_areas(window)?;
-    let mut canvas = picture(cx.capture(window, &hidden)?)?;
-    for over in cx.family_of(window)?.iter().skip(1).filter(|over| !over.minimized) {
-        let at = over.bounds.relative_to(window.bounds);
-        let frame = match cx.capture(over, &hidden) {
-            Err(error) if matches!(error.code, Code::WindowNotFound | Code::WindowMinimized) => continue,
-            frame => picture(frame?)?,
-        };
-        // A list that hangs out of its window is wanted whole.
-        if over.kind == WindowKind::Popup {
-            let side = |own: u32, end: i32| own.max(end.clamp(0, 16_384).unsigned_abs());
-            let mut larger = RgbImage::new(side(canvas.width(), at.right()), side(canvas.height(), at.bottom()));
-            imageops::replace(&mut larger, &canvas, 0, 0);
-            canvas = larger;
-        }
-        imageops::replace(&mut canvas, &frame, at.x.into(), at.y.into());
+pub(super) fn check_png(path: Option<&PathBuf>) -> Result<()> {
+    match path.filter(|path| path.extension().is_some_and(|kind| !kind.eq_ignore_ascii_case("png"))) {
+        Some(path) => Err(Error::invalid(
+            format!("{} is not named as a PNG file", quote(&path.to_string_lossy())),
+            "end its name with .png",
+        )),
+        None => Ok(()),
     }
-    // Text that has appeared or moved in between would be in the picture.
-    if !hidden.is_empty() || !cx.policy.patterns.is_empty() {
-        let moved = || {
-            Error::new(Code::NotActionable, "masked text moved during the shot", "run `wait --stable`, and try again")
-        };
-        cx.hidden_areas(window)?.iter().all(|area| hidden.contains(area)).then_some(()).ok_or_else(moved)?;
+}
+
+/// The window that a look without a target means: the scope's modal dialog if it has one.
+pub(super) fn front(cx: &Context) -> Result<Window> {
+    let window = cx.scope()?;
+    Ok(cx.family_of(&window)?.into_iter().rfind(|dialog| dialog.modal).unwrap_or(window))
+}
+
+/// The window to capture, and the part of it that is the target.
+pub(super) fn subject(cx: &Context, target: Option<&str>) -> Result<(Window, Option<Rect>)> {
+    let Some(target) = target else { return Ok((front(cx)?, None)) };
+    let mut search = Search::new(target, &|at| at.bounds.is_some())?;
+    if let Target::Window(number) = search.target {
+        return Ok((cx.window_named(number)?, None));
+    }
+    let at = cx.find_one(&mut search)?;
+    match at.bounds.filter(|_| at.spot().is_some() || at.window().minimized) {
+        Some(bounds) => Ok((at.window().clone(), Some(bounds.relative_to(at.window().bounds)))),
+        None => Err(Error::new(
+            Code::NotActionable,
+            format!("{} is out of view", cx.element(&at).title()),
+            "try `do TARGET reveal` first",
+        )),
+    }
+}
+
+/// The windows that the client may see, on black.
+fn screen(cx: &Context) -> Result<Bitmap> {
+    let whole = cx.monitors()?.iter().map(|monitor| monitor.area).reduce(Rect::union).unwrap_or_default();
+    let mut canvas = Bitmap::black(whole.width, whole.height);
+    for window in cx.windows()?.iter().filter(|window| !window.minimized && window.owner.is_none()) {
+        let at = window.bounds.relative_to(whole);
+        match cx.compose(window) {
+            Err(error) if matches!(error.code, Code::WindowNotFound | Code::WindowMinimized) => {}
+            picture => canvas.paste(&picture?, Point { x: at.x, y: at.y }),
+        }
     }
     Ok(canvas)
 }
 
+/// The elements with refs that a picture of this window shows, and their numbers.
+fn marks(cx: &Context, window: &Window) -> Result<Vec<(Rect, u64)>> {
+    // Those that a snapshot has named keep their numbers, whatever its source was.
+    let seen =
+        cx.session(|session| session.seen.clone()).filter(|seen| seen.windows.iter().any(|own| own.id == window.id));
+    let view = cx.read(
+        window,
+        Limits { pixels: seen.map(|seen| seen.limits.pixels).unwrap_or_default(), ..Limits::default() },
+    )?;
+    let is_marked = |at: &At| {
+        at.sight.is_some() || at.role.is_control() || matches!(at.role, Role::Menu | Role::Canvas) && !at.is_top()
+    };
+    let in_sight = |at: &At| {
+        let above = |spot| view.windows.iter().find(|over| !over.minimized && over.bounds.contains(spot));
+        at.spot()
+            .and_then(above)
+            .is_some_and(|over| over.id == at.window().id || over.kind == WindowKind::Popup && at.is_in_front())
+    };
+    let mark = |at: At| {
+        // Text from pixels has no margin, and a frame must not touch it.
+        let area = at.bounds?.relative_to(window.bounds).grown(if at.role == Role::Text { 2 } else { 0 });
+        Some((area, numbered(&cx.element(&at).reference[1..], 'e')?))
+    };
+    Ok(view.all().filter(|at| is_marked(at) && in_sight(at)).take(MOST_MARKS).filter_map(mark).collect())
+}
+
 impl Shot {
-    /// The window to capture, and the part of it that is the target.
-    fn subject(&self, cx: &Context) -> Result<(Window, Option<Rect>)> {
-        let Some(target) = &self.target else {
-            let window = cx.scope()?;
-            return Ok((cx.family_of(&window)?.into_iter().rfind(|dialog| dialog.modal).unwrap_or(window), None));
+    /// The window, its picture, the part of that to show, and the point to show in it.
+    fn framing(&self, cx: &Context) -> Result<(Option<Window>, Bitmap, Rect, Option<Point>)> {
+        let image = self.image.as_deref().map(|id| cx.image(id)).transpose()?;
+        let (window, part) = match &image {
+            Some((shown, window)) => (Some(window.clone()), Some(shown.part)),
+            None if self.screen => (None, None),
+            None => subject(cx, self.target.as_deref()).map(|(window, part)| (Some(window), part))?,
         };
-        let mut search = Search::new(target, &|at| at.bounds.is_some())?;
-        if let Target::Window(number) = search.target {
-            return Ok((cx.window_named(number)?, None));
+        let canvas = window.as_ref().map_or_else(|| screen(cx), |window| cx.compose(window))?;
+        let (whole, mut point) = (canvas.area(), None);
+        let mut part = part.unwrap_or(whole);
+        if let Some(region) = &self.region {
+            let [x, y, width, height] = numbers(region, "--region", "X,Y,W,H")?;
+            let plain = Rect::new(part.x.saturating_add(x), part.y.saturating_add(y), width, height);
+            part = image.map_or(plain, |(shown, _)| shown.area(Rect::new(x, y, width, height)));
+        } else if let Some(name) = &self.sector {
+            part = sector(part, parse_sector(name)?);
+        } else if let Some(at) = &self.point {
+            let [x, y] = numbers(at, "--point", "X,Y")?;
+            let plain = Point { x: part.x.saturating_add(x), y: part.y.saturating_add(y) };
+            let at = *point.insert(image.map_or(Ok(plain), |(shown, _)| shown.point([x, y]))?);
+            part = Rect::new(
+                at.x.saturating_sub(AROUND.0),
+                at.y.saturating_sub(AROUND.1),
+                2 * AROUND.0 + 1,
+                2 * AROUND.1 + 1,
+            );
         }
-        let at = cx.find_one(&mut search)?;
-        match at.bounds.filter(|_| at.spot().is_some() || at.window().minimized) {
-            Some(bounds) => Ok((at.window().clone(), Some(bounds.relative_to(at.window().bounds)))),
-            None => Err(Error::new(
-                Code::NotActionable,
-                format!("{} is out of view", cx.element(&at).title()),
-                "try `do TARGET reveal` first",
-            )),
-        }
+        let outside = || {
+            Error::invalid("that lies outside the window", format!("the window is {}x{}", whole.width, whole.height))
+        };
+        let part =
+            part.intersect(whole).filter(|_| point.is_none_or(|point| whole.contains(point))).ok_or_else(outside)?;
+        Ok((window, canvas, part, point))
     }
 }
 
 impl Define for Shot {
     const CLASS: Class = Class::Look;
-    const EXAMPLES: &[&str] = &["shot -o window.png", "shot e9 --max-size 640", "shot w1 --region 0,0,400,300"];
+    const EXAMPLES: &[&str] = &[
+        "shot -o window.png",
+        "shot --marks",
+        "shot --grid",
+        "shot --sector B2 --zoom 3",
+        "shot --image i5d0c41aa --point 310,88",
+    ];
 
     fn check(&self) -> Result<()> {
-        let other_kind = |path: &&PathBuf| path.extension().is_some_and(|kind| !kind.eq_ignore_ascii_case("png"));
-        match self.output.as_ref().filter(other_kind) {
-            Some(path) => Err(Error::invalid(
-                format!("{} is not named as a PNG file", quote(&path.to_string_lossy())),
-                "end its name with .png",
-            )),
-            None => Ok(()),
+        if self.max_size.is_some_and(|most| most < 16) {
+            return Err(Error::invalid("--max-size is too small", "give at least 16 pixels"));
         }
+        if self.zoom.is_some_and(|zoom| !(1..=MOST_ZOOM).contains(&zoom)) {
+            return Err(Error::invalid("that is no zoom", format!("give 1 to {MOST_ZOOM}")));
+        }
+        if [&self.region, &self.sector, &self.point].into_iter().flatten().count() > 1
+            || self.image.is_some() && self.target.is_some()
+        {
+            return Err(Error::invalid(
+                "the picture is described twice",
+                "give one of region, sector and point, in a target or an image",
+            ));
+        }
+        self.sector.as_deref().map(parse_sector).transpose().and(check_png(self.output.as_ref()))
     }
 
     fn run(&self, cx: &Context) -> Result<Picture> {
-        let most = self.max_size.unwrap_or(MAX_SIZE);
-        if most < 16 {
-            return Err(Error::invalid("--max-size is too small", "give at least 16 pixels"));
-        }
-        let region = self.region.as_deref().map(|region| numbers(region, "--region", "X,Y,W,H")).transpose()?;
-        let (window, part) = self.subject(cx)?;
-        let canvas = compose(cx, &window)?;
-        let whole = Rect::new(0, 0, canvas.width() as i32, canvas.height() as i32);
-        let mut part = part.unwrap_or(whole);
-        if let Some([x, y, width, height]) = region {
-            part = Rect::new(part.x.saturating_add(x), part.y.saturating_add(y), width, height);
-        }
-        let outside = || {
-            Error::invalid(
-                "the region lies outside the window",
-                format!("the window is {}x{}", whole.width, whole.height),
-            )
+        let (window, canvas, part, point) = self.framing(cx)?;
+        let room =
+            f64::from(self.max_size.unwrap_or(MAX_SIZE).min(8192)) - if self.grid { f64::from(RULERS.0) } else { 0.0 };
+        let fit = room.max(16.0) / f64::from(part.width.max(part.height));
+        // A zoom inside a zoom goes on from that one. Whole steps keep each pixel a square.
+        let earlier =
+            self.image.as_deref().map(|id| cx.image(id)).transpose()?.map_or(1.0, |(shown, _)| shown.scale.max(1.0));
+        let zoom = self.zoom.map_or(if point.is_some() { earlier.max(POINT_ZOOM.into()) } else { earlier }, |zoom| {
+            f64::from(zoom) * earlier
+        });
+        let scale = zoom.min(if fit >= 2.0 { fit.floor() } else { fit });
+        let placed = |area: Rect| {
+            let (area, times) = (area.relative_to(part), |at: i32| (f64::from(at) * scale).round() as i32);
+            Rect::new(times(area.x), times(area.y), times(area.width).max(1), times(area.height).max(1))
         };
-        let [x, y, width, height] = part
-            .intersect(whole)
-            .map(|at| [at.x, at.y, at.width, at.height].map(i32::unsigned_abs))
-            .ok_or_else(outside)?;
-        let mut image = imageops::crop_imm(&canvas, x, y, width, height).to_image();
-        let scale = (f64::from(most) / f64::from(width.max(height))).min(1.0);
-        if scale < 1.0 {
-            let side = |side: u32| ((f64::from(side) * scale).round() as u32).max(1);
-            image = imageops::resize(&image, side(width), side(height), imageops::FilterType::Triangle);
+        let plain = canvas.crop(part);
+        let mut sheet = Sheet::on(plain.scaled(scale));
+        if let Some(window) = window.as_ref().filter(|_| self.marks) {
+            let shown = marks(cx, window)?.into_iter().filter(|(area, _)| part.contains(area.center()));
+            sheet.marks(&shown.map(|(area, number)| (placed(area), number)).collect::<Vec<_>>());
         }
-        let mut png = Vec::new();
-        image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png).map_err(Error::internal)?;
-        let digest = std::hash::BuildHasher::hash_one(
-            &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(),
-            &png,
-        );
-        let (width, height) = image.dimensions();
+        point.into_iter().for_each(|point| sheet.crosshair(placed(Rect::new(point.x, point.y, 1, 1))));
+        self.grid.then(|| sheet.grid());
+        let picture = sheet.finish();
+        let png = picture.to_png()?;
+        let image = match &window {
+            Some(window) => {
+                cx.keep_image(window, (part, scale), if picture == plain { png.clone() } else { plain.to_png()? }, &png)
+            }
+            None => format!("screen-{:08x}", picture.digest() as u32),
+        };
         Ok(Picture {
             path: PathBuf::new(),
-            image: format!("i{:08x}", digest as u32),
-            width,
-            height,
+            image,
+            width: picture.area().width.unsigned_abs(),
+            height: picture.area().height.unsigned_abs(),
             scale,
-            window: cx.window_info(&window).id,
+            window: window.map(|window| cx.window_info(&window).id).unwrap_or_default(),
             png: BASE64_STANDARD.encode(png),
         })
     }
@@ -193,12 +293,13 @@ impl Display for Picture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "{}: {} {}x{}, scale {}",
-            self.window,
+            "{}: {} {}x{}, scale {}, image {}",
+            if self.window.is_empty() { "screen" } else { &self.window },
             quote(&self.path.to_string_lossy()),
             self.width,
             self.height,
-            (self.scale * 1000.0).round() / 1000.0
+            (self.scale * 1000.0).round() / 1000.0,
+            self.image
         )
     }
 }

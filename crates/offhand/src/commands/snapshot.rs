@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use clap::{Args, ValueEnum};
-use offhand_core::{Error, Limits, Result, quote};
+use offhand_core::{Error, Limits, Pixels, Result, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,11 +24,26 @@ const LEAST_BUDGET: usize = 100;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Source {
-    /// Whatever the window offers
+    /// The tree, and pixels where that is blank
     #[default]
     Auto,
     /// The accessibility tree
     Tree,
+    /// Pixels alone
+    Pixels,
+    /// The tree, and all that pixels add to it
+    All,
+}
+
+impl From<Source> for Pixels {
+    fn from(source: Source) -> Self {
+        match source {
+            Source::Auto => Self::Blanks,
+            Source::Tree => Self::Never,
+            Source::Pixels => Self::Only,
+            Source::All => Self::Also,
+        }
+    }
 }
 
 /// Show a window as a tree of elements with refs
@@ -140,9 +155,11 @@ impl Snapshot {
         tree
     }
 
-    fn diff(cx: &Context) -> Result<Option<Tree>> {
+    fn diff(&self, cx: &Context) -> Result<Option<Tree>> {
         let window = cx.scope()?;
-        let Some(before) = cx.session(|session| session.seen.clone()).filter(|seen| seen.root.id == window.id) else {
+        let Some(before) = cx.session(|session| session.seen.clone()).filter(|seen| {
+            seen.root.id == window.id && (self.source == Source::Auto || seen.limits.pixels == self.source.into())
+        }) else {
             return Ok(None);
         };
         let after = cx.read(&window, Limits { until: None, ..before.limits.clone() })?;
@@ -159,9 +176,10 @@ impl Snapshot {
     }
 
     fn limits(&self, cx: &Context) -> Limits {
+        let pixels = if self.raw && self.source == Source::Auto { Pixels::Never } else { self.source.into() };
         match self.all {
-            true => Limits { exact_rows: usize::MAX, ..cx.deep_limits() },
-            false => Limits { rows: self.whole_rows(), exact_rows: self.whole_rows(), ..Limits::default() },
+            true => Limits { exact_rows: usize::MAX, pixels, ..cx.deep_limits() },
+            false => Limits { rows: self.whole_rows(), exact_rows: self.whole_rows(), pixels, ..Limits::default() },
         }
     }
 }
@@ -197,7 +215,7 @@ impl Define for Snapshot {
             }
         }
         // With nothing to compare with, all of it is new.
-        if let Some(changes) = if self.diff { Self::diff(cx)? } else { None } {
+        if let Some(changes) = if self.diff { self.diff(cx)? } else { None } {
             return Ok(changes);
         }
         if let Some(root) = &self.root {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::click::{keys_on, press};
-use super::{Class, Define, choose, office};
+use super::{Class, Define, choose, office, sighted};
 use crate::client::Link;
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check, Context, Effect, Search, Way};
@@ -258,6 +258,7 @@ impl Define for Type {
         let writable = |at: &At| at.has(Traits::EDITABLE) && at.has(Traits::TEXT);
         let suits = |at: &At| {
             writable(at)
+                || at.sight.is_some() && at.role.is_field()
                 || matches!(at.role, Role::SpinButton | Role::Slider | Role::ComboBox)
                 || office::is_sheet_cell(at)
         };
@@ -270,6 +271,9 @@ impl Define for Type {
         let empty = at.has(Traits::ORDERED) && at.has(Traits::EDITABLE) && at.value.as_deref() == Some("");
         let counted = at.number.is_some() && self.secret.is_none() && !self.paste && !empty;
         let mut seen = match number(&text).filter(|_| counted && !self.append && !self.insert) {
+            _ if at.sight.is_some() && at.role != Role::ComboBox => {
+                sighted::type_into(cx, &mut acting, &at, self, &text)?
+            }
             _ if at.role == Role::Cell && (office::is_sheet_cell(&at) || at.has(Traits::EDITABLE)) => {
                 if self.append || self.insert || self.paste || self.secret.is_some() {
                     return Err(Error::invalid(

@@ -6,15 +6,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, quote};
+use offhand_core::{Code, Deadline, Error, Limits, Rect, Result, Role, States, Window, quote};
+use offhand_vision::{Bitmap, Difference};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Define, Notification, notifications};
+use super::{Class, Define, Notification, notifications, numbers, shot};
 use crate::engine::diff::differences;
 use crate::engine::selector::{Target, prefer};
 use crate::engine::view::{At, View};
-use crate::engine::{Context, Search, names};
+use crate::engine::{Context, Search, names, slips};
 use crate::{Element, WindowInfo};
 
 /// A window is stable once it has not changed for this long.
@@ -50,6 +51,15 @@ pub struct Wait {
     /// The window has stopped changing
     #[arg(long)]
     pub stable: bool,
+    /// The pixels of the target or window have changed
+    #[arg(long)]
+    pub pixels: bool,
+    /// With --pixels, only this part: X,Y,W,H
+    #[arg(long, value_name = "X,Y,W,H", requires = "pixels")]
+    pub region: Option<String>,
+    /// With --pixels, since the shot of this id, and not since now
+    #[arg(long, value_name = "ID", requires = "pixels", conflicts_with = "target")]
+    pub image: Option<String>,
 }
 
 impl Wait {
@@ -101,6 +111,47 @@ struct Waiting<'a> {
     pid: u32,
     next_deep: Cell<Deadline>,
     unchanged: Option<(Arc<View>, Instant)>,
+    watched: Option<Watched>,
+}
+
+/// A part of a window, as it was.
+struct Watched {
+    window: Window,
+    part: Rect,
+    then: Bitmap,
+}
+
+impl Watched {
+    fn new(cx: &Context, wait: &Wait) -> Result<Self> {
+        let region = wait.region.as_deref().map(|region| numbers(region, "--region", "X,Y,W,H")).transpose()?;
+        let region = region.map(|[x, y, width, height]| Rect::new(x, y, width, height));
+        let (window, whole, then, part) = match &wait.image {
+            Some(id) => {
+                let (shown, window) = cx.image(id)?;
+                (window, shown.part, shown.pixels()?, region.map(|region| shown.area(region)))
+            }
+            None => {
+                let (window, own) = shot::subject(cx, wait.target.as_deref())?;
+                let (all, own) = (cx.compose(&window)?, own.unwrap_or(window.bounds.relative_to(window.bounds)));
+                let placed = |region: Rect| Rect {
+                    x: own.x.saturating_add(region.x),
+                    y: own.y.saturating_add(region.y),
+                    ..region
+                };
+                (window, all.area(), all, Some(region.map_or(own, placed)))
+            }
+        };
+        let outside = || Error::invalid("the region lies outside what is watched", "see `shot --grid`");
+        let part = part.unwrap_or(whole).intersect(whole).ok_or_else(outside)?;
+        Ok(Self { window, part, then: then.crop(part.relative_to(whole)) })
+    }
+
+    fn look(&self, cx: &Context) -> Look<WindowInfo> {
+        let window = cx.family_of(&self.window)?.into_iter().next().unwrap_or(self.window.clone());
+        let changed =
+            cx.compose(&window)?.crop(self.part).difference(&self.then, self.then.area()) == Difference::Drawn;
+        Ok(changed.then(|| cx.window_info(&window)).ok_or("the pixels are as they were".into()))
+    }
 }
 
 type Look<T> = Result<Result<T, String>>;
@@ -111,7 +162,9 @@ impl Waiting<'_> {
         let (wanted, cx) = (names::normal(text), self.cx);
         let inside = |at: &At| at.role != Role::Row && within.is_none_or(|outer| at == outer || at.is_inside(outer));
         for at in view.all().filter(inside) {
+            let misread = |text: &str| slips::skeleton(text).contains(&slips::skeleton(&wanted));
             if names::contains(&at.name, &wanted)
+                || at.sight.is_some() && (misread(&at.name) || misread(at.text()))
                 || at.value.is_some() && names::contains(&cx.whole_text(&at)?, &wanted)
             {
                 return Ok(Some(at));
@@ -229,7 +282,12 @@ impl Waiting<'_> {
         if let Some(gone) = &wait.gone {
             met!(self.gone(gone));
         }
-        let mut target = met!(self.target());
+        if let Some(watched) = &self.watched {
+            waited.window = Some(met!(watched.look(self.cx)));
+        }
+        // What was read from pixels is gone once they have changed.
+        let only_watched = wait.pixels && wait.text.is_none() && wait.state.is_none() && wait.value.is_none();
+        let mut target = if only_watched { None } else { met!(self.target()) };
         if wait.text.is_some() || wait.stable {
             let view = if let Some(at) = &target { at.view.clone() } else { met!(self.view()) };
             if let Some(text) = &wait.text {
@@ -263,17 +321,21 @@ impl Define for Wait {
         "wait Save --state enabled",
         "wait --gone Loading --timeout 1m",
         "wait --title 'Save As'",
+        "wait canvas: --pixels",
     ];
 
     fn check(&self) -> Result<()> {
         let texts = [&self.target, &self.text, &self.gone, &self.title, &self.notification];
-        if texts.iter().all(|text| text.is_none()) && !self.stable
+        if texts.iter().all(|text| text.is_none()) && !self.stable && !self.pixels
             || texts.iter().any(|text| text.as_ref().is_some_and(|text| text.trim().is_empty()))
         {
             return Err(Error::invalid(
                 "there is nothing to wait for",
-                "give a target, --text, --gone, --title, --notification or --stable",
+                "give a target, --text, --gone, --title, --notification, --stable or --pixels",
             ));
+        }
+        if !self.pixels && (self.region.is_some() || self.image.is_some()) {
+            return Err(Error::invalid("a region or image is for watching pixels", "add --pixels"));
         }
         if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
             return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
@@ -292,6 +354,7 @@ impl Define for Wait {
             pid: 0,
             next_deep: Cell::new(Deadline::after(DEEP_PAUSE)),
             unchanged: None,
+            watched: self.pixels.then(|| Watched::new(cx, self)).transpose()?,
         };
         let waited = cx.retry(cx.deadline, || {
             Ok(waiting.look()?.map_err(|state| {

@@ -6,14 +6,16 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use offhand_core::{
-    Action, Code, Deadline, Delivery, Error, Held, Input, Key, LaunchSpec, Limits, NodeId, Result, Role, Route, States,
-    Traits, Window, WindowOp,
+    Action, Code, Deadline, Delivery, Error, Held, Input, Key, LaunchSpec, Limits, NodeId, Pixels, Result, Role, Route,
+    States, Traits, Window, WindowOp,
 };
 use serde::{Deserialize, Serialize};
 
 use super::diff::differences;
 use super::focus::FocusGuard;
 use super::reach::Concern;
+use super::redraw::Before;
+use super::sight::is_sighted;
 use super::view::{At, View};
 use super::{Context, Engine, POLL, Search, scope};
 use crate::element::{Change, Element, write_changes};
@@ -125,6 +127,8 @@ pub(crate) struct Acting<'a> {
     latest: Arc<View>,
     /// What has been approved and not yet sent.
     approved: Vec<Concern>,
+    /// The pixels of what the app draws itself, if the target is or holds that.
+    pub drawn: Option<Before>,
     pub limits: Limits,
     /// How long what it presses may stay down.
     pub hold_time: Duration,
@@ -160,6 +164,7 @@ impl<'a> Context<'a> {
             lag,
             latest: before.clone(),
             approved: Vec::new(),
+            drawn: None,
             hold_time: super::holds::USUAL,
             lock,
         })
@@ -211,7 +216,9 @@ impl<'a> Context<'a> {
         self.note_baseline(&at.view);
         self.aim_at(&at);
         self.show_target(&at, &self.platform().windows()?);
-        Ok((self.acting(&at.view, Some(lock))?, at))
+        let mut acting = self.acting(&at.view, Some(lock))?;
+        acting.drawn = Before::of(self, &at);
+        Ok((acting, at))
     }
 
     /// Starts an app, and reads its window once that has come to rest.
@@ -277,13 +284,28 @@ impl Acting<'_> {
         outcome.map_err(|error| self.blame(error))
     }
 
+    /// What has yet to be approved in a way.
+    fn concerns(&self, way: &Way, alone: bool) -> Result<Vec<Concern>> {
+        let mut views = vec![self.latest.clone()];
+        // Looking at pixels alone is no way round what the tree tells.
+        if self.limits.pixels == Pixels::Only {
+            views.push(self.cx.read(&self.latest.root, Limits { pixels: Pixels::Never, ..self.limits.clone() })?);
+        }
+        let mut concerns: Vec<Concern> = Vec::new();
+        for view in views {
+            view.tops().try_for_each(|top| self.cx.check_no_terminal(&top, way))?;
+            concerns.extend(self.cx.concerns(&view, way, alone)?);
+        }
+        concerns.retain(|concern| !self.approved.contains(concern));
+        Ok(concerns)
+    }
+
     /// Lets a way through, after confirmation if what it reaches needs that.
     fn authorize(&mut self, way: &Way, alone: bool) -> Result<()> {
         let cx = self.cx;
-        self.latest.tops().try_for_each(|top| cx.check_no_terminal(&top, way))?;
-        let mut concerns = cx.concerns(&self.latest, way, alone)?;
-        concerns.retain(|concern| !self.approved.contains(concern));
-        let what: Vec<&str> = concerns.iter().map(|concern| concern.what.as_str()).collect();
+        let concerns = self.concerns(way, alone)?;
+        let mut what: Vec<&str> = concerns.iter().map(|concern| concern.what.as_str()).collect();
+        what.dedup();
         let question = format!(
             "{} in {} ({})",
             what.join(" or "),
@@ -297,9 +319,7 @@ impl Acting<'_> {
             self.lock = held.map(|pid| cx.lock_app(pid)).transpose()?;
             self.guard = Some(cx.guard(&self.latest.windows)?);
             self.latest = cx.read(&self.latest.root, self.limits.clone())?;
-            let mut again = cx.concerns(&self.latest, way, alone)?;
-            again.retain(|concern| !self.approved.contains(concern));
-            if again != concerns {
+            if self.concerns(way, alone)? != concerns {
                 return Err(Error::new(
                     Code::StaleRef,
                     "the window changed while the person was asked",
@@ -347,6 +367,10 @@ impl Acting<'_> {
     fn deliver(&self, way: &Way, route: Route) -> Result<Delivery> {
         let (cx, borrows) = (self.cx, route == Route::Foreground);
         match way {
+            Way::Semantic(node, _) if is_sighted(node) => Ok(Delivery::Unsuited),
+            Way::Input(_, steps) if matches!(steps.first(), Some(Input::Focus(node)) if is_sighted(node)) => {
+                Ok(Delivery::declined("only a click gives the focus to what was read from pixels"))
+            }
             Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
             Way::Input(_, steps)
                 if borrows
@@ -461,14 +485,23 @@ impl Acting<'_> {
     ) -> Result<Arc<View>> {
         let (pulse, pid) = (self.cx.platform().pulse(), self.before.root.pid);
         let patience = Deadline::after(self.lag.left() + patience.min(self.cx.timeout.max(SHOW_TIME)));
+        let before = self.before.clone();
+        let was_sighted = |top: &At| before.top_of(top.window().id).is_some_and(|old| old.has(Traits::SIGHTED));
         let (content_time, mut second_looks) = (Deadline::after(VERIFY_TIME), 2);
         loop {
             let view = self.look()?;
             let mark = pulse.mark();
             let done = done(&view).map_err(|error| self.blame(error))?;
             let was_blank = |top: &At| self.before.top_of(top.window().id).is_some_and(|old| old.blank.is_some());
+            // Where the window that it belongs to has no tree, a dialog will get none either.
+            let has_tree = view.top_of(view.root.id).is_some_and(|root| !root.has(Traits::SIGHTED));
+            let is_bare = |top: &At| {
+                top.blank.is_some() || top.has(Traits::SIGHTED) && (has_tree || top.parts().next().is_none())
+            };
             let unready = !content_time.passed()
-                && view.tops().any(|top| top.blank.is_some() && top.role != Role::Menu && !was_blank(&top));
+                && view
+                    .tops()
+                    .any(|top| is_bare(&top) && top.role != Role::Menu && !was_blank(&top) && !was_sighted(&top));
             // A dialog may have opened or closed while its app was too busy to answer.
             let ids =
                 |windows: &[Window]| windows.iter().map(|window| window.id).collect::<std::collections::HashSet<_>>();
@@ -517,7 +550,8 @@ impl Acting<'_> {
     }
 
     pub fn effect(&self, after: &Arc<View>) -> Effect {
-        if differences(&self.before, after).is_empty() { Effect::Sent } else { Effect::Changed }
+        let redrawn = || self.drawn.as_ref().is_some_and(|before| before.has_changed(self.cx));
+        if !differences(&self.before, after).is_empty() || redrawn() { Effect::Changed } else { Effect::Sent }
     }
 
     /// Waits for any change, for an action that has no intended state to read back.
@@ -529,7 +563,10 @@ impl Acting<'_> {
     pub fn watch_after(&mut self, step: &Arc<View>) -> Result<(Effect, Arc<View>)> {
         let before = self.before.clone();
         let differs = |view: &Arc<View>| [&before, step].iter().all(|earlier| !differences(earlier, view).is_empty());
-        let view = self.observe(SHOW_TIME, |view| Ok(differs(view)))?;
+        let (cx, drawn) = (self.cx, self.drawn.take());
+        let redrawn = || Arc::ptr_eq(&before, step) && drawn.as_ref().is_some_and(|before| before.has_changed(cx));
+        let view = self.observe(SHOW_TIME, |view| Ok(differs(view) || redrawn()))?;
+        self.drawn = drawn;
         Ok((self.effect(&view), view))
     }
 
@@ -537,6 +574,8 @@ impl Acting<'_> {
     pub fn report(mut self, did: &str, target: &At, (effect, after): (Effect, Arc<View>)) -> Acted {
         let (changes, changes_omitted) = self.cx.changes(&differences(&self.before, &after));
         self.cx.aim_at(target);
+        // Pixels show that something has happened, and never that a control is in a state.
+        let effect = if effect == Effect::Verified && target.sight.is_some() { self.effect(&after) } else { effect };
         let now = after.get(&target.id).filter(|now| now.name == target.name);
         let target = self.cx.element(now.as_ref().unwrap_or(target));
         let (back, route) =

@@ -10,13 +10,17 @@ mod focus;
 mod gate;
 pub(crate) mod holds;
 pub(crate) mod names;
+pub(crate) mod pictures;
 pub(crate) mod present;
 mod privacy;
 pub(crate) mod reach;
+mod redraw;
 mod refs;
 mod resolve;
 mod scope;
 pub(crate) mod selector;
+pub(crate) mod sight;
+pub(crate) mod slips;
 mod surroundings;
 mod sweep;
 pub(crate) mod view;
@@ -75,6 +79,8 @@ pub(crate) struct Engine {
     secrets: Secrets,
     salt: std::hash::RandomState,
     overlay: Overlay,
+    eyes: sight::Eyes,
+    album: Mutex<pictures::Album>,
     /// Counts the times that the foreground has been taken on purpose.
     borrows: Arc<AtomicU64>,
     pub holds: Arc<holds::Holds>,
@@ -109,6 +115,8 @@ impl Engine {
             secrets: Secrets::new(),
             salt: Default::default(),
             overlay: Overlay::new(),
+            eyes: sight::Eyes::new(),
+            album: Mutex::default(),
             borrows: Arc::default(),
             installed: Mutex::default(),
             platform,
@@ -308,6 +316,7 @@ impl<'a> Context<'a> {
             Capability::checked("profile", profile),
             Capability::checked("pause", self.check_paused().map(|()| "not paused".into())),
         ];
+        checks.push(Capability::checked("pixels", Ok(self.sight_status())));
         checks.extend(self.platform().capabilities(&self.windows().unwrap_or_default(), repair, self.deadline));
         checks
     }
@@ -332,9 +341,10 @@ impl<'a> Context<'a> {
         let all = self.windows()?;
         let family = scope::family(&all, root.id);
         let root = family.first().cloned().ok_or_else(|| scope::closed(root))?;
-        let mut trees = Vec::new();
+        let mut trees: Vec<(Window, Node)> = Vec::new();
         for window in family {
-            match self.platform().fetch(&window, &limits, deadline) {
+            let bare = trees.first().is_some_and(|(_, tree)| tree.has(offhand_core::Traits::SIGHTED));
+            match self.fetch(&window, &limits, bare, if bare { self.call_deadline() } else { deadline }) {
                 Ok(tree) => trees.push((window, tree)),
                 Err(error) if error.code == Code::WindowNotFound && window.id != root.id => {}
                 Err(error) => return Err(error),

@@ -59,6 +59,7 @@ fn cut_cells(mut cells: Vec<String>, style: Style) -> Vec<String> {
 fn is_operable(node: &Node) -> bool {
     node.role.is_control() && !node.is(States::READONLY)
         || node.role.is_collection()
+        || node.sight.is_some()
         || matches!(node.role, Role::Menu | Role::Canvas)
 }
 
@@ -86,7 +87,10 @@ pub(crate) fn bare(at: &At, style: Style) -> Element {
         value: at.value.clone().filter(|_| !at.is(States::SECRET)),
         states: at.states.names(),
         actions: at.actions.clone(),
-        source: "tree".into(),
+        source: if at.sight.is_some() { "pixels" } else { "tree" }.into(),
+        exact: at.sight.map(|_| false),
+        color: at.sight.map(|sight| sight.color.into()),
+        shape: at.sight.filter(|sight| !sight.shape.is_empty()).map(|sight| sight.shape.into()),
         bounds: at.bounds.map(|bounds| if at.is_top() { bounds } else { bounds.relative_to(window.bounds) }),
         app: (at.is_top() && window.kind != WindowKind::Popup && window.owner.is_none()).then(|| window.app.clone()),
         ..Element::default()
@@ -110,6 +114,7 @@ pub(crate) fn bare(at: &At, style: Style) -> Element {
     }
     element.note = match &at.blank {
         Some(remedy) => Some(format!("no tree for its content: {remedy}")),
+        None if at.has(Traits::SIGHTED) => Some("read from pixels".into()),
         None if at.has(Traits::PARTIAL) => Some("the app exposes only the rows near those in view".into()),
         None if at.has(Traits::SHEET) => Some("a spreadsheet, from A1; read it with --range A1:C20".into()),
         None if at.is_top() && window.minimized => Some("minimized".into()),

@@ -84,11 +84,14 @@ impl Context<'_> {
             if at.is_top() && at.blank.is_some() && at.window().kind != WindowKind::Popup && !masker.patterns.is_empty()
             {
                 return Err(denied(format!(
-                    "{} has no tree, so what `redact` masks cannot be found in its picture",
+                    "{} has no tree and its pixels cannot be read, so what `redact` masks cannot be found in its picture",
                     quote(&at.name)
                 )));
             }
-            let unknown = !masker.patterns.is_empty() && (at.unread > 0 || at.blank.is_some());
+            // A wide icon may be text that could not be read.
+            let illegible = at.sight.is_some_and(|sight| sight.shape == "icon")
+                && at.bounds.is_some_and(|own| own.width > 3 * own.height);
+            let unknown = !masker.patterns.is_empty() && (at.unread > 0 || at.blank.is_some() || illegible);
             let further_on = || {
                 Ok::<_, offhand_core::Error>(
                     at.length > Limits::TEXT && self.whole_text(&at)? != self.unmasked_text(at.receiver())?.content,

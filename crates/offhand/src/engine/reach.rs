@@ -154,6 +154,11 @@ impl Reach<'_> {
             at.role.is_pressable() || matches!(at.role, Role::Option | Role::Text | Role::Image | Role::ListItem);
         // A button that shows only a sign says what it does in its tooltip.
         let label = if at.name.contains(char::is_alphabetic) { &at.name } else { &at.description };
+        // What looks like a field may be a button whose label is at its left.
+        if at.sight.is_some() {
+            let written = at.value.as_ref().unwrap_or(&at.name);
+            return (runs || at.value.is_some()) && written.len() < 60 && self.cx.policy.may_confirm_label(written);
+        }
         runs && (at.role.is_pressable() || label.len() < 60)
             && !at.is(States::DISABLED)
             && self.cx.policy.confirms_label(label)
@@ -165,6 +170,7 @@ impl Reach<'_> {
             at.lineage().find(|above| (above == at || above.role.is_pressable()) && self.is_weighty(above))
         {
             let name = if at.name.contains(char::is_alphabetic) { &at.name } else { &at.description };
+            let name = at.value.as_ref().filter(|_| at.sight.is_some()).unwrap_or(name);
             let what = format!(
                 "{}press {} {}",
                 if certain { "" } else { "possibly " },
@@ -329,6 +335,7 @@ impl Reach<'_> {
     fn focus(&self, view: &Arc<View>, window: &Window, given: Option<&NodeId>) -> Result<Option<At>> {
         let focused = match given {
             Some(node) => Some(node.clone()),
+            None if view.top_of(window.id).is_some_and(|top| top.has(Traits::SIGHTED)) => None,
             None => {
                 let candidates: Vec<NodeId> = view
                     .all()

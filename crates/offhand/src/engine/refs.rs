@@ -6,7 +6,7 @@ use std::io::{Read, Seek, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use offhand_core::{Code, Error, NodeId, Pin, Result, Role, Traits, Window, WindowId};
+use offhand_core::{Code, Error, NodeId, Pin, Pixels, Result, Role, Traits, Window, WindowId};
 
 use super::view::At;
 
@@ -25,7 +25,7 @@ pub(crate) struct Identity {
     name: String,
     /// The text of the row that it is in.
     row: String,
-    /// Tells apart what reads the same only because it is masked.
+    /// Tells apart what reads the same because it is masked, or was read from pixels.
     masked: u64,
 }
 
@@ -40,7 +40,9 @@ impl Identity {
             window: at.window().id,
             role: at.role,
             name: if named { at.name.clone() } else { String::new() },
-            masked: row.as_ref().map_or(0, |row| row.masked) ^ if named && !at.role.is_field() { at.masked } else { 0 },
+            masked: at.sight.map_or(0, |sight| sight.beside)
+                ^ row.as_ref().map_or(0, |row| row.masked)
+                ^ if named && !at.role.is_field() { at.masked } else { 0 },
             row: row.map(|row| row.name.clone()).unwrap_or_default(),
         }
     }
@@ -52,6 +54,7 @@ pub(crate) struct Known {
     pub identity: Identity,
     pub pins: Vec<Pin>,
     pub folded: bool,
+    pub pixels: Pixels,
 }
 
 impl Known {
@@ -103,7 +106,8 @@ impl Refs {
             self.last.0 += 1;
             self.last.0
         });
-        self.known.insert(number, Known { identity, pins: at.pins(), folded: at.has(Traits::FOLDED) });
+        let pixels = if at.sight.is_some() { at.view.limits.pixels } else { Pixels::default() };
+        self.known.insert(number, Known { identity, pins: at.pins(), folded: at.has(Traits::FOLDED), pixels });
         if self.known.len() > MOST
             && let Some((_, oldest)) = self.known.pop_first()
         {

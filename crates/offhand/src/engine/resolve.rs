@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Code, Error, Limits, Result, Role, States, Traits, Window, quote};
+use offhand_core::{Code, Error, Limits, Pixels, Result, Role, States, Traits, Window, quote};
 
 use super::Context;
 use super::refs::{Identity, Known, stale};
 use super::selector::{Selector, Target, prefer, unique_selector};
+use super::sight::is_sighted;
+use super::slips;
 use super::view::{At, Blocker, View};
 
 /// What an attempt gives: the element, or why not yet and which process to watch.
@@ -80,7 +82,9 @@ impl<'a> Context<'a> {
         let read = |limits| {
             self.read(&head, limits).map_err(|error| if error.code == Code::WindowNotFound { closed() } else { error })
         };
-        let limits = |pins| Limits { pins, folded: search.limits.folded || known.folded, ..search.limits.clone() };
+        let pixels = if known.pixels == Pixels::default() { search.limits.pixels } else { known.pixels };
+        let limits =
+            |pins| Limits { pins, pixels, folded: search.limits.folded || known.folded, ..search.limits.clone() };
         let mut view = read(limits(known.pins.clone()))?;
         // Rows above it may have come or gone.
         if view.get(&known.identity.node).is_none()
@@ -101,6 +105,7 @@ impl<'a> Context<'a> {
             {
                 Ok(Err((self.behind(&format!("@e{number}"), &Blocker::Element(modal)), head.pid)))
             }
+            (None, _) if is_sighted(&known.identity.node) => Err(stale(number, "the window looks different there now")),
             (None, _) => Err(stale(number, "it was removed or is hidden now")),
         }
     }
@@ -136,7 +141,7 @@ impl<'a> Context<'a> {
             _ => false,
         };
         if undecided && view.is_cut() && search.searched.is_none() {
-            let deep = self.read(window, self.deep_limits())?;
+            let deep = self.read(window, Limits { pixels: search.limits.pixels, ..self.deep_limits() })?;
             search.searched = Some(deep.all().all(|at| at.unread == 0 || at.has(Traits::SHEET)));
             found = best(&deep);
             if let [only] = &found[..] {
@@ -145,6 +150,20 @@ impl<'a> Context<'a> {
                 view = self.read(window, search.limits.clone())?;
                 found = view.get(&only.id).filter(|again| again.name == only.name).into_iter().collect();
             }
+        }
+        // Its twin may have been misread.
+        if let [only] = &found[..]
+            && only.sight.is_some()
+            && !selector.counts()
+        {
+            let (name, own) = (slips::skeleton(&only.name), only.clone());
+            let is_twin = |at: &At| {
+                at.name != own.name
+                    && at.role == own.role
+                    && at.blocker().is_none()
+                    && slips::skeleton(&at.name) == name
+            };
+            found.extend(view.all().filter(|at| at.sight.is_some() && is_twin(at)));
         }
         let (source, unfinished) = (quote(&selector.source), search.searched == Some(false));
         match &found[..] {

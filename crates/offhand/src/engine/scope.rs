@@ -49,6 +49,7 @@ impl Context<'_> {
         self.engine.refs.lock().keep(&all);
         let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
         self.engine.uncovered.lock().retain(|id, _| is_open(id));
+        self.engine.eyes.keep(is_open);
         let count = all.len();
         all.retain(|window| self.may_see(&window.app));
         // A task bar shows the titles of the windows that are hidden.

@@ -7,7 +7,7 @@ use rmcp::model::ContentBlock;
 use serde_json::Value;
 
 use crate::client::Link;
-use crate::commands::{Entry, Picture};
+use crate::commands::Entry;
 
 const MOST_PIXELS: u64 = 2000;
 /// Base64 makes this 960,000, which leaves room for the message around it.
@@ -29,13 +29,14 @@ fn fit(png: Vec<u8>) -> Result<(Vec<u8>, &'static str)> {
     Err(Error::invalid("the picture does not fit a message", "give a smaller max_size"))
 }
 
+/// Runs `shot`, or `find` with a sheet.
 pub(super) fn shot(entry: &Entry, mut args: Value, link: &Link) -> Result<Vec<ContentBlock>> {
     if args["max_size"].as_u64().is_some_and(|size| size > MOST_PIXELS) {
         args["max_size"] = MOST_PIXELS.into();
     }
     let outcome = (entry.call)(args, link)?;
-    let picture: Picture = serde_json::from_value(outcome.data).map_err(Error::internal)?;
-    let (bytes, kind) = fit(std::fs::read(&picture.path).map_err(Error::internal)?)?;
+    let path = outcome.data["path"].as_str().or(outcome.data["sheet"].as_str()).unwrap_or_default();
+    let (bytes, kind) = fit(std::fs::read(path).map_err(Error::internal)?)?;
     Ok(vec![ContentBlock::text(outcome.text.trim_end()), ContentBlock::image(BASE64_STANDARD.encode(bytes), kind)])
 }
 

@@ -56,7 +56,7 @@ impl Server {
         let (entry, args, options) = tools::read_call(name, arguments)?;
         let options = Options { profile: self.options.profile.clone(), ..options };
         let link = Link { ask, client: &self.client, options, cancelled: Some(cancelled), confined: true };
-        if self.images && entry.name == Shot::NAME {
+        if self.images && (entry.name == Shot::NAME || args["sheet"].is_string()) {
             return images::shot(entry, args, &link).map(CallToolResult::success);
         }
         let outcome = (entry.call)(args, &link)?;

@@ -1,6 +1,6 @@
 //! Labels that destroy, send or pay.
 
-use crate::engine::names;
+use crate::engine::{names, slips};
 
 /// English, German, French, Spanish, Russian, Chinese, Japanese and Korean, with `|` between entries.
 const BUILT_IN: &[&str] = &[
@@ -41,9 +41,27 @@ pub(super) fn is_weighty<'a>(label: &str, own: impl Iterator<Item = &'a str>) ->
     phrases.any(|phrase| forms.iter().any(|form| has_phrase(form, &phrase)))
 }
 
+/// The same for a label that OCR has read. It may have lost spaces, so a long phrase counts inside a word too.
+pub(super) fn may_be_weighty<'a>(label: &str, own: impl Iterator<Item = &'a str>) -> bool {
+    let own: Vec<&str> = own.collect();
+    let words: Vec<String> = label.split(|c: char| !c.is_alphanumeric() && c != '|').map(slips::skeleton).collect();
+    let is_in = |phrase: &str| {
+        phrase.chars().count() >= 6 && slips::nearly_contains(label, phrase) || words.contains(&slips::skeleton(phrase))
+    };
+    is_weighty(label, own.iter().copied())
+        || BUILT_IN.iter().flat_map(|language| language.split('|')).chain(own).any(is_in)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_misread_label_still_counts() {
+        let weighty = |label| may_be_weighty(label, ["Post invoice"].into_iter());
+        assert!(["De1ete all", "Deleteall", "Defete", "5end", "Postinvoice", "全部删除"].map(weighty) == [true; 6]);
+        assert!(["Save", "Sender", "Express", "Customer", "Ready", "Order saved"].map(weighty) == [false; 6]);
+    }
 
     #[test]
     fn whole_words_count_where_the_script_has_words() {

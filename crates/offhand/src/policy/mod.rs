@@ -225,6 +225,11 @@ impl Policy {
         labels::is_weighty(label, self.profiles().flat_map(|profile| &profile.confirm_labels).map(String::as_str))
     }
 
+    /// The same for a label that may have been misread.
+    pub fn may_confirm_label(&self, label: &str) -> bool {
+        labels::may_be_weighty(label, self.profiles().flat_map(|profile| &profile.confirm_labels).map(String::as_str))
+    }
+
     pub fn confirms_key(&self, chord: Chord) -> bool {
         let keys = self.profiles().flat_map(|profile| &profile.confirm_keys);
         keys.filter_map(|key| key.trim().parse::<Chord>().ok()).any(|key| key.is_like(chord))

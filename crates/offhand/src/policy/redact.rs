@@ -7,6 +7,8 @@ use offhand_core::{Node, NodeId, States, quote};
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
+use crate::engine::slips;
+
 const BUILT_IN: &[(&str, &str)] = &[
     ("email", r"[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+"),
     ("card", r"\d(?:[ \u{a0}-]?\d){12,}"),
@@ -73,6 +75,16 @@ impl Masker {
         text.char_indices().map(|(at, c)| if hidden[at] { '*' } else { c }).collect()
     }
 
+    /// A slip of OCR can end a match early, so all of a line is masked if any reading of it has one.
+    fn mask_misread<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        // A field shows only a part of a long secret.
+        let shows = |secret: &String| {
+            slips::nearly_contains(text, secret) || text.len() >= 6 && slips::nearly_contains(secret, text)
+        };
+        let matches = slips::readings(text).iter().any(|reading| matches!(self.mask(reading), Cow::Owned(_)));
+        if matches || self.secrets.iter().any(shows) { "*".repeat(text.chars().count()).into() } else { text.into() }
+    }
+
     /// Masks a tree, and leaves a digest in each node that had something to hide.
     pub fn mask_tree(&self, node: &mut Node) {
         if self.is_idle() {
@@ -85,7 +97,7 @@ impl Masker {
         let texts = [&mut node.name, &mut node.description, &mut node.placeholder, &mut node.automation_id];
         let header = node.grid.iter_mut().flat_map(|grid| &mut grid.header);
         for text in texts.into_iter().chain(&mut node.value).chain(header) {
-            if let Cow::Owned(masked) = self.mask(text) {
+            if let Cow::Owned(masked) = if node.sight.is_some() { self.mask_misread(text) } else { self.mask(text) } {
                 node.masked = self.salt.hash_one((node.masked, &text)) | 1;
                 (*text, node.number) = (masked, None);
             }
@@ -97,7 +109,7 @@ impl Masker {
     pub fn mask_reply(&self, reply: &mut Value) {
         const OWN: &[&str] = &[
             "ref", "role", "states", "source", "effect", "route", "op", "code", "retry", "png", "image", "window",
-            "owner", "id",
+            "owner", "id", "color", "shape",
         ];
         match reply {
             _ if self.is_idle() => {}
@@ -147,6 +159,14 @@ mod tests {
         for plain in ["A-00017", "1,234,567.50", "2026-12-25 10:30", "Buyer 1999", "01.02.2024", "640x480"] {
             assert_eq!(masker.mask(plain), plain);
         }
+    }
+
+    #[test]
+    fn what_ocr_has_misread_is_masked_all_the_same() {
+        for private in ["Card 4111 111l 1111 1111", "ada @example.org", "EMP-O42", "s3cret"] {
+            assert_eq!(masker().mask_misread(private), "*".repeat(private.chars().count()));
+        }
+        assert_eq!(masker().mask_misread("Order saved"), "Order saved");
     }
 
     #[test]

@@ -35,6 +35,7 @@ mod office;
 mod pages;
 mod pause;
 mod person;
+mod pixels;
 mod pointer;
 mod privacy;
 mod profiles;

@@ -20,13 +20,23 @@ pub(crate) fn distill(mut root: Node) -> Node {
 
 fn shrink_children(node: &mut Node, title: &str) {
     let mut children = std::mem::take(&mut node.children);
-    if !node.has(Traits::ORDERED) && (!node.role.is_collection() || node.blank.is_some()) && node.role != Role::Row {
+    if !node.has(Traits::ORDERED)
+        && (!node.role.is_collection() || node.blank.is_some() || node.has(Traits::SIGHTED))
+        && node.role != Role::Row
+    {
         order::by_position(&mut children);
     }
     join_runs(&mut children);
     for mut child in children {
+        // What was read from pixels is as a person sees it already.
+        if child.sight.is_some() {
+            node.children.push(child);
+            continue;
+        }
         shrink_children(&mut child, title);
-        tidy(&mut child);
+        if !child.has(Traits::SIGHTED) {
+            tidy(&mut child);
+        }
         let page = controls::take_page(&mut child);
         match fate(&child, node.role, title) {
             Fate::Keep => node.children.push(child),
@@ -94,7 +104,7 @@ fn fate(node: &Node, parent: Role, title: &str) -> Fate {
     let (named, empty) = (!node.name.is_empty(), node.children.is_empty());
     let has_items = || node.children.iter().any(|child| child.role.is_item());
     match node.role {
-        _ if node.unread > 0 || node.blank.is_some() => Fate::Keep,
+        _ if node.unread > 0 || node.blank.is_some() || node.has(Traits::SIGHTED) => Fate::Keep,
         Role::ScrollBar | Role::Separator => Fate::Drop,
         Role::Generic if named && node.native_role == "other" => Fate::Keep,
         // A toolkit's own menu bar, behind the one that it has the system draw.

@@ -1,0 +1,230 @@
+//! Elements from pixels: which parts of a window are read that way, and how their elements keep their refs.
+
+use std::collections::HashMap;
+use std::hash::BuildHasher;
+use std::time::{Duration, Instant};
+
+use offhand_core::{
+    Code, Deadline, Limits, Node, NodeId, Pixels, Rect, Result, Role, Sight, Traits, Window, WindowId, WindowKind,
+};
+use offhand_vision::{Bitmap, Reader, Seen};
+use parking_lot::Mutex;
+
+use super::{Context, slips};
+use crate::models;
+
+/// The models are freed after this long without a look.
+const IDLE: Duration = Duration::from_secs(120);
+/// What a first look at a window full of text may take, unless the caller has set a timeout.
+const FIRST_LOOK: Duration = Duration::from_secs(60);
+/// A smaller canvas is a swatch or a gauge, and its name says more than its pixels.
+const LARGE: (i32, i32) = (100, 60);
+const PREFIX: &str = "pixels:";
+
+/// Whether no back end knows of this node.
+pub(super) fn is_sighted(node: &NodeId) -> bool {
+    node.0.starts_with(PREFIX)
+}
+
+/// Whether its app draws it and tells nothing of what is in it.
+pub(crate) fn is_drawn(node: &Node) -> bool {
+    node.role == Role::Canvas || node.blank.is_some() || node.has(Traits::SIGHTED)
+}
+
+/// The last look at one part of a window. Areas count from the part's corner.
+#[derive(Default)]
+struct Glance {
+    digest: Option<u64>,
+    elements: Vec<(NodeId, Seen)>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// By window, and by the node whose area was read unless that was all of the window.
+    glances: HashMap<(WindowId, Option<NodeId>), Glance>,
+    last: u64,
+}
+
+pub(super) struct Eyes {
+    pub reader: Reader,
+    memory: Mutex<Memory>,
+}
+
+/// Whether something is what was there at the last look. It may have shifted, as a pressed button does.
+fn is_same(old: &Seen, new: &Seen) -> bool {
+    let size = |area: Rect| i64::from(area.width) * i64::from(area.height);
+    let in_place = old.area.intersect(new.area).is_some_and(|both| 2 * size(both) > size(old.area.union(new.area)));
+    let looks = |seen: &Seen| (seen.color, seen.shape);
+    let alike = !new.name.is_empty()
+        || new.role.is_field()
+        || looks(old) == looks(new) && (old.density - new.density).abs() < 0.04;
+    in_place && alike && (old.role, &old.name) == (new.role, &new.name)
+}
+
+impl Eyes {
+    pub fn new() -> Self {
+        Self { reader: Reader::new(IDLE, crate::system::trim), memory: Mutex::default() }
+    }
+
+    pub fn keep(&self, is_open: impl Fn(&WindowId) -> bool) {
+        self.memory.lock().glances.retain(|(window, _), _| is_open(window));
+    }
+
+    fn look(
+        &self,
+        key: (WindowId, Option<NodeId>),
+        picture: &Bitmap,
+        read: impl FnOnce() -> Result<Vec<Seen>>,
+    ) -> Result<Vec<(NodeId, Seen)>> {
+        const MOST_PARTS: usize = 256;
+        let digest = Some(picture.digest());
+        if let Some(glance) = self.memory.lock().glances.get(&key).filter(|glance| glance.digest == digest) {
+            return Ok(glance.elements.clone());
+        }
+        let (seen, mut memory) = (read()?, self.memory.lock());
+        let mut old = memory.glances.remove(&key).unwrap_or_default().elements;
+        let name = |new: Seen| match old.iter().position(|(_, old)| is_same(old, &new)) {
+            Some(index) => (old.swap_remove(index).0, new),
+            None => {
+                memory.last += 1;
+                (NodeId(format!("{PREFIX}{}", memory.last).into()), new)
+            }
+        };
+        let elements: Vec<_> = seen.into_iter().map(name).collect();
+        if memory.glances.len() >= MOST_PARTS {
+            memory.glances.retain(|(_, part), _| part.is_none());
+        }
+        memory.glances.insert(key, Glance { digest, elements: elements.clone() });
+        Ok(elements)
+    }
+}
+
+fn nodes(elements: &[(NodeId, Seen)], area: Rect, parent: &NodeId, salt: &impl BuildHasher) -> Vec<Node> {
+    let names: Vec<String> = elements.iter().map(|(_, seen)| slips::skeleton(&seen.name)).collect();
+    let node = |((id, seen), name): (&(NodeId, Seen), &String)| {
+        let is_twin = |((_, other), same): &(&(NodeId, Seen), &String)| {
+            *same == name
+                && other.role == seen.role
+                && (!name.is_empty() || seen.role.is_field() || other.shape == seen.shape && other.color == seen.color)
+        };
+        let on_line = |other: &&Seen| {
+            other.role == Role::Text && (seen.area.y..seen.area.bottom()).contains(&other.area.center().y)
+        };
+        let line =
+            || elements.iter().map(|(_, other)| other).filter(on_line).map(|other| &other.name).collect::<Vec<_>>();
+        let beside = if elements.iter().zip(&names).filter(is_twin).count() > 1 { salt.hash_one(line()) } else { 0 };
+        let mut traits =
+            if seen.role == Role::Button { Traits::DEFAULT | Traits::UNTOLD_KEYS } else { Traits::empty() };
+        traits.set(Traits::EDITABLE, seen.role == Role::TextBox);
+        traits.set(Traits::MULTILINE, seen.tall);
+        Node {
+            id: id.clone(),
+            role: seen.role,
+            native_role: "pixels",
+            name: seen.name.clone(),
+            value: seen.value.clone(),
+            states: seen.states,
+            traits,
+            bounds: Some(Rect { x: area.x + seen.area.x, y: area.y + seen.area.y, ..seen.area }),
+            parent: parent.clone(),
+            sight: Some(Sight { color: seen.color, shape: seen.shape, beside }),
+            ..Node::default()
+        }
+    };
+    elements.iter().zip(&names).map(node).collect()
+}
+
+/// The nodes below which pixels are to be read.
+fn blanks<'a>(node: &'a mut Node, found: &mut Vec<&'a mut Node>) {
+    let large = node.bounds.is_some_and(|bounds| bounds.width >= LARGE.0 && bounds.height >= LARGE.1);
+    if large && (node.blank.is_some() || node.role == Role::Canvas && node.children.is_empty()) {
+        found.push(node);
+    } else if !node.has(Traits::FOLDED) {
+        node.children.iter_mut().for_each(|child| blanks(child, found));
+    }
+}
+
+/// Where a tree says what there is.
+fn told(tree: &Node) -> Vec<Rect> {
+    let says = |node: &&Node| {
+        let written = node.children.is_empty()
+            && !node.text().is_empty()
+            && !matches!(node.role, Role::Generic | Role::Group | Role::Document);
+        !is_drawn(node)
+            && !node.has(Traits::FOLDED)
+            && (written || node.role.is_control() || node.role == Role::ScrollBar)
+    };
+    tree.walk().skip(1).filter(says).filter_map(|node| node.bounds).collect()
+}
+
+impl Context<'_> {
+    /// A window's tree, with what its pixels add. `bare` says that the window which it belongs to has no tree.
+    pub(super) fn fetch(&self, window: &Window, limits: &Limits, bare: bool, deadline: Deadline) -> Result<Node> {
+        let (secret_fields, asked) = (self.masker().fields, matches!(limits.pixels, Pixels::Only | Pixels::Also));
+        let mut tree = match limits.pixels == Pixels::Only && secret_fields.is_empty() {
+            true => Node::default(),
+            false => self.platform().fetch(window, limits, deadline)?,
+        };
+        let mut covered = Vec::new();
+        if limits.pixels == Pixels::Only {
+            covered.extend(tree.walk().filter(|node| secret_fields.contains(&node.id)).filter_map(|node| node.bounds));
+            tree = Node { id: NodeId(format!("{PREFIX}{:?}", window.id).into()), ..Node::default() };
+        }
+        let whole =
+            asked || tree.blank.is_some() || bare && window.kind == WindowKind::Popup && tree.children.is_empty();
+        let mut parts = Vec::new();
+        if whole {
+            parts.push(&mut tree)
+        } else {
+            blanks(&mut tree, &mut parts)
+        }
+        if parts.is_empty() || limits.pixels == Pixels::Never {
+            return Ok(tree);
+        }
+        let began = Instant::now();
+        match self.add_sighted(window, &mut parts, whole, &covered) {
+            Err(error) if !asked && !matches!(error.code, Code::WindowNotFound | Code::Timeout) => {
+                for blank in parts.into_iter().filter_map(|part| part.blank.as_mut()) {
+                    *blank = format!("{blank}; {}: {}", error.message, error.hint);
+                }
+            }
+            added => added?,
+        }
+        if self.options.timeout.is_none() && began.elapsed() > super::LAST_LOOK {
+            self.renewed.set(self.renewed.get().at_least(self.timeout));
+        }
+        Ok(tree)
+    }
+
+    fn add_sighted(&self, window: &Window, parts: &mut [&mut Node], whole: bool, covered: &[Rect]) -> Result<()> {
+        let (files, eyes) = (models::find(&self.engine.in_force.home)?, &self.engine.eyes);
+        let frame = self.platform().capture(window, self.call_deadline())?;
+        let (shown, all) = (frame.area, Bitmap::from(frame));
+        let deadline = if self.options.timeout.is_some() { self.call_deadline() } else { Deadline::after(FIRST_LOOK) };
+        for part in parts {
+            let Some(area) = part.bounds.filter(|_| !whole).unwrap_or(shown).intersect(shown) else { continue };
+            let (picture, key) = (all.crop(area.relative_to(shown)), (window.id, (!whole).then(|| part.id.clone())));
+            let elements = eyes.look(key, &picture, || eyes.reader.read(&files, &picture, deadline))?;
+            let (mut seen, told) = (nodes(&elements, area, &part.id, &self.engine.salt), told(part));
+            let is_told = |bounds: Rect| {
+                told.iter().any(|own| own.contains(bounds.center()) || bounds.contains(own.center()))
+                    || covered.iter().any(|secret| secret.intersect(bounds).is_some())
+            };
+            seen.retain(|node| !node.bounds.is_some_and(is_told));
+            part.children.append(&mut seen);
+            (part.blank, part.traits) = (None, part.traits | Traits::SIGHTED);
+        }
+        Ok(())
+    }
+
+    /// Whether pixels can be read, for `doctor`. Their models are optional, so lacking them is no fault.
+    pub(super) fn sight_status(&self) -> String {
+        match models::find(&self.engine.in_force.home) {
+            Ok(files) => {
+                let state = if self.engine.eyes.reader.is_loaded() { "loaded" } else { "not loaded now" };
+                format!("{} OCR models, {state}", 1 + files.recognisers.len())
+            }
+            Err(absent) => format!("no OCR models; for apps without a tree, {}", absent.hint),
+        }
+    }
+}

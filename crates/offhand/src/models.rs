@@ -1,0 +1,165 @@
+//! The OCR models: which there are, where they are kept, and fetching them when asked to.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use clap::{Subcommand, ValueEnum};
+use offhand_core::{Code, Error, Result, quote};
+use offhand_vision::ModelFiles;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::commands::Outcome;
+use crate::files::{self, Home};
+
+const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
+/// No model is near this size.
+const MOST_BYTES: u64 = 100 << 20;
+
+pub(crate) const EXAMPLES: &[&str] = &["models fetch", "models fetch --lang korean"];
+
+struct Model {
+    /// Its folder on the hub.
+    folder: &'static str,
+    file: &'static str,
+    sha256: &'static str,
+}
+
+const DETECTOR: Model = Model {
+    folder: "PP-OCRv6/det",
+    file: "PP-OCRv6_det_small.onnx",
+    sha256: "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
+};
+const GENERAL: Model = Model {
+    folder: "PP-OCRv6/rec",
+    file: "PP-OCRv6_rec_small.onnx",
+    sha256: "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
+};
+
+/// A script that the general model lacks.
+#[derive(ValueEnum, Clone, Copy)]
+pub(crate) enum Script {
+    #[value(alias = "ko")]
+    Korean,
+    #[value(aliases = ["ru", "uk", "be", "russian", "ukrainian"])]
+    Cyrillic,
+}
+
+impl Script {
+    fn model(self) -> Model {
+        let (file, sha256) = match self {
+            Self::Korean => {
+                ("korean_PP-OCRv5_rec_mobile.onnx", "cd6e2ea50f6943ca7271eb8c56a877a5a90720b7047fe9c41a2e541a25773c9b")
+            }
+            Self::Cyrillic => {
+                ("eslav_PP-OCRv5_rec_mobile.onnx", "08705d6721849b1347d26187f15a5e362c431963a2a62bfff4feac578c489aab")
+            }
+        };
+        Model { folder: "PP-OCRv5/rec", file, sha256 }
+    }
+}
+
+/// The folder that the user has named, if they have.
+pub(crate) fn named_folder() -> Option<PathBuf> {
+    std::env::var_os("OFFHAND_MODELS").and_then(|folder| std::path::absolute(folder).ok())
+}
+
+fn folder(home: &Home) -> PathBuf {
+    named_folder().unwrap_or_else(|| home.data.join("models"))
+}
+
+/// The models that are there.
+pub(crate) fn find(home: &Home) -> Result<ModelFiles> {
+    let folder = folder(home);
+    if let Some(absent) = [DETECTOR, GENERAL].iter().find(|model| !folder.join(model.file).is_file()) {
+        let message = format!(
+            "reading pixels needs the OCR models, and {} has no {}",
+            quote(&folder.to_string_lossy()),
+            absent.file
+        );
+        return Err(Error::unsupported(message, "run `offhand models fetch` (31 MB)"));
+    }
+    let special =
+        Script::value_variants().iter().map(|script| folder.join(script.model().file)).filter(|file| file.is_file());
+    Ok(ModelFiles {
+        detector: folder.join(DETECTOR.file),
+        recognisers: [folder.join(GENERAL.file)].into_iter().chain(special).collect(),
+    })
+}
+
+impl Model {
+    fn is_in(&self, path: &Path) -> bool {
+        let small = path.metadata().is_ok_and(|file| file.len() <= MOST_BYTES);
+        let digest = |bytes: Vec<u8>| format!("{:x}", Sha256::digest(bytes));
+        small && std::fs::read(path).is_ok_and(|bytes| digest(bytes) == self.sha256)
+    }
+
+    /// Through curl, which every system has, and which knows its proxies and certificates.
+    fn download(&self, hub: &str, path: &Path, progress: bool) -> Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        let part =
+            tempfile::NamedTempFile::new_in(folder).map_err(|cause| files::failure("write in", folder, &cause))?;
+        let (part, url) =
+            (part.into_temp_path(), format!("{}/{}/{}", hub.trim_end_matches('/'), self.folder, self.file));
+        let by_hand = format!("save {} in {}", quote(&url), quote(&folder.to_string_lossy()));
+        let mut curl = Command::new("curl");
+        curl.args([
+            "--fail",
+            "--location",
+            "--globoff",
+            "--show-error",
+            if progress { "--progress-bar" } else { "--silent" },
+        ])
+        .args(["--proto", "=http,https", "--connect-timeout", "20", "--speed-limit", "1000", "--speed-time", "30"])
+        .args(["--max-filesize", &MOST_BYTES.to_string(), "--url", &url, "--output"])
+        .arg(&part);
+        let done = curl.stdin(Stdio::null()).stderr(if progress { Stdio::inherit() } else { Stdio::piped() }).output();
+        let done = done.map_err(|cause| {
+            Error::unsupported(format!("cannot run curl: {cause}"), format!("install it, or {by_hand}"))
+        })?;
+        if !done.status.success() {
+            let said = offhand_core::escape(String::from_utf8_lossy(&done.stderr).trim());
+            let message = format!("cannot download {} ({}) {said}", self.file, done.status);
+            return Err(Error::new(
+                Code::NotFound,
+                message.trim_end(),
+                format!("check the connection, name a mirror with --from, or {by_hand}"),
+            ));
+        }
+        if !self.is_in(&part) {
+            let message = format!("what was served as {} has another checksum, and was not kept", self.file);
+            return Err(Error::new(Code::NotFound, message, "try again, or name another mirror with --from"));
+        }
+        part.persist(path).map_err(|cause| files::failure("write", path, &cause.error))
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ModelsCommand {
+    /// Download the OCR models (31 MB) from their publisher's hub, unless they are there
+    Fetch {
+        /// Also the model for this script; Latin, Chinese and Japanese need none
+        #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+        lang: Vec<Script>,
+        /// A mirror of the hub
+        #[arg(long, value_name = "URL", default_value = HUB, hide_default_value = true)]
+        from: String,
+    },
+}
+
+impl ModelsCommand {
+    pub fn run(&self, progress: bool) -> Result<Outcome> {
+        let (Self::Fetch { lang, from }, folder) = (self, folder(&Home::find()?));
+        std::fs::create_dir_all(&folder).map_err(|cause| files::failure("make", &folder, &cause))?;
+        let (mut listed, mut text) = (Vec::new(), String::new());
+        for model in [DETECTOR, GENERAL].into_iter().chain(lang.iter().map(|script| script.model())) {
+            let path = folder.join(model.file);
+            let fetched = !model.is_in(&path);
+            fetched.then(|| model.download(from, &path, progress)).transpose()?;
+            let _ = writeln!(text, "{} {}", if fetched { "fetched" } else { "have" }, quote(&path.to_string_lossy()));
+            listed.push(json!({"path": path, "fetched": fetched}));
+        }
+        Ok(Outcome::new(json!({"models": listed}), text))
+    }
+}
