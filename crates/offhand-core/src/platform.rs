@@ -130,6 +130,12 @@ pub trait Person: Send + Sync {
 
     /// Long input stops at the next point where no key is down once this is true.
     fn has_paused(&self) -> bool;
+
+    /// The chord that pauses and resumes, for a desktop that has to be asked to report it.
+    fn pause_chord(&self) -> Chord;
+
+    /// The back end hears no keys. This is the shortcut that the desktop reports to it as the chord, if there is one.
+    fn hears_only(&self, shortcut: Option<&str>);
 }
 
 /// A desktop. Calls block, may come from any thread, and return by their deadline whatever an app does.

@@ -30,6 +30,9 @@ pub const VARIABLES: &[&str] = &[
     "DISPLAY",
     "XAUTHORITY",
     "WAYLAND_DISPLAY",
+    "WAYLAND_SOCKET",
+    "SWAYSOCK",
+    "HYPRLAND_INSTANCE_SIGNATURE",
     "XDG_SESSION_TYPE",
     "XDG_RUNTIME_DIR",
     "DBUS_SESSION_BUS_ADDRESS",
@@ -37,6 +40,16 @@ pub const VARIABLES: &[&str] = &[
     "SESSION_MANAGER",
     "OFFHAND_DESKTOP",
     MARKER,
+];
+
+/// Variables that make a toolkit insist on Wayland or on X11.
+pub(crate) const PREFERENCES: &[&str] = &[
+    "GDK_BACKEND",
+    "QT_QPA_PLATFORM",
+    "MOZ_ENABLE_WAYLAND",
+    "ELECTRON_OZONE_PLATFORM_HINT",
+    "SDL_VIDEODRIVER",
+    "CLUTTER_BACKEND",
 ];
 
 /// Binds no key, so that every chord reaches the apps.
@@ -258,7 +271,7 @@ impl Desktop {
 
     /// Makes a command run on this desktop and nowhere else.
     pub fn host<'a>(&self, command: &'a mut Command) -> &'a mut Command {
-        for name in VARIABLES.iter().chain(BLOCKERS).chain(&["GDK_BACKEND", "QT_QPA_PLATFORM"]) {
+        for name in VARIABLES.iter().chain(BLOCKERS).chain(PREFERENCES) {
             command.env_remove(name);
         }
         command.envs(&self.env)

@@ -38,10 +38,15 @@ pub(crate) fn runtime_folder() -> Result<PathBuf> {
 
 /// The folder of the service for the desktop that these variables name. It may not exist yet.
 pub fn service_folder(variable: impl Fn(&str) -> Option<String>) -> Result<PathBuf> {
+    if let Some((socket, _)) = crate::session::compositor(&variable) {
+        let path = socket.canonicalize().unwrap_or(socket);
+        let name: String = path.to_string_lossy().chars().filter(char::is_ascii_alphanumeric).collect();
+        return Ok(runtime_folder()?.join(format!("wl-{}", &name[name.len().saturating_sub(50)..])));
+    }
     let display = variable("DISPLAY").filter(|display| !display.is_empty()).ok_or_else(|| {
         Error::new(
             Code::NoDesktop,
-            "DISPLAY is not set",
+            "DISPLAY is not set, and no Wayland compositor answers",
             "run this in a desktop session, or run `offhand desktop start NAME` and pass --desktop NAME",
         )
     })?;

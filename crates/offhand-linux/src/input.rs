@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use offhand_core::{
     Action, Button, Chord, Code, Deadline, Delivery, Error, Held, Input, Key, Modifiers, NodeId, Result, Route, Window,
-    WindowKind,
+    WindowId, WindowKind, WindowOp,
 };
 
 use crate::Linux;
 use crate::devtools::Page;
+use crate::display::{Display, Hand, on_either, until};
 use crate::toolkit::Toolkit;
-use crate::x11::{Hand, Xid, xid};
 
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
@@ -51,19 +51,19 @@ fn chords_for(c: char) -> Vec<Chord> {
 }
 
 /// The person's window, if it is one that would drop their keys while there is a second seat.
-fn window_to_hold(linux: &Linux, steps: &[Input], route: Route) -> Result<Option<Xid>> {
+fn window_to_hold(linux: &Linux, steps: &[Input], route: Route) -> Result<Option<WindowId>> {
     // A menu takes the keyboard itself, and does not open if it cannot.
     let opens_menu = |step: &Input| matches!(step, Input::OpenMenu(_) | Input::Click { button: Button::Right, .. });
     if route != Route::Seat || steps.iter().any(opens_menu) {
         return Ok(None);
     }
-    let persons = linux.x11.windows()?.into_iter().find(|window| window.active);
-    Ok(persons.filter(|window| Toolkit::of_process(window.pid) == Toolkit::Chromium).map(|window| xid(window.id)))
+    let persons = linux.display.windows()?.into_iter().find(|window| window.active);
+    Ok(persons.filter(|window| Toolkit::of_process(window.pid) == Toolkit::Chromium).map(|window| window.id))
 }
 
 struct Sending<'a> {
     linux: &'a Linux,
-    hand: Hand<'a>,
+    hand: &'a mut dyn Hand,
     window: &'a Window,
     toolkit: Toolkit,
     route: Route,
@@ -77,6 +77,13 @@ pub(crate) fn send(
     route: Route,
     deadline: Deadline,
 ) -> Result<Delivery> {
+    if let Display::Wayland(wayland) = &linux.display {
+        let (points, types) = (steps.iter().any(is_pointing), !steps.iter().all(is_pointing));
+        let unfocused = (route != Route::Foreground).then_some("Wayland gives input only to the window with the focus");
+        if let Some(reason) = wayland.lack(points, types).or(unfocused) {
+            return Ok(Delivery::declined(reason));
+        }
+    }
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
     if !suits(toolkit, route, steps) {
         return Ok(if toolkit == Toolkit::Java {
@@ -105,15 +112,19 @@ pub(crate) fn focus_among(
     deadline: Deadline,
 ) -> Result<Option<NodeId>> {
     let toolkit = linux.atspi.toolkit(window.pid, deadline);
-    let Some(route) = [Route::Addressed, Route::Seat].into_iter().find(|route| suits(toolkit, *route, &[])) else {
+    let is_open = |route: &Route| matches!(linux.display, Display::X11(..)) && suits(toolkit, *route, &[]);
+    let Some(route) = [Route::Addressed, Route::Seat].into_iter().find(is_open) else {
         return Ok(linux.atspi.focused(nodes, deadline)?.pop());
     };
     let looked = on_route(linux, window, (toolkit, route), &[], deadline, |sending| {
         let mut focused = None;
-        if sending.route == Route::Addressed && sending.popup_is_open()? || sending.hand.enter(deadline)? {
+        if sending.route == Route::Addressed && sending.popup_is_open()? || sending.hand.enter(deadline)?.is_none() {
             // A page reports its focus a while after it has it, and until then its document stands in.
-            linux.x11.until(deadline.at_most(FOCUS_TIME / 3), || {
-                let all = linux.atspi.refresh(window, deadline).and_then(|()| linux.atspi.focused(nodes, deadline));
+            until(&linux.pulse, deadline.at_most(FOCUS_TIME / 3), || {
+                let all = linux
+                    .atspi
+                    .refresh(&linux.display, window, deadline)
+                    .and_then(|()| linux.atspi.focused(nodes, deadline));
                 focused = all.unwrap_or_default().pop();
                 focused.is_some() && toolkit != Toolkit::Chromium
             });
@@ -132,25 +143,19 @@ fn on_route<T>(
     deadline: Deadline,
     work: impl FnOnce(&mut Sending) -> Result<T>,
 ) -> Result<Result<T, &'static str>> {
-    // Before the lock, so that a hung app does not hold up input to others.
-    linux.x11.sync(xid(window.id), deadline)?;
-    let busy = || Error::new(Code::Timeout, "another client's input has not ended", "try again");
-    let devices = linux.devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
-    let hand = match devices.reach(&linux.x11, xid(window.id), route, window_to_hold(linux, steps, route)?) {
-        Ok(hand) => hand,
-        Err(reason) => return Ok(Err(reason)),
-    };
-    let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
-    let outcome = work(&mut sending);
-    let outcome = sending.end(outcome.is_err()).and(outcome);
-    outcome.map(Ok).map_err(|error| if sending.hand.sent { error.after_sending() } else { error })
+    linux.display.with_hand((window, route, window_to_hold(linux, steps, route)?), deadline, |hand| {
+        let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
+        let outcome = work(&mut sending);
+        let outcome = sending.end(outcome.is_err()).and(outcome);
+        outcome.map_err(|error| if *sending.hand.sent() { error.after_sending() } else { error })
+    })
 }
 
 impl Sending<'_> {
     fn popup_is_open(&self) -> Result<bool> {
         Ok(self
             .linux
-            .x11
+            .display
             .windows()?
             .iter()
             .any(|other| other.pid == self.window.pid && other.kind == WindowKind::Popup))
@@ -159,17 +164,14 @@ impl Sending<'_> {
     fn run(&mut self, steps: &[Input]) -> Result<Delivery> {
         let only_clicks = steps.iter().all(is_pointing);
         let needs_keyboard = match self.route {
-            _ if self.window.kind == WindowKind::Popup => false,
+            _ if self.window.kind == WindowKind::Popup => matches!(self.linux.display, Display::Wayland(_)),
             Route::Seat => !only_clicks,
             // These ask for the focus when they are clicked, unless they believe that they have it.
             Route::Addressed => !self.popup_is_open()?,
             _ => true,
         };
-        if needs_keyboard && !self.hand.enter(self.deadline)? {
-            return Ok(Delivery::declined(match self.route {
-                Route::Seat => "a second keyboard cannot reach a window that is minimized or on another workspace",
-                _ => "the window manager did not give the window the focus",
-            }));
+        if needs_keyboard && let Some(reason) = self.hand.enter(self.deadline)? {
+            return Ok(Delivery::declined(reason));
         }
         if !self.is_clear(steps) {
             return Ok(Delivery::declined("that spot of the window is covered or off the screen"));
@@ -198,8 +200,8 @@ impl Sending<'_> {
     fn is_clear(&self, steps: &[Input]) -> bool {
         let drags = self.hand.is_holding() || steps.iter().any(|step| matches!(step, Input::Down(Held::Button(_))));
         let clear = |step: &Input| match step {
-            Input::Click { at, .. } => self.linux.x11.is_under(xid(self.window.id), *at),
-            Input::Move { to, over: Some(window) } => self.linux.x11.is_under(xid(*window), *to),
+            Input::Click { at, .. } => self.hand.is_over(self.window.id, *at),
+            Input::Move { to, over: Some(window) } => self.hand.is_over(*window, *to),
             _ => true,
         };
         self.route == Route::Addressed && !drags || steps.iter().all(clear)
@@ -207,7 +209,7 @@ impl Sending<'_> {
 
     fn end(&mut self, failed: bool) -> Result<()> {
         // Qt answers a ping ahead of the input that it has read with it.
-        if self.toolkit == Toolkit::Qt && self.hand.sent && !failed && !self.hand.is_holding() {
+        if self.toolkit == Toolkit::Qt && *self.hand.sent() && !failed && !self.hand.is_holding() {
             let _ = self.hand.settle(Deadline::after(FOCUS_TIME));
         }
         // Menus close when their window loses the focus.
@@ -217,7 +219,7 @@ impl Sending<'_> {
         let holding = self.hand.is_holding() && !failed;
         self.hand.leave(failed)?;
         if self.route == Route::Foreground && self.window.minimized && !holding {
-            self.linux.x11.minimize(xid(self.window.id))?;
+            on_either!(self.linux.display, manage(self.window, WindowOp::Minimize))?;
         }
         Ok(())
     }
@@ -233,11 +235,11 @@ impl Sending<'_> {
                 // Keys would overtake the request on their way to a web page.
                 let placed = || {
                     atspi
-                        .refresh(self.window, deadline)
+                        .refresh(&self.linux.display, self.window, deadline)
                         .and_then(|()| atspi.text(node, 0..0, deadline))
                         .is_ok_and(|text| text.selection == *range)
                 };
-                if !self.linux.x11.until(deadline.at_most(FOCUS_TIME), placed) {
+                if !until(&self.linux.pulse, deadline.at_most(FOCUS_TIME), placed) {
                     return Ok(Some("the caret cannot be placed there"));
                 }
             }
@@ -248,7 +250,7 @@ impl Sending<'_> {
                     && (text.contains('\t') || text.len() > 2000)
                     && let Ok(mut page) = Page::open(self.window, self.deadline) =>
             {
-                self.hand.sent = true;
+                *self.hand.sent() = true;
                 page.insert(text)?;
             }
             Input::Text(text) => {
@@ -275,7 +277,7 @@ impl Sending<'_> {
     fn focus(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
         let (atspi, deadline) = (&self.linux.atspi, self.deadline);
         let has_focus = || {
-            atspi.refresh(self.window, deadline)?;
+            atspi.refresh(&self.linux.display, self.window, deadline)?;
             atspi.has_focus(std::slice::from_ref(node), deadline)
         };
         if has_focus()? {
@@ -313,7 +315,7 @@ impl Sending<'_> {
         if self.toolkit != Toolkit::Gtk4 {
             return Ok(Some("its toolkit has no keys to open it"));
         }
-        let sent = self.hand.sent;
+        let sent = *self.hand.sent();
         self.hand.keys(&[Key::Function(10).into()], self.deadline)?;
         for _ in 0..MOST_MENUS {
             if self.linux.atspi.is_expanded(node, self.deadline)? {
@@ -327,14 +329,14 @@ impl Sending<'_> {
         if self.popup_is_open()? {
             self.hand.keys(&[Key::Escape.into()], self.deadline)?;
         }
-        self.hand.sent = sent;
+        *self.hand.sent() = sent;
         Ok(Some("F10 does not open it"))
     }
 
     /// GTK 4 cannot be told to focus an element, so the focus is walked there as a person would.
     fn tab_to(&mut self, node: &NodeId) -> Result<Option<&'static str>> {
         let (atspi, deadline) = (&self.linux.atspi, self.deadline);
-        let (plan, sent) = (atspi.plan_tabs(node, deadline)?, self.hand.sent);
+        let (plan, sent) = (atspi.plan_tabs(node, deadline)?, *self.hand.sent());
         let patience = deadline.at_most(deadline.left() / 2);
         for _ in (0..plan.stops).take_while(|_| !patience.passed()) {
             let mut modifiers = Modifiers::empty();
@@ -342,7 +344,7 @@ impl Sending<'_> {
             modifiers.set(Modifiers::CTRL, atspi.has_focus(&plan.editors, deadline)?);
             self.hand.keys(&[Chord { modifiers, key: Key::Tab }], deadline)?;
             // Moving the focus is no part of the action, which may still go another way.
-            self.hand.sent = sent;
+            *self.hand.sent() = sent;
             if atspi.has_focus(std::slice::from_ref(node), deadline)? {
                 return Ok(None);
             }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Window, WindowId, WindowKind, quote};
 
+use crate::display::Display;
 use crate::toolkit::{BLOCKERS, SWITCHES};
 use crate::{Linux, desktop, devtools, host, process, sys};
 
@@ -35,7 +36,7 @@ fn is_chromium(program: &Path) -> bool {
             && ["CHROME_WRAPPER", "CHROMIUM_FLAGS", "ELECTRON_RUN_AS_NODE"].iter().any(|sign| script.contains(sign))
 }
 
-fn spawn(spec: &LaunchSpec) -> Result<Child> {
+fn spawn(display: &Display, spec: &LaunchSpec) -> Result<Child> {
     let path =
         spec.env.iter().find(|(name, _)| name == "PATH").map_or("/usr/local/bin:/usr/bin:/bin", |(_, path)| path);
     let program = locate(&spec.program, &spec.folder, path).ok_or_else(|| {
@@ -70,8 +71,14 @@ fn spawn(spec: &LaunchSpec) -> Result<Child> {
         let own = spec.env.iter().find(|(name, _)| name == "JDK_JAVA_OPTIONS").map_or("", |(_, value)| value);
         command.env("JDK_JAVA_OPTIONS", format!("{own} -Xbootclasspath/a:{JAVA_WRAPPER} {JAVA_OPTION}"));
     }
-    // Only X11 windows can be listed.
-    command.env_remove("WAYLAND_DISPLAY").envs([("GDK_BACKEND", "x11"), ("QT_QPA_PLATFORM", "xcb")]);
+    match display {
+        // An app would prefer any compositor that it finds, where it is not seen.
+        Display::X11(..) => {
+            desktop::PREFERENCES.iter().for_each(|name| _ = command.env_remove(name));
+            command.env_remove("WAYLAND_DISPLAY").envs([("GDK_BACKEND", "x11"), ("QT_QPA_PLATFORM", "xcb")])
+        }
+        Display::Wayland(wayland) => command.env("WAYLAND_DISPLAY", wayland.name()),
+    };
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command.spawn().map_err(|cause| {
         let message = format!("cannot start {}: {cause}", quote(&spec.program));
@@ -99,7 +106,7 @@ fn await_window(
         let mark = linux.pulse.mark();
         let status = child.try_wait().map_err(Error::internal)?;
         let windows: Vec<Window> =
-            linux.x11.windows()?.into_iter().filter(|one| one.kind != WindowKind::Popup).collect();
+            linux.display.windows()?.into_iter().filter(|one| one.kind != WindowKind::Popup).collect();
         let mut new = windows.iter().filter(|window| old.iter().all(|known| known.id != window.id));
         if let Some(window) = new.find(|window| is_own(window) || status.is_some() && is_namesake(window)) {
             return Ok(window.id);
@@ -125,10 +132,10 @@ fn await_window(
 }
 
 pub(crate) fn launch(linux: &Linux, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
-    let old = linux.x11.windows()?;
+    let old = linux.display.windows()?;
     // An app looks for the bus only once, and joining starts it. Without one the app still has its window.
     let _ = linux.atspi.join(deadline);
-    let mut child = spawn(spec)?;
+    let mut child = spawn(&linux.display, spec)?;
     let window = await_window(linux, spec, &mut child, &old, deadline);
     host::reap(child);
     window.map_err(Error::after_sending)

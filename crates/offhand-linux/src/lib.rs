@@ -1,4 +1,5 @@
-//! The Linux back end of offhand: trees and actions through AT-SPI; windows, input and pixels through X11.
+//! The Linux back end of offhand: trees and actions through AT-SPI; windows, input and pixels through X11 or
+//! Wayland.
 //!
 //! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
 
@@ -8,17 +9,23 @@ mod atspi;
 pub mod desktop;
 mod devtools;
 mod discover;
+mod display;
 mod doctor;
+mod formats;
 pub mod host;
 mod input;
 mod installed;
+mod keymap;
 pub mod keyring;
 mod launch;
 mod notifications;
 mod process;
+mod screen;
+mod session;
 mod sys;
 mod toolkit;
 mod viewer;
+mod wayland;
 mod x11;
 
 use std::ops::Range;
@@ -34,27 +41,38 @@ use parking_lot::Mutex;
 
 use crate::atspi::Atspi;
 pub use crate::discover::discover;
+use crate::display::{Display, on_either};
 use crate::notifications::Notifications;
-pub use crate::x11::Screen;
+pub use crate::screen::Screen;
+use crate::wayland::Wayland;
 use crate::x11::{Devices, X11};
 
 /// The desktop that this process's environment names.
 pub struct Linux {
-    x11: Arc<X11>,
-    atspi: Atspi,
-    /// Its lock is the one lock for real input.
-    devices: Mutex<Devices>,
+    display: Display,
+    atspi: Arc<Atspi>,
     notifications: Arc<Notifications>,
     pulse: Arc<Pulse>,
 }
 
 impl Linux {
-    /// Connects to the display. The accessibility bus is joined when it is first needed.
-    pub fn connect() -> Result<Self> {
-        let pulse = Arc::new(Pulse::default());
-        let x11 = X11::connect(pulse.clone())?;
-        let devices = Mutex::new(Devices::connect()?);
-        Ok(Self { atspi: Atspi::new(x11.clone(), pulse.clone())?, x11, devices, notifications: Arc::default(), pulse })
+    /// Connects to the display. The accessibility bus is joined when it is first needed. `data` is the folder in which
+    /// the person's consent to input is remembered.
+    pub fn connect(data: &Path) -> Result<Self> {
+        let (pulse, notifications) = (Arc::new(Pulse::default()), Arc::<Notifications>::default());
+        let (display, atspi) = match session::own_compositor() {
+            Some(compositor) => {
+                let atspi = Arc::new(Atspi::new(|| None, pulse.clone())?);
+                let wayland = Wayland::connect(compositor, data, atspi.clone(), notifications.clone(), pulse.clone())?;
+                (Display::Wayland(wayland.into()), atspi)
+            }
+            None => {
+                let x11 = X11::connect(pulse.clone())?;
+                let display = Display::X11(x11.clone(), Mutex::new(Devices::connect()?).into());
+                (display, Arc::new(Atspi::new(move || x11.accessibility_bus(), pulse.clone())?))
+            }
+        };
+        Ok(Self { display, atspi, notifications, pulse })
     }
 }
 
@@ -64,7 +82,7 @@ impl Platform for Linux {
     }
 
     fn windows(&self) -> Result<Vec<Window>> {
-        self.x11.windows()
+        on_either!(self.display, windows())
     }
 
     fn installed(&self) -> Vec<InstalledApp> {
@@ -76,7 +94,7 @@ impl Platform for Linux {
     }
 
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        self.x11.monitors()
+        on_either!(self.display, monitors())
     }
 
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
@@ -84,11 +102,11 @@ impl Platform for Linux {
     }
 
     fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {
-        if op == WindowOp::Kill { process::kill(window.pid) } else { self.x11.manage(window, op) }
+        if op == WindowOp::Kill { process::kill(window.pid) } else { on_either!(self.display, manage(window, op)) }
     }
 
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
-        self.atspi.fetch(window, limits, deadline)
+        self.atspi.fetch(&self.display, window, limits, deadline)
     }
 
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
@@ -114,7 +132,7 @@ impl Platform for Linux {
     }
 
     fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
-        self.atspi.node_at(window, point, deadline)
+        self.atspi.node_at(&self.display, window, point, deadline)
     }
 
     fn focus_among(&self, window: &Window, nodes: &[NodeId], deadline: Deadline) -> Result<Option<NodeId>> {
@@ -130,7 +148,10 @@ impl Platform for Linux {
     }
 
     fn let_go(&self, window: WindowId, held: &[Held], route: Route) {
-        self.devices.lock().let_go(&self.x11, x11::xid(window), held, route);
+        match &self.display {
+            Display::X11(x11, devices) => devices.lock().let_go(x11, x11::xid(window), held, route),
+            Display::Wayland(wayland) => wayland.let_go(held),
+        }
     }
 
     fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value> {
@@ -138,15 +159,15 @@ impl Platform for Linux {
     }
 
     fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {
-        self.x11.clipboard(deadline)
+        on_either!(self.display, clipboard(deadline))
     }
 
     fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip> {
-        self.x11.clip(kind, deadline)
+        on_either!(self.display, clip(kind, deadline))
     }
 
     fn set_clipboard(&self, clip: Option<&Clip>, from: Option<&str>) -> Result<()> {
-        self.x11.set_clipboard(clip, from)
+        on_either!(self.display, set_clipboard(clip, from))
     }
 
     fn notifications(&self) -> Result<Vec<Notification>> {
@@ -158,15 +179,18 @@ impl Platform for Linux {
     }
 
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
-        self.x11.capture(window, deadline)
+        on_either!(self.display, capture(window, deadline))
     }
 
     fn user_state(&self) -> Result<UserState> {
-        self.x11.user_state()
+        on_either!(self.display, user_state())
     }
 
     fn attend(&self, person: Arc<dyn Person>) {
-        self.devices.lock().attend(person);
+        match &self.display {
+            Display::X11(_, devices) => devices.lock().attend(person),
+            Display::Wayland(wayland) => wayland.attend(person),
+        }
         self.atspi.runtime.block_on(self.notifications.clone().listen(self.pulse.clone()));
     }
 
@@ -175,12 +199,16 @@ impl Platform for Linux {
     }
 
     fn wait_for_end(&self) {
-        self.x11.wait_for_end();
+        on_either!(self.display, wait_for_end());
     }
 
     fn release(&self) {
         // Input under way gets to put the keymap back and take its seat away, and no more begins.
-        std::mem::forget(self.devices.try_lock_for(std::time::Duration::from_secs(3)));
+        let patience = std::time::Duration::from_secs(3);
+        match &self.display {
+            Display::X11(_, devices) => std::mem::forget(devices.try_lock_for(patience)),
+            Display::Wayland(wayland) => wayland.release(patience),
+        }
     }
 }
 
@@ -194,4 +222,12 @@ fn unresponsive() -> Error {
 
 fn window_gone() -> Error {
     Error::new(Code::WindowNotFound, "the window has closed", "run `windows` to see what is open")
+}
+
+fn minimized() -> Error {
+    Error::new(
+        Code::WindowMinimized,
+        "the window is minimized or on another workspace, where it draws nothing",
+        "`snapshot` and `read` still work; for a picture the window has to be on screen",
+    )
 }

@@ -3,6 +3,7 @@
 mod act;
 mod app;
 mod bindings;
+mod census;
 mod describe;
 mod flow;
 mod focus;
@@ -10,6 +11,7 @@ mod object;
 mod paragraphs;
 mod roles;
 mod scroll;
+mod stage;
 mod table;
 mod text;
 mod toplevel;
@@ -28,10 +30,12 @@ use zbus::zvariant::{OwnedValue, Structure, Value};
 use zbus::{Connection, MessageStream};
 
 use self::app::App;
+pub(crate) use self::census::{Census, Top, short_name};
 use self::object::{ACCESSIBLE, Gone, Object, PROPERTIES, ROOT, Reference, call};
+pub(crate) use self::stage::Actor;
+pub(crate) use self::toplevel::Anchor;
 use crate::process;
 use crate::toolkit::Toolkit;
-use crate::x11::X11;
 
 const REGISTRY: &str = "org.a11y.atspi.Registry";
 const LAUNCHER: (&str, &str) = ("org.a11y.Bus", "/org/a11y/bus");
@@ -51,7 +55,8 @@ const EVENTS: &[&str] = &[
 
 pub(crate) struct Atspi {
     pub runtime: Runtime,
-    x11: Arc<X11>,
+    /// The address that the display publishes, if any.
+    published: Box<dyn Fn() -> Option<String> + Send + Sync>,
     pulse: Arc<Pulse>,
     bus: tokio::sync::Mutex<Option<Arc<Bus>>>,
 }
@@ -204,10 +209,10 @@ async fn listen(mut messages: MessageStream, peers: Arc<Mutex<HashMap<String, Pe
 }
 
 impl Atspi {
-    pub fn new(x11: Arc<X11>, pulse: Arc<Pulse>) -> Result<Self> {
+    pub fn new(published: impl Fn() -> Option<String> + Send + Sync + 'static, pulse: Arc<Pulse>) -> Result<Self> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).thread_name("atspi").enable_all().build().map_err(Error::internal)?;
-        Ok(Self { runtime, x11, pulse, bus: tokio::sync::Mutex::new(None) })
+        Ok(Self { runtime, published: Box::new(published), pulse, bus: tokio::sync::Mutex::new(None) })
     }
 
     async fn bus(&self) -> Result<Arc<Bus>> {
@@ -216,7 +221,7 @@ impl Atspi {
             return Ok(bus.clone());
         }
         // The order in which apps look. An address that leads nowhere is left over from an earlier session.
-        for address in [std::env::var("AT_SPI_BUS_ADDRESS").ok(), self.x11.accessibility_bus()].into_iter().flatten() {
+        for address in [std::env::var("AT_SPI_BUS_ADDRESS").ok(), (self.published)()].into_iter().flatten() {
             if address.starts_with("unix:")
                 && let Ok(bus) = Bus::join(address, self.pulse.clone()).await
             {

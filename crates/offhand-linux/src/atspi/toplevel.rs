@@ -1,4 +1,4 @@
-//! From an X11 window to its accessible object and tree. AT-SPI has no window ids, so the two are matched by
+//! From a window to its accessible object and tree. AT-SPI has no window ids, so the two are matched by
 //! process, title and geometry.
 
 use std::collections::HashSet;
@@ -11,8 +11,8 @@ use super::object::{COMPONENT, Gone, Object};
 use super::roles::{POPUP_MENU, RawStates};
 use super::walk::Walk;
 use super::{Atspi, Bus, Fault};
+use crate::display::{Display, Sighting};
 use crate::toolkit::{self, Toolkit};
-use crate::x11::xid;
 use crate::{process, window_gone};
 
 /// How long after its start an app may take to show a tree.
@@ -20,6 +20,30 @@ const START_UP: Duration = Duration::from_secs(4);
 
 /// How long a page takes to send its tree after being woken. No event says that nothing had changed.
 const CATCH_UP: Duration = Duration::from_millis(120);
+
+/// Which top level a Wayland window is, and where on the desktop that one's coordinates begin.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Anchor {
+    /// None if its app tells of none.
+    pub top: Option<NodeId>,
+    pub origin: Point,
+    pub scale: f64,
+}
+
+impl Anchor {
+    fn projection(&self) -> Projection {
+        Projection { origin: self.origin, scale: self.scale }
+    }
+
+    pub fn apply(&self, rect: Rect) -> Rect {
+        self.projection().apply(rect)
+    }
+
+    fn undo(&self, point: Point) -> Point {
+        let back = |value: i32, origin: i32| (f64::from(value.saturating_sub(origin)) / self.scale) as i32;
+        Point { x: back(point.x, self.origin.x), y: back(point.y, self.origin.y) }
+    }
+}
 
 /// Turns a toolkit's coordinates into pixels of the desktop.
 #[derive(Clone, Copy)]
@@ -123,8 +147,11 @@ async fn loose_menus(bus: &Bus, pid: u32) -> Result<Vec<Toplevel>, Fault> {
     Ok(menus)
 }
 
-/// The top level that is this window. `siblings` are all windows of its process.
-fn pick<'a>(all: &'a [Toplevel], window: &Window, siblings: &[Window]) -> Option<&'a Toplevel> {
+/// The top level that is this window.
+fn pick<'a>(all: &'a [Toplevel], window: &Window, Sighting { siblings, anchor }: &Sighting) -> Option<&'a Toplevel> {
+    if let Some(anchor) = anchor {
+        return all.iter().find(|top| Some(&top.object.id) == anchor.top.as_ref());
+    }
     // One that fits another window better is that window's, and this one's has not appeared yet.
     let fit = |top: &Toplevel| top.fit(window).filter(|own| siblings.iter().all(|other| top.fit(other) <= Some(*own)));
     let best = all.iter().filter_map(fit).max()?;
@@ -135,31 +162,24 @@ fn pick<'a>(all: &'a [Toplevel], window: &Window, siblings: &[Window]) -> Option
 }
 
 impl Atspi {
-    fn siblings(&self, window: &Window) -> Result<Vec<Window>> {
-        let mut siblings = self.x11.windows()?;
-        siblings.retain(|other| other.pid == window.pid);
-        if siblings.iter().any(|other| other.id == window.id) { Ok(siblings) } else { Err(window_gone()) }
-    }
-
     /// Chromium builds a page's tree only once asked, and stops updating it while it thinks that nobody sees it.
-    async fn wake(&self, top: &Object, window: &Window) -> Result<(), Fault> {
+    async fn wake(top: &Object, display: &Display, window: &Window, hidden: bool) -> Result<(), Fault> {
         top.attributes().await?;
-        let hidden = !self.x11.is_viewable(xid(window.id));
         if hidden {
             // To answer a hit test the page has to bring its tree up to date.
             let middle = window.bounds.center();
             top.ask(COMPONENT, "GetAccessibleAtPoint", &(middle.x, middle.y, 0_u32)).await?;
         }
-        if hidden || window.kind != WindowKind::Popup && self.x11.uncover(xid(window.id))? {
+        if hidden || window.kind != WindowKind::Popup && display.uncover(window)? {
             tokio::time::sleep(CATCH_UP).await;
         }
         Ok(())
     }
 
-    pub fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+    pub fn fetch(&self, display: &Display, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
         loop {
             let mark = self.pulse.mark();
-            let tree = self.fetch_once(window, limits, deadline)?;
+            let tree = self.fetch_once(display, window, limits, deadline)?;
             let starting = || process::age(window.pid).is_some_and(|age| age < START_UP);
             // Leave time to answer that there is no tree.
             if tree.blank.is_none() || deadline.left() < Duration::from_millis(500) || !starting() {
@@ -169,22 +189,28 @@ impl Atspi {
         }
     }
 
-    fn fetch_once(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
-        let siblings = self.siblings(window)?;
+    fn fetch_once(&self, display: &Display, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
+        // Listing Wayland's windows uses the runtime, so it cannot be done inside it.
+        let (seen, hidden) = (display.sight(window)?, !display.is_viewable(window));
         let mut reading = None;
         let tree = self.run(deadline, window_gone, async |bus| {
             let mut all = toplevels(bus, window.pid).await?;
             if window.kind == WindowKind::Popup {
                 all.extend(loose_menus(bus, window.pid).await?);
             }
-            let Some(top) = pick(&all, window, &siblings) else { return Ok(None) };
+            let Some(top) = pick(&all, window, &seen) else { return Ok(None) };
             reading = Some(top.object.app.clone());
             if top.object.toolkit() == Toolkit::Chromium {
-                self.wake(&top.object, window).await?;
+                Self::wake(&top.object, display, window, hidden).await?;
             }
-            let popups =
-                siblings.iter().filter(|other| other.kind == WindowKind::Popup).map(|popup| popup.bounds).collect();
-            Ok(Walk::new(limits, top.projection(window), popups).tree(&top.object).await?)
+            let popups = seen
+                .siblings
+                .iter()
+                .filter(|other| other.kind == WindowKind::Popup)
+                .map(|popup| popup.bounds)
+                .collect();
+            let projection = seen.anchor.as_ref().map_or_else(|| top.projection(window), Anchor::projection);
+            Ok(Walk::new(limits, projection, popups).tree(&top.object).await?)
         });
         let mut tree = match tree {
             Err(error) if error.code == Code::AppUnresponsive && reading.is_some_and(|app| app.is_answering()) => {
@@ -205,8 +231,8 @@ impl Atspi {
     }
 
     /// Makes a page that is not on screen bring its tree up to date, for calls that do not fetch it.
-    pub fn refresh(&self, window: &Window, deadline: Deadline) -> Result<()> {
-        if !self.x11.is_viewable(xid(window.id)) && !self.node_at(window, window.bounds.center(), deadline)?.is_empty()
+    pub fn refresh(&self, display: &Display, window: &Window, deadline: Deadline) -> Result<()> {
+        if !display.is_viewable(window) && !self.node_at(display, window, window.bounds.center(), deadline)?.is_empty()
         {
             std::thread::sleep(CATCH_UP);
         }
@@ -214,11 +240,12 @@ impl Atspi {
     }
 
     /// Only Chromium is asked: elsewhere nothing lies over a control without being a window.
-    pub fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
-        let siblings = self.siblings(window)?;
+    pub fn node_at(&self, display: &Display, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
+        let seen = display.sight(window)?;
+        let point = seen.anchor.as_ref().map_or(point, |anchor| anchor.undo(point));
         self.run(deadline, window_gone, async |bus| {
             let all = toplevels(bus, window.pid).await?;
-            let top = pick(&all, window, &siblings).filter(|top| top.object.toolkit() == Toolkit::Chromium);
+            let top = pick(&all, window, &seen).filter(|top| top.object.toolkit() == Toolkit::Chromium);
             let Some(top) = top else { return Ok(Vec::new()) };
             let mut next = top.object.ask(COMPONENT, "GetAccessibleAtPoint", &(point.x, point.y, 0_u32)).await?;
             let mut chain = Vec::new();

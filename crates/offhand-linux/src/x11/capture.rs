@@ -44,11 +44,7 @@ impl X11 {
     pub fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
         let xid = xid(window.id);
         if window.minimized || !self.is_viewable(xid) && self.frame(xid).is_some() {
-            return Err(Error::new(
-                Code::WindowMinimized,
-                "the window is minimized or on another workspace, where it draws nothing",
-                "`snapshot` and `read` still work; for a picture the window has to be on screen",
-            ));
+            return Err(crate::minimized());
         }
         let frame = self.frame(xid).ok_or_else(crate::window_gone)?;
         requests(|| {

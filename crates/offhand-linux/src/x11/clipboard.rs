@@ -1,13 +1,9 @@
 //! The clipboard. Its owner keeps the content and converts it on request, so what offhand puts there is served by a
 //! thread until something else is copied or the service ends.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use offhand_core::{Clip, ClipKind, Clipboard, Deadline, Error, Result};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
@@ -19,15 +15,9 @@ use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::{Failure, X11, Xid, open, requests};
+use crate::formats::{self, MOST_BYTES, MOST_FORMATS, formats_of, too_large};
 use crate::process;
 
-const MOST_BYTES: usize = 64 << 20;
-const MOST_FORMATS: usize = 100;
-/// Best first.
-const TEXTS: &[&str] = &["UTF8_STRING", "text/plain;charset=utf-8", "STRING", "text/plain"];
-const IMAGE: &str = "image/png";
-const FILES: &str = "text/uri-list";
-const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 /// These are requests to the owner, not content.
 const COMMANDS: &[&str] =
     &["TARGETS", "TIMESTAMP", "MULTIPLE", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"];
@@ -37,10 +27,6 @@ struct Party {
     link: RustConnection,
     window: Xid,
     selection: Atom,
-}
-
-fn too_large() -> Failure {
-    Error::unsupported("the clipboard holds over 64 MB or 100 formats", "copy less").into()
 }
 
 impl Party {
@@ -101,14 +87,14 @@ impl Party {
                 whole.value.extend(part.value);
             }
         }
-        if whole.bytes_after > 0 || whole.value.len() > MOST_BYTES { Err(too_large()) } else { Ok(Some(whole)) }
+        if whole.bytes_after > 0 || whole.value.len() > MOST_BYTES { Err(too_large().into()) } else { Ok(Some(whole)) }
     }
 
     fn formats(&self, deadline: Deadline) -> Result<Vec<String>, Failure> {
         let atoms: Vec<Atom> =
             self.convert("TARGETS", deadline)?.and_then(|reply| Some(reply.value32()?.collect())).unwrap_or_default();
         if atoms.len() > MOST_FORMATS {
-            return Err(too_large());
+            return Err(too_large().into());
         }
         let name = |atom: &Atom| String::from_utf8(self.link.get_atom_name(*atom).ok()?.reply().ok()?.name).ok();
         Ok(atoms.iter().filter_map(name).filter(|name| !COMMANDS.contains(&name.as_str())).collect())
@@ -163,103 +149,26 @@ impl Party {
     }
 }
 
-fn files_in(list: &str) -> Vec<PathBuf> {
-    let path = |line: &str| {
-        Some(line.strip_prefix("file://")?.trim_start_matches("localhost").trim_end_matches('\0').to_owned())
-    };
-    list.lines().filter_map(path).map(|path| OsString::from_vec(percent_decode_str(&path).collect()).into()).collect()
-}
-
-fn formats_of(clip: &Clip) -> Vec<(String, Vec<u8>)> {
-    // The older text formats are Latin-1 or ASCII.
-    let texts = |text: &str| {
-        TEXTS[..if text.is_ascii() { 4 } else { 2 }]
-            .iter()
-            .map(|name| (name.to_string(), text.into()))
-            .collect::<Vec<_>>()
-    };
-    match clip {
-        Clip::Text(text) => texts(text),
-        Clip::Image(png) => vec![(IMAGE.into(), png.clone())],
-        Clip::Files(files) => {
-            let urls: Vec<String> = files
-                .iter()
-                .map(|file| format!("file://{}", percent_encode(file.as_os_str().as_bytes(), IN_URL)))
-                .collect();
-            let paths = files.iter().map(|file| file.to_string_lossy()).collect::<Vec<_>>().join("\n");
-            let lists = [
-                (FILES, urls.join("\r\n") + "\r\n"),
-                ("x-special/gnome-copied-files", format!("copy\n{}", urls.join("\n"))),
-            ];
-            lists.into_iter().map(|(name, list)| (name.into(), list.into())).chain(texts(&paths)).collect()
-        }
-        Clip::Native(formats) => formats.clone(),
-    }
-}
-
 impl X11 {
     pub fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {
         requests(|| {
             let party = Party::new()?;
             let (owner, formats) = (party.owner()?, party.formats(deadline)?);
-            let has = |names: &[&str]| formats.iter().any(|format| names.contains(&format.as_str()));
-            let kinds = [
-                (ClipKind::Files, has(&[FILES])),
-                (ClipKind::Text, has(TEXTS)),
-                (ClipKind::Image, has(&[IMAGE])),
-                (ClipKind::Native, owner != NONE),
-            ];
             let (pid, filled) = (self.pid(owner), self.filled.lock().clone());
             let from = match owner {
                 NONE => None,
                 _ if owner == filled.0 && pid == std::process::id() => filled.1,
                 _ => Some(process::app_name(pid).unwrap_or_default()),
             };
-            Ok(Clipboard {
-                from,
-                secret: has(&["x-kde-passwordManagerHint"]),
-                kinds: kinds.into_iter().filter_map(|(kind, has)| has.then_some(kind)).collect(),
-            })
+            Ok(formats::describe((owner != NONE).then_some(&formats), from))
         })
     }
 
     pub fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip> {
         requests(|| {
             let party = Party::new()?;
-            let formats = party.formats(deadline)?;
-            let refused = |format: &str| {
-                Failure::from(Error::unsupported(
-                    format!("the clipboard's owner does not hand over {}", offhand_core::quote(format)),
-                    "copy it again",
-                ))
-            };
-            let get =
-                |format: &str| Ok::<_, Failure>(party.convert(format, deadline)?.ok_or_else(|| refused(format))?.value);
-            Ok(match kind {
-                ClipKind::Text => Clip::Text(
-                    match TEXTS
-                        .iter()
-                        .find(|name| formats.iter().any(|format| format == *name))
-                        .ok_or_else(|| refused("text"))?
-                    {
-                        &"STRING" => get("STRING")?.into_iter().map(char::from).collect(),
-                        format => String::from_utf8_lossy(&get(format)?).into_owned(),
-                    },
-                ),
-                ClipKind::Image => Clip::Image(get(IMAGE)?),
-                ClipKind::Files => Clip::Files(files_in(&String::from_utf8_lossy(&get(FILES)?))),
-                ClipKind::Native if formats.is_empty() => return Err(refused("its formats")),
-                ClipKind::Native => {
-                    let mut all: Vec<(String, Vec<u8>)> = Vec::new();
-                    for format in &formats {
-                        all.push((format.clone(), get(format)?));
-                        if all.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() > MOST_BYTES {
-                            return Err(too_large());
-                        }
-                    }
-                    Clip::Native(all)
-                }
-            })
+            let get = |format: &str| requests(|| Ok(party.convert(format, deadline)?.map(|reply| reply.value)));
+            Ok(formats::read(kind, &party.formats(deadline)?, get)?)
         })
     }
 
@@ -285,24 +194,5 @@ impl X11 {
             }
             Ok(())
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_list_of_files_reads_back_whatever_they_are_called(names in prop::collection::vec("/[a %#?\n山]{1,6}", 1..4)) {
-            let files: Vec<PathBuf> = names.iter().map(PathBuf::from).collect();
-            let list = formats_of(&Clip::Files(files.clone())).remove(0).1;
-            prop_assert_eq!(files_in(&String::from_utf8(list).unwrap()), files);
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use offhand_core::{Chord, Code, Deadline, Error, Held, Modifiers, Person, Point, Result, Route};
+use offhand_core::{Button, Chord, Code, Deadline, Error, Held, Modifiers, Person, Point, Result, Route, WindowId};
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
@@ -17,10 +17,11 @@ use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
-use super::keymap::{Batch, Keymap, Stroke};
 use super::listener::{self, Borrowing};
 use super::seat::{self, Seat};
-use super::{Failure, X11, Xid, open, requests};
+use super::{Failure, X11, Xid, open, requests, xid};
+use crate::display;
+use crate::keymap::{Batch, Keymap, Stroke};
 
 /// How long the window manager gets to follow.
 const MANAGER_TIME: Duration = Duration::from_millis(500);
@@ -160,10 +161,7 @@ impl Drop for Hand<'_> {
 impl Hand<'_> {
     /// Fails once the person has paused.
     pub(super) fn heed(&self) -> Result<()> {
-        match self.devices.person.as_ref().is_some_and(|person| person.has_paused()) {
-            true => Err(Error::new(Code::Paused, "the person has paused offhand", "stop and wait for them")),
-            false => Ok(()),
-        }
+        display::heed(self.devices.person.as_ref())
     }
 
     pub(super) fn link(&self) -> &RustConnection {
@@ -178,11 +176,6 @@ impl Hand<'_> {
         let event = FocusInEvent { response_type: kind, detail, sequence: 0, event: window, mode };
         self.link().send_event(false, window, mask, event)?;
         Ok(())
-    }
-
-    /// Leaves the window believing that it has the keyboard.
-    pub fn stay(&mut self) {
-        self.grip.entered = false;
     }
 
     /// Moves the second keyboard. A window manager that knows of only one believes that the person's has moved, so
@@ -393,5 +386,58 @@ impl Hand<'_> {
                 Ok(())
             })
         })
+    }
+}
+
+impl display::Hand for Hand<'_> {
+    fn enter(&mut self, deadline: Deadline) -> Result<Option<&'static str>> {
+        Ok((!self.enter(deadline)?).then_some(match self.grip.route {
+            Route::Seat => "a second keyboard cannot reach a window that is minimized or on another workspace",
+            _ => "the window manager did not give the window the focus",
+        }))
+    }
+
+    fn stay(&mut self) {
+        self.grip.entered = false;
+    }
+
+    fn is_over(&self, window: WindowId, point: Point) -> bool {
+        self.x11.is_under(xid(window), point)
+    }
+
+    fn keys(&mut self, chords: &[Chord], deadline: Deadline) -> Result<()> {
+        self.keys(chords, deadline)
+    }
+
+    fn click(&mut self, at: Point, button: Button, count: u8) -> Result<()> {
+        self.click(at, button, count)
+    }
+
+    fn move_to(&mut self, to: Point) -> Result<()> {
+        self.move_to(to)
+    }
+
+    fn press(&mut self, held: Held, down: bool) -> Result<()> {
+        self.press(held, down)
+    }
+
+    fn wheel(&mut self, right: i32, down: i32) -> Result<()> {
+        self.wheel(right, down)
+    }
+
+    fn settle(&self, deadline: Deadline) -> Result<()> {
+        self.x11.sync(self.grip.window, deadline)
+    }
+
+    fn is_holding(&self) -> bool {
+        self.is_holding()
+    }
+
+    fn sent(&mut self) -> &mut bool {
+        &mut self.sent
+    }
+
+    fn leave(&mut self, release: bool) -> Result<()> {
+        self.leave(release)
     }
 }

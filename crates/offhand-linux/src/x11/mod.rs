@@ -3,7 +3,6 @@
 mod capture;
 mod clipboard;
 mod devices;
-mod keymap;
 mod listener;
 mod manage;
 mod pointer;
@@ -26,9 +25,8 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-pub(crate) use self::devices::{Devices, Hand};
-
-pub use self::screen::Screen;
+pub(crate) use self::devices::Devices;
+pub(crate) use self::screen::Screen;
 
 pub(crate) type Xid = u32;
 
@@ -244,16 +242,7 @@ impl X11 {
     }
 
     /// Waits for something that the window manager or the server is about to do.
-    pub fn until(&self, deadline: Deadline, mut holds: impl FnMut() -> bool) -> bool {
-        loop {
-            let mark = self.pulse.mark();
-            if holds() {
-                return true;
-            }
-            if deadline.passed() {
-                return false;
-            }
-            self.pulse.wait(0, mark, deadline.at_most(Duration::from_millis(10)));
-        }
+    pub fn until(&self, deadline: Deadline, holds: impl FnMut() -> bool) -> bool {
+        crate::display::until(&self.pulse, deadline, holds)
     }
 }

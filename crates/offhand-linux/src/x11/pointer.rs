@@ -126,11 +126,6 @@ impl Hand<'_> {
         })
     }
 
-    /// Waits until the app has read what was sent.
-    pub fn settle(&self, deadline: Deadline) -> Result<()> {
-        self.x11.sync(self.grip.window, deadline)
-    }
-
     /// Takes the second pointer off the app, or gives the person's back.
     pub(super) fn withdraw(&mut self) -> Result<(), Failure> {
         if let Some(seat) = &self.grip.seat {

@@ -16,8 +16,10 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use super::{Atoms, Failure, X11, Xid, open, requests};
 
+const OVERLAY: &[u8] = b"offhand overlay";
+
 /// The display, for a process that only draws.
-pub struct Screen {
+pub(crate) struct Screen {
     link: RustConnection,
     root: Xid,
     atoms: Atoms,
@@ -69,6 +71,13 @@ impl X11 {
     pub fn monitors(&self) -> Result<Vec<Monitor>> {
         monitors(&self.link, self.root)
     }
+
+    /// Where the overlay's windows are.
+    pub fn overlay(&self) -> Vec<Rect> {
+        let is_own = |xid| self.string(xid, AtomEnum::WM_NAME.into()).is_some_and(|name| name.as_bytes() == OVERLAY);
+        let layers = self.layers().unwrap_or_default().into_iter();
+        layers.filter(|layer| layer.unmanaged && is_own(layer.xid)).map(|layer| layer.area).collect()
+    }
 }
 
 impl Screen {
@@ -101,7 +110,7 @@ impl Screen {
             window,
             AtomEnum::WM_NAME,
             AtomEnum::STRING,
-            if clickable { b"offhand prompt" } else { b"offhand overlay" },
+            if clickable { b"offhand prompt" } else { OVERLAY },
         )?;
         if !clickable {
             link.shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &[])?.check()?;

@@ -12,7 +12,7 @@ pub(super) struct Layer {
     pub xid: Xid,
     pub area: Rect,
     /// No window manager handles it, as with a menu.
-    unmanaged: bool,
+    pub unmanaged: bool,
 }
 
 fn numbers(reply: &GetPropertyReply) -> Vec<u32> {
@@ -58,6 +58,11 @@ impl X11 {
         let (size, at) = (self.link.get_geometry(window)?, self.link.translate_coordinates(window, self.root, 0, 0)?);
         let (size, at) = (size.reply()?, at.reply()?);
         Ok(Rect::new(at.dst_x.into(), at.dst_y.into(), size.width.into(), size.height.into()))
+    }
+
+    /// The whole display.
+    pub fn screen(&self) -> Result<Rect> {
+        Ok(self.area(self.root)?)
     }
 
     /// Whether a pointer at this point would be over the window.

@@ -355,7 +355,7 @@ impl Acting<'_> {
                 Ok(Delivery::declined("held on the real keyboard, it would repeat into whatever it opens"))
             }
             Way::Input(window, steps) => {
-                borrows.then(|| cx.show(Note::Foreground(Some(cx.policy.pause_chord().0))));
+                borrows.then(|| cx.show(Note::Foreground(Some(cx.engine.way_to_pause(&cx.policy)))));
                 cx.engine.borrows.fetch_add(borrows.into(), Ordering::Relaxed);
                 let mut delivery = Delivery::Unsuited;
                 let sent = cx.engine.holds.around((cx.client, self.hold_time), (window.id, steps, route), || {

@@ -70,6 +70,8 @@ pub(crate) struct Engine {
     busy: Mutex<HashSet<u32>>,
     freed: Condvar,
     errors: Mutex<VecDeque<String>>,
+    /// Set where the back end hears no keys: the one shortcut that reaches it, if any.
+    pauser: Mutex<Option<Option<String>>>,
     pub in_force: InForce,
     log: audit::Log,
     secrets: Secrets,
@@ -120,6 +122,7 @@ impl Engine {
             busy: Mutex::default(),
             freed: Condvar::new(),
             errors: Mutex::default(),
+            pauser: Mutex::default(),
         })
     }
 
@@ -140,6 +143,14 @@ impl Engine {
         known.get_or_insert_with(|| (Instant::now(), self.platform.installed().into())).1.clone()
     }
 
+    /// What the person can do to pause while the foreground is borrowed.
+    fn way_to_pause(&self, policy: &Policy) -> String {
+        match self.pauser.lock().clone() {
+            None => format!("Esc or {}", policy.pause_chord().0),
+            Some(shortcut) => shortcut.unwrap_or("`offhand pause`".into()),
+        }
+    }
+
     /// The last errors, newest first.
     pub fn recent_errors(&self) -> Vec<String> {
         self.errors.lock().iter().cloned().collect()
@@ -151,6 +162,7 @@ impl Person for Engine {
         // The chord has to work also while the profile is broken.
         let (policy, home) = (self.in_force.policy().unwrap_or_default(), &self.in_force.home);
         let (name, chord) = policy.pause_chord();
+        let name = self.pauser.lock().clone().flatten().unwrap_or(name);
         let paused = match meanings.iter().any(|meaning| meaning.is_like(chord)) {
             true => !self.has_paused(),
             false if foreground_is_held && meanings.iter().any(|meaning| meaning.key == Key::Escape) => true,
@@ -163,6 +175,14 @@ impl Person for Engine {
 
     fn has_paused(&self) -> bool {
         ceiling::is_paused(&self.in_force.home)
+    }
+
+    fn pause_chord(&self) -> Chord {
+        self.in_force.policy().unwrap_or_default().pause_chord().1
+    }
+
+    fn hears_only(&self, shortcut: Option<&str>) {
+        *self.pauser.lock() = Some(shortcut.map(String::from));
     }
 }
 

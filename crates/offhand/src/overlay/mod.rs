@@ -27,7 +27,7 @@ pub(crate) enum Note {
     Mark(Rect),
     /// An action has ended.
     Done(Box<Entry>),
-    /// The foreground is held, and this chord pauses; or it is given back.
+    /// The foreground is held, and this pauses; or it is given back.
     Foreground(Option<String>),
     /// The person has paused, and this chord resumes; or they have resumed.
     Paused(Option<String>),

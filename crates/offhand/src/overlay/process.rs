@@ -67,8 +67,7 @@ impl Scene {
                 self.feed = Some((lines, after(FEED_TIME).filter(|_| !self.stay)));
             }
             Note::Foreground(Some(chord)) => {
-                self.banner =
-                    Some(((format!("offhand has your pointer and keyboard. Esc or {chord} pauses it."), true), None))
+                self.banner = Some(((format!("offhand has your pointer and keyboard. {chord} pauses it."), true), None))
             }
             Note::Foreground(None) => self.banner.iter_mut().for_each(|(_, end)| *end = end.or(after(AFTERGLOW))),
             Note::Paused(Some(chord)) => {

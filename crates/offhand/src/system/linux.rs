@@ -31,7 +31,7 @@ pub(crate) fn encoded<T>(_: &T, text: &str) -> Vec<u8> {
 
 /// The desktop that this process's environment names.
 pub(crate) fn connect() -> Result<Arc<dyn Platform>> {
-    Ok(Arc::new(offhand_linux::Linux::connect()?))
+    Ok(Arc::new(offhand_linux::Linux::connect(&crate::files::Home::find()?.data)?))
 }
 
 /// What the system calls a desktop.

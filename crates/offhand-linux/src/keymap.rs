@@ -4,7 +4,7 @@ use offhand_core::{Chord, Held, Key, Modifiers};
 use xkeysym::{Keysym, key};
 
 /// The symbols on each keycode, as the core protocol lists them: the first two are those of the first layout.
-pub(super) struct Keymap {
+pub(crate) struct Keymap {
     pub first: u8,
     pub width: usize,
     pub symbols: Vec<u32>,
@@ -12,30 +12,30 @@ pub(super) struct Keymap {
 
 /// One press and release.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Stroke {
+pub(crate) struct Stroke {
     pub code: u8,
     pub modifiers: Modifiers,
 }
 
 /// Strokes that can be sent under one keymap.
 #[derive(Debug, Default)]
-pub(super) struct Batch {
+pub(crate) struct Batch {
     /// Spare keycodes, and the symbols to put on them meanwhile.
     pub borrowed: Vec<(u8, u32)>,
     pub strokes: Vec<Stroke>,
 }
 
 /// An app is asked after this many whether it keeps up.
-const BATCH: usize = 64;
+pub(crate) const BATCH: usize = 64;
 
-const MODIFIER_KEYS: [(Modifiers, [u32; 2]); 4] = [
+pub(crate) const MODIFIER_KEYS: [(Modifiers, [u32; 2]); 4] = [
     (Modifiers::CTRL, [key::Control_L, key::Control_R]),
     (Modifiers::ALT, [key::Alt_L, key::Alt_R]),
     (Modifiers::SHIFT, [key::Shift_L, key::Shift_R]),
     (Modifiers::SUPER, [key::Super_L, key::Super_R]),
 ];
 
-fn keysym(key: Key) -> u32 {
+pub(crate) fn keysym(key: Key) -> u32 {
     match key {
         Key::Char('\n') | Key::Enter => key::Return,
         // The Unicode form is understood everywhere, and apps disagree on some of the older ones.

@@ -1,0 +1,201 @@
+//! The top levels that apps tell of. A Wayland compositor does not say which window is a dialog or a menu, and some
+//! list no windows at all.
+//!
+//! Listing windows must not wait for a hung app, so one that is late is known by its last answer.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use futures_util::future::{join_all, try_join_all};
+use offhand_core::{Deadline, NodeId, Pulse, Rect, Result, Role, WindowKind};
+use parking_lot::Mutex;
+use zbus::MessageStream;
+
+use super::app::App;
+use super::object::{Answer, Gone, Object};
+use super::roles::{self, POPUP_MENU, RawStates};
+use super::{Atspi, Bus, Fault, stale};
+use crate::process;
+use crate::toolkit::Toolkit;
+
+const MOST_TOPS: usize = 100;
+/// How long an app gets to answer, and how long its answer stands. One that was late last time gets less, less often.
+const PROMPT: (Duration, Duration) = (Duration::from_millis(1500), Duration::from_millis(100));
+const LATE: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(1));
+
+const ALERT: u32 = 2;
+const FRAME: u32 = 23;
+const TOOL_TIP: u32 = 64;
+const WINDOW: u32 = 69;
+
+/// A top level that is shown, in its toolkit's own coordinates.
+#[derive(Clone, Debug)]
+pub(crate) struct Top {
+    pub id: NodeId,
+    pub pid: u32,
+    pub app: String,
+    pub toolkit: Toolkit,
+    pub name: String,
+    pub kind: WindowKind,
+    pub extents: Rect,
+    /// The same without the shadow, where the toolkit counts that in.
+    pub content: Rect,
+    pub modal: bool,
+    /// Never set in an answer that is not the app's latest.
+    pub active: bool,
+}
+
+#[derive(Clone)]
+struct Entry {
+    tops: Vec<Top>,
+    mark: u64,
+    asked: Instant,
+    late: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Census {
+    entries: Mutex<HashMap<u32, Entry>>,
+    listener: Mutex<Option<tokio::task::JoinHandle<()>>>,
+}
+
+/// The last part of a name such as `org.example.Editor`, which is what a profile would call the app.
+pub(crate) fn short_name(app_id: &str) -> String {
+    let mut parts = app_id.trim_end_matches(".desktop").rsplit('.');
+    parts.next().unwrap_or_default().to_lowercase()
+}
+
+/// What a GTK 3 window has inside its shadow, and whether that is a menu.
+async fn inside(top: &Object, extents: Rect) -> Result<(Rect, bool), Gone> {
+    let parts = if top.child_count().await? <= 8 { top.children().await? } else { Vec::new() };
+    let read = parts.iter().take(8).map(async |(_, part)| tokio::try_join!(part.extents(), part.role()));
+    let parts = try_join_all(read).await?;
+    let areas = parts.iter().filter_map(|(area, _)| area.and_then(|area| area.intersect(extents)));
+    let is_list = |role: &Option<u32>| role.is_some_and(|role| roles::role(role).1 == Role::Menu);
+    Ok((areas.reduce(Rect::union).unwrap_or(extents), parts.iter().any(|(_, role)| is_list(role))))
+}
+
+async fn describe(object: Object, (pid, app): (u32, &str), loose: bool) -> Answer<Top> {
+    let Some(states) = object.states().await?.filter(|states| states.contains(RawStates::VISIBLE)) else {
+        return Ok(None);
+    };
+    let (role, name, extents) = tokio::try_join!(object.role(), object.name(), object.extents())?;
+    let (Some(role), Some(extents), toolkit) = (role, extents, object.toolkit()) else { return Ok(None) };
+    if role == TOOL_TIP || extents.width < 4 || extents.height < 4 {
+        return Ok(None);
+    }
+    // The list of Qt's combo box lies in a pane of no particular role.
+    if loose && role != POPUP_MENU {
+        let Some(parent) = object.parent().await? else { return Ok(None) };
+        let is_list = parent.role().await?.is_some_and(|role| roles::role(role).1 == Role::ComboBox);
+        if !is_list || object.child_count().await? == 0 {
+            return Ok(None);
+        }
+    }
+    let (content, is_menu) = if toolkit == Toolkit::Gtk3 { inside(&object, extents).await? } else { (extents, false) };
+    let modal = states.contains(RawStates::MODAL);
+    let kind = match role {
+        _ if loose || is_menu && role == WINDOW || roles::role(role).1 == Role::Menu => WindowKind::Popup,
+        WINDOW if toolkit == Toolkit::Gtk3 => WindowKind::Popup,
+        FRAME | WINDOW if !modal => WindowKind::Normal,
+        _ if modal || role == ALERT || roles::role(role).1 == Role::Dialog => WindowKind::Dialog,
+        _ => WindowKind::Normal,
+    };
+    // Qt does not tell. Taking a dialog for modal costs a refusal, and the other mistake a click behind it.
+    let modal = kind == WindowKind::Dialog && (modal || toolkit == Toolkit::Qt);
+    let (id, active, name) = (object.id, states.contains(RawStates::ACTIVE), super::text::head(&name, 256).to_owned());
+    Ok(Some(Top { id, pid, app: app.to_owned(), toolkit, name, kind, extents, content, modal, active }))
+}
+
+async fn tops_of(bus: &Bus, app: &Arc<App>, pid: u32) -> Result<Vec<Top>, Gone> {
+    let root = app.root();
+    // A Flatpak app is on the bus under its proxy's process, and must not slip past the profile under that name.
+    let name = match process::app_name(pid).filter(|name| name != "xdg-dbus-proxy") {
+        Some(name) => name,
+        None => short_name(&root.name().await?),
+    };
+    let listed = if root.child_count().await? <= MOST_TOPS { root.children().await? } else { Vec::new() };
+    let mut seen: HashSet<NodeId> = listed.iter().map(|(_, top)| top.id.clone()).collect();
+    let mut shown: Vec<NodeId> = bus.peers.lock().get(&app.name).iter().flat_map(|peer| peer.shown.clone()).collect();
+    shown.retain(|id| seen.insert(id.clone()));
+    let loose = shown.into_iter().rev().map(|id| (Object::new(app, id), true));
+    let all = listed.into_iter().take(MOST_TOPS).map(|(_, top)| (top, false)).chain(loose);
+    let described = try_join_all(all.map(|(top, loose)| describe(top, (pid, &name), loose))).await?;
+    Ok(described.into_iter().flatten().collect())
+}
+
+impl Census {
+    /// Makes the next count ask this app, whatever it said a moment ago.
+    pub fn doubt(&self, pid: u32) {
+        self.entries.lock().entry(pid).and_modify(|entry| entry.asked -= LATE.1);
+    }
+
+    async fn ask(&self, bus: &Bus, pulse: &Pulse, pid: u32) -> Vec<Top> {
+        let old = self.entries.lock().get(&pid).cloned();
+        let (patience, lasts) = if old.as_ref().is_some_and(|old| old.late) { LATE } else { PROMPT };
+        let stirred = |old: &Entry| pulse.wait(pid, old.mark, Deadline::after(Duration::ZERO));
+        if let Some(old) = old.as_ref().filter(|old| old.asked.elapsed() < lasts && !stirred(old)) {
+            return old.tops.clone();
+        }
+        let mark = pulse.mark();
+        let read = async {
+            let apps = bus.apps_of(pid).await.unwrap_or_default();
+            join_all(apps.iter().map(|app| tops_of(bus, app, pid))).await.into_iter().flatten().flatten().collect()
+        };
+        let answer: Option<Vec<Top>> = tokio::time::timeout(patience, read).await.ok();
+        let late = answer.is_none();
+        let last = || old.into_iter().flat_map(|old| old.tops).map(|top| Top { active: false, ..top }).collect();
+        let tops = answer.unwrap_or_else(last);
+        self.entries.lock().insert(pid, Entry { tops: tops.clone(), mark, asked: Instant::now(), late });
+        tops
+    }
+
+    /// Where the compositor tells of no windows, the apps' word that one has come or taken the focus is all there is.
+    fn listen(&self, bus: &Bus, pulse: &Arc<Pulse>) {
+        let (mut listener, link, pulse) = (self.listener.lock(), bus.link.clone(), pulse.clone());
+        listener.take_if(|task| task.is_finished());
+        listener.get_or_insert_with(|| {
+            tokio::spawn(async move {
+                let rule = "type='signal',interface='org.a11y.atspi.Event.Window'";
+                let Ok(mut events) = MessageStream::for_match_rule(rule, &link, None).await else { return };
+                while let Some(Ok(_)) = events.next().await {
+                    pulse.beat(None);
+                }
+            })
+        });
+    }
+}
+
+impl Atspi {
+    /// The top levels of these processes, each app's oldest first. Without the bus there are none.
+    pub fn count(&self, census: &Census, pids: &[u32]) -> Vec<Top> {
+        census.entries.lock().retain(|pid, _| pids.contains(pid));
+        let all = self.run(Deadline::after(2 * PROMPT.0), stale, async |bus| {
+            census.listen(bus, &self.pulse);
+            Ok(join_all(pids.iter().map(|pid| census.ask(bus, &self.pulse, *pid))).await)
+        });
+        all.into_iter().flatten().flatten().collect()
+    }
+
+    /// Returns once the app's main loop has gone round. One that is not on the bus, or has ended, is not waited for.
+    pub fn ping(&self, pid: u32, deadline: Deadline) -> Result<()> {
+        let asked = self.run(deadline, stale, async |bus| {
+            for app in bus.apps_of(pid).await? {
+                app.root().role().await?;
+            }
+            Ok(())
+        });
+        asked.or_else(|error| if error.code == offhand_core::Code::AppUnresponsive { Err(error) } else { Ok(()) })
+    }
+
+    /// Whether the focus of a GTK app is in something that takes text.
+    pub fn is_editing(&self, pid: u32, deadline: Deadline) -> Result<bool> {
+        self.run(deadline, stale, async |bus| {
+            let items = try_join_all(bus.apps_of(pid).await?.iter().map(|app| app.items())).await?;
+            let mut items = items.iter().flat_map(HashMap::values);
+            Ok::<_, Fault>(items.any(|item| item.states.contains(RawStates::FOCUSED | RawStates::EDITABLE)))
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! What GNOME Shell has on its stage. It tells no program where windows are, but its own tree has a nameless box for
+//! each, in its true place and in the order of stacking.
+
+use futures_util::future::try_join_all;
+use offhand_core::{Deadline, NodeId, Rect, Result, Role};
+
+use super::object::{Answer, Gone, Object};
+use super::roles::{self, RawStates};
+use super::{Atspi, stale};
+
+const MOST_ACTORS: usize = 300;
+/// How deep inside a box as large as the screen the parts that draw are looked for.
+const DEPTH: usize = 5;
+
+/// The box of one window, with its shadow.
+#[derive(Clone, Debug)]
+pub(crate) struct Actor {
+    pub id: NodeId,
+    pub area: Rect,
+    pub shown: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Stage {
+    /// Back to front.
+    pub windows: Vec<Actor>,
+    /// What the shell itself draws over them.
+    pub chrome: Vec<Rect>,
+    /// Whether the overview, the lock screen or a dialog of the shell's is up.
+    pub busy: bool,
+}
+
+async fn parts(object: &Object) -> Result<Vec<Object>, Gone> {
+    Ok(object.children().await?.into_iter().take(MOST_ACTORS).map(|(_, part)| part).collect())
+}
+
+async fn actor(object: &Object) -> Answer<Actor> {
+    let (states, area) = tokio::try_join!(object.states(), object.extents())?;
+    let shown = states.is_some_and(|states| states.contains(RawStates::SHOWING));
+    Ok(area.map(|area| Actor { id: object.id.clone(), area, shown }))
+}
+
+/// Finds what draws among these, and whether one is a dialog.
+async fn chrome(mut level: Vec<Object>, screen: Rect, stage: &mut Stage) -> Result<(), Gone> {
+    for depth in 0..=DEPTH {
+        let actors = try_join_all(level.iter().map(actor)).await?;
+        let mut next = Vec::new();
+        for (object, area) in level
+            .iter()
+            .zip(actors)
+            .filter_map(|(object, actor)| actor.filter(|actor| actor.shown).map(|actor| (object, actor.area)))
+        {
+            let is_holder = area.is_empty() || area.width > screen.width / 4 && area.height > screen.height / 2;
+            let inner = if is_holder && depth < DEPTH { parts(object).await? } else { Vec::new() };
+            stage.busy |= is_holder && object.role().await?.is_some_and(|role| roles::role(role).1 == Role::Dialog);
+            stage.chrome.extend(area.intersect(screen).filter(|_| inner.is_empty()));
+            next.extend(inner);
+        }
+        next.truncate(MOST_ACTORS);
+        level = next;
+    }
+    Ok(())
+}
+
+impl Atspi {
+    /// Reads the stage of the shell with this process. Its chrome costs many calls, and is read only if `thorough`.
+    pub fn stage(&self, pid: u32, thorough: bool, deadline: Deadline) -> Result<Stage> {
+        self.run(deadline, stale, async |bus| {
+            let mut object = bus.apps_of(pid).await?.first().ok_or(Gone)?.root();
+            // The stage, and on it the group of all that is drawn.
+            for _ in 0..2 {
+                object = object.child(0).await?.ok_or(Gone)?;
+            }
+            let mut layers = parts(&object).await?;
+            let above = layers.split_off(layers.len().min(1));
+            let group = layers.pop().ok_or(Gone)?;
+            let (own, windows) = tokio::try_join!(actor(&group), parts(&group))?;
+            // The wallpaper comes first.
+            let windows = try_join_all(windows.iter().skip(1).map(actor)).await?.into_iter().flatten().collect();
+            let mut stage = Stage { windows, chrome: Vec::new(), busy: !own.is_some_and(|own| own.shown) };
+            if thorough {
+                chrome(above, object.extents().await?.unwrap_or_default(), &mut stage).await?;
+            }
+            Ok(stage)
+        })
+    }
+}

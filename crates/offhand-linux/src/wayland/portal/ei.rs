@@ -1,0 +1,188 @@
+//! libei, through which newer portals take input. Unlike their older calls it tells which layout is active, and when
+//! the compositor has taken what was sent.
+
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
+
+use offhand_core::{Deadline, Error, Result};
+use parking_lot::{Condvar, Mutex};
+use reis::event::{Connection, Device, DeviceCapability as Can, EiEvent, EiEventConverter};
+use reis::{PendingRequestResult, ei};
+use rustix::event::{PollFd, PollFlags};
+
+use crate::wayland::devices::now;
+use crate::wayland::link::{PATIENCE, late, read_keymap};
+
+#[derive(Default)]
+struct State {
+    connection: Option<Connection>,
+    /// Those that take input now.
+    devices: Vec<Device>,
+    keymap: Option<Arc<str>>,
+    group: usize,
+    caps_lock: bool,
+    asked: u64,
+    answered: u64,
+    ended: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Ei {
+    state: Mutex<State>,
+    news: Condvar,
+}
+
+fn paused() -> Error {
+    super::denied("the desktop takes no input from offhand at present, as while the screen is locked")
+}
+
+impl State {
+    fn hear(&mut self, event: EiEvent, connection: &Connection, sequence: &mut u32) {
+        const CAPS_LOCK: u32 = 2;
+        match event {
+            EiEvent::SeatAdded(added) => added
+                .seat
+                .bind_capabilities(Can::Keyboard | Can::PointerAbsolute | Can::Button | Can::Scroll | Can::Text),
+            EiEvent::DeviceAdded(added) => {
+                let keymap =
+                    added.device.keymap().and_then(|map| read_keymap(&map.fd.try_clone().ok()?.into(), map.size));
+                self.keymap = keymap.or(self.keymap.take());
+                if added.device.device().version() >= 3 {
+                    added.device.device().ready();
+                }
+            }
+            EiEvent::DeviceResumed(resumed) => {
+                *sequence += 1;
+                resumed.device.device().start_emulating(connection.serial(), *sequence);
+                self.devices.push(resumed.device);
+            }
+            EiEvent::DevicePaused(paused) => self.devices.retain(|device| *device != paused.device),
+            EiEvent::DeviceRemoved(removed) => self.devices.retain(|device| *device != removed.device),
+            EiEvent::KeyboardModifiers(now) => {
+                (self.group, self.caps_lock) = (now.group as usize, now.locked & CAPS_LOCK != 0)
+            }
+            EiEvent::Disconnected(_) => self.ended = true,
+            _ => {}
+        }
+    }
+}
+
+impl Ei {
+    /// Returns once there are a keyboard and a pointer.
+    pub fn connect(socket: OwnedFd) -> Result<Arc<Self>> {
+        let (context, ei) = (ei::Context::new(socket.into()).map_err(Error::internal)?, Arc::<Self>::default());
+        let listener = ei.clone();
+        let listen = move || {
+            listener.listen(&context);
+            listener.state.lock().ended = true;
+            listener.news.notify_all();
+        };
+        std::thread::Builder::new().name("ei".into()).spawn(listen).map_err(Error::internal)?;
+        let has = |state: &State, can| state.devices.iter().any(|device| device.has_capability(can));
+        ei.wait(|state| has(state, Can::Keyboard) && has(state, Can::PointerAbsolute)).map(|()| ei)
+    }
+
+    fn listen(&self, context: &ei::Context) -> Option<()> {
+        let greeting = reis::handshake::ei_handshake_blocking(context, "offhand", ei::handshake::ContextType::Sender);
+        let (mut events, mut sequence) = (EiEventConverter::new(context, greeting.ok()?), 0);
+        let connection = self.state.lock().connection.insert(events.connection().clone()).clone();
+        loop {
+            let mut state = self.state.lock();
+            while let Some(pending) = context.pending_event() {
+                match pending {
+                    PendingRequestResult::Request(ei::Event::Callback(..)) => state.answered += 1,
+                    PendingRequestResult::Request(event) => events.handle_event(event).ok()?,
+                    PendingRequestResult::ParseError(_) => return None,
+                    PendingRequestResult::InvalidObject(_) => {}
+                }
+                std::iter::from_fn(|| events.next_event())
+                    .for_each(|event| state.hear(event, &connection, &mut sequence));
+            }
+            // What a full socket does not take now goes with the next flush.
+            let _ = context.flush();
+            drop(state);
+            self.news.notify_all();
+            let _ = rustix::event::poll(&mut [PollFd::new(context, PollFlags::IN)], None);
+            context.read().ok()?;
+        }
+    }
+
+    fn wait(&self, holds: impl Fn(&State) -> bool) -> Result<()> {
+        let mut state = self.state.lock();
+        self.news.wait_while_until(
+            &mut state,
+            |state| !state.ended && !holds(state),
+            Deadline::after(PATIENCE).instant(),
+        );
+        if state.ended { Err(paused()) } else { holds(&state).then_some(()).ok_or_else(late) }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.state.lock().ended
+    }
+
+    /// The keymap, the active layout in it, and whether Caps Lock is on.
+    pub fn keyboard(&self) -> (Option<Arc<str>>, usize, bool) {
+        let state = self.state.lock();
+        (state.keymap.clone(), state.group, state.caps_lock)
+    }
+
+    pub fn takes_text(&self) -> bool {
+        self.state.lock().devices.iter().any(|device| device.has_capability(Can::Text))
+    }
+
+    /// Sends one frame through the first device that has the interface, the absolute pointer's before others.
+    fn emit<T: ei::Interface>(&self, fits: impl Fn(&Device) -> bool, send: impl FnOnce(T)) -> Result<()> {
+        let state = self.state.lock();
+        let able =
+            state.devices.iter().filter(|device| fits(device)).filter_map(|own| Some((own, own.interface::<T>()?)));
+        let (device, interface) =
+            able.min_by_key(|(own, _)| !own.has_capability(Can::PointerAbsolute)).ok_or_else(paused)?;
+        send(interface);
+        device.device().frame(state.connection.as_ref().map_or(0, Connection::serial), now());
+        Ok(())
+    }
+
+    pub fn key(&self, code: u32, down: bool) -> Result<()> {
+        let state = if down { ei::keyboard::KeyState::Press } else { ei::keyboard::KeyState::Released };
+        self.emit(|_| true, |keyboard: ei::Keyboard| keyboard.key(code, state))
+    }
+
+    pub fn text(&self, c: char) -> Result<()> {
+        self.emit(|_| true, |text: ei::Text| text.utf8(&c.to_string()))
+    }
+
+    pub fn button(&self, code: u32, down: bool) -> Result<()> {
+        let state = if down { ei::button::ButtonState::Press } else { ei::button::ButtonState::Released };
+        self.emit(|_| true, |button: ei::Button| button.button(code, state))
+    }
+
+    /// A point outside a device's regions would be dropped, and the click land where the pointer was.
+    pub fn move_to(&self, (x, y): (f64, f64)) -> Result<()> {
+        let within = |start: u32, length: u32, at: f64| (0.0..f64::from(length)).contains(&(at - f64::from(start)));
+        let reaches = |device: &Device| {
+            device.regions().iter().any(|own| within(own.x, own.width, x) && within(own.y, own.height, y))
+        };
+        let moved = self.emit(reaches, |pointer: ei::PointerAbsolute| pointer.motion_absolute(x as f32, y as f32));
+        moved.map_err(|_| super::unshared())
+    }
+
+    pub fn wheel(&self, right: i32, down: i32) -> Result<()> {
+        const NOTCH: i32 = 120;
+        self.emit(
+            |_| true,
+            |wheel: ei::Scroll| wheel.scroll_discrete(right.saturating_mul(NOTCH), down.saturating_mul(NOTCH)),
+        )
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        let mut state = self.state.lock();
+        let connection = state.connection.clone().ok_or_else(paused)?;
+        state.asked += 1;
+        connection.connection().sync(1);
+        let asked = state.asked;
+        drop(state);
+        connection.flush().map_err(|_| late())?;
+        self.wait(|state| state.answered >= asked)
+    }
+}

@@ -1,0 +1,194 @@
+//! KWin, which tells of its windows only to scripts that run inside it. A script can call out and cannot be called, so
+//! offhand's holds one call open, and is given its next order as the answer.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use offhand_core::{Error, Rect, Result, WindowOp};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use zbus::{Connection, Message, MessageStream};
+
+use crate::host;
+use crate::wayland::WAY_ROUND;
+use crate::wayland::link::{PATIENCE, scaled};
+use crate::wayland::survey::{Place, Sort, Surface};
+
+const PLUGIN: &str = "offhand";
+/// KWin gives up on a call after 25 seconds, and the script ends with it.
+const CALL_TIME: Duration = Duration::from_secs(20);
+
+#[derive(Deserialize)]
+struct Report {
+    windows: Vec<Told>,
+    busy: bool,
+}
+
+#[derive(Deserialize)]
+struct Told {
+    key: String,
+    pid: u32,
+    title: String,
+    app_id: String,
+    sort: String,
+    area: Rect,
+    cover: Rect,
+    visible: bool,
+    active: bool,
+    minimized: bool,
+    maximized: bool,
+    pinned: bool,
+    modal: bool,
+    parent: Option<String>,
+}
+
+/// The script, waiting for an order.
+struct Script {
+    bus: Connection,
+    /// KWin's own name on the bus. Nobody else's report counts.
+    owner: String,
+    calls: MessageStream,
+    open: Option<(Message, Instant)>,
+}
+
+pub(crate) struct KWin {
+    runtime: Handle,
+    script: Mutex<Option<Script>>,
+    /// The windows in the order in which they were first seen.
+    seen: Mutex<Vec<String>>,
+}
+
+type Failure = Box<dyn std::error::Error>;
+
+async fn scripting<B>(bus: &Connection, method: &str, body: &B) -> zbus::Result<Message>
+where
+    B: serde::Serialize + zbus::zvariant::DynamicType,
+{
+    bus.call_method(Some("org.kde.KWin"), "/Scripting", Some("org.kde.kwin.Scripting"), method, body).await
+}
+
+impl Script {
+    async fn load(bus: Connection, folder: PathBuf) -> Result<Self, Failure> {
+        let (file, name) = (folder.join("kwin.js"), bus.unique_name().ok_or("no name on the bus")?);
+        std::fs::write(&file, format!("const SERVICE = \"{name}\";\n{}", include_str!("kwin.js")))?;
+        let calls = MessageStream::for_match_rule("type='method_call',interface='offhand.KWin'", &bus, None).await?;
+        // One that an earlier service has left goes only once KWin is idle, and until then its name is taken.
+        scripting(&bus, "unloadScript", &PLUGIN).await?;
+        while scripting(&bus, "loadScript", &(file.to_string_lossy(), PLUGIN)).await?.body().deserialize::<i32>()? < 0 {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        let owner = scripting(&bus, "start", &()).await?.header().sender().ok_or("no sender")?.to_string();
+        let mut script = Self { bus, owner, calls, open: None };
+        script.hear().await.map(|_| script)
+    }
+
+    async fn hear(&mut self) -> Result<Report, Failure> {
+        loop {
+            let call = self.calls.next().await.ok_or("the bus has ended")??;
+            if call.header().sender().is_some_and(|sender| sender.as_str() == self.owner) {
+                let report = serde_json::from_str(&call.body().deserialize::<String>()?)?;
+                self.open = Some((call, Instant::now()));
+                return Ok(report);
+            }
+        }
+    }
+
+    async fn order(&mut self, order: &Value) -> Result<Report, Failure> {
+        let (call, _) = self.open.take().ok_or("the script has ended")?;
+        self.bus.reply(&call.header(), &order.to_string()).await?;
+        self.hear().await
+    }
+}
+
+impl KWin {
+    pub fn new(runtime: Handle) -> Self {
+        Self { runtime, script: Mutex::default(), seen: Mutex::default() }
+    }
+
+    fn ask(&self, order: &Value) -> Result<Report> {
+        let (mut slot, folder) = (self.script.lock(), host::service_folder(|name| std::env::var(name).ok())?);
+        let work = async {
+            let waiting =
+                slot.take().filter(|script| script.open.as_ref().is_some_and(|(_, since)| since.elapsed() < CALL_TIME));
+            let mut script = match waiting {
+                Some(script) => script,
+                None => Script::load(Connection::session().await?, folder).await?,
+            };
+            let report = script.order(order).await?;
+            *slot = Some(script);
+            Ok::<_, Failure>(report)
+        };
+        let report = self.runtime.block_on(async { tokio::time::timeout(PATIENCE, work).await? });
+        report.map_err(|cause| {
+            Error::unsupported(format!("KWin does not run the script that lists windows: {cause}"), WAY_ROUND)
+        })
+    }
+
+    /// Back to front, and whether an overview is up.
+    pub(in crate::wayland) fn surfaces(&self, scale: f64) -> Result<(Vec<Surface>, bool)> {
+        let (Report { windows, busy }, mut seen) = (self.ask(&json!({}))?, self.seen.lock());
+        seen.retain(|key| windows.iter().any(|told| told.key == *key));
+        let own = std::fs::read_link(host::own_executable()).ok();
+        let is_overlay = |told: &Told| std::fs::read_link(format!("/proc/{}/exe", told.pid)).ok() == own;
+        let surfaces = windows.into_iter().filter(|told| !is_overlay(told)).map(|told| Surface {
+            serial: seen.iter().position(|key| *key == told.key).unwrap_or_else(|| {
+                seen.push(told.key.clone());
+                seen.len() - 1
+            }) as u64,
+            sort: match told.sort.as_str() {
+                "window" => Sort::Window,
+                "popup" => Sort::Popup,
+                "wallpaper" => Sort::Wallpaper,
+                _ => Sort::Chrome,
+            },
+            area: Some(scaled(told.area, scale)),
+            cover: Some(scaled(told.cover, scale)),
+            key: told.key,
+            pid: told.pid,
+            title: told.title,
+            app_id: told.app_id,
+            visible: told.visible,
+            active: told.active,
+            minimized: told.minimized,
+            maximized: told.maximized,
+            pinned: told.pinned,
+            modal: told.modal,
+            parent: told.parent,
+            ..Surface::default()
+        });
+        Ok((surfaces.collect(), busy))
+    }
+
+    pub(in crate::wayland) fn manage(&self, place: &Place, op: WindowOp, scale: f64) -> Result<()> {
+        let (inner, outer) = (place.window.bounds, place.cover);
+        let placed = |area: Rect| ("place", json!(scaled(area, 1.0 / scale)));
+        let (op, to) = match op {
+            WindowOp::Focus => ("focus", Value::Null),
+            WindowOp::Close | WindowOp::Kill => ("close", Value::Null),
+            WindowOp::Minimize => ("minimize", true.into()),
+            WindowOp::Restore if place.window.minimized => ("minimize", false.into()),
+            WindowOp::Maximize | WindowOp::Restore => ("maximize", (op == WindowOp::Maximize).into()),
+            WindowOp::Pin(on) => ("pin", on.into()),
+            WindowOp::Move(to) => placed(Rect { x: to.x + outer.x - inner.x, y: to.y + outer.y - inner.y, ..outer }),
+            WindowOp::Resize(width, height) => placed(Rect {
+                width: width + outer.width - inner.width,
+                height: height + outer.height - inner.height,
+                ..outer
+            }),
+        };
+        self.ask(&json!({"key": place.key, "op": op, "to": to})).map(drop)
+    }
+
+    /// Takes the script out of KWin.
+    pub fn release(&self) {
+        if let Some(script) = self.script.try_lock_for(PATIENCE).and_then(|mut script| script.take()) {
+            // If this fails it idles until the next service replaces it.
+            let _ = self.runtime.block_on(async {
+                tokio::time::timeout(PATIENCE, scripting(&script.bus, "unloadScript", &PLUGIN)).await
+            });
+        }
+    }
+}
