@@ -59,7 +59,6 @@ impl Hand<'_> {
 
     /// Addresses the pointer's events to the innermost window under it, as the server would.
     pub fn aim_at_widgets(&self, wanted: bool) {
-        let wanted = wanted && self.grip.route == Route::Addressed;
         self.grip.widget.set(self.grip.widget.get().or(Some(NONE)).filter(|_| wanted));
     }
 
@@ -179,11 +178,6 @@ impl Hand<'_> {
             }
             finish(self.link())
         })
-    }
-
-    /// Waits until the app has read what was sent.
-    pub fn settle(&self, deadline: Deadline) -> Result<()> {
-        self.x11.sync(self.grip.window, deadline)
     }
 
     /// Takes the second pointer off the app, or gives the person's back.
