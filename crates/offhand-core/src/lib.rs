@@ -14,6 +14,7 @@ mod node;
 mod platform;
 mod pulse;
 mod role;
+pub mod tally;
 mod text;
 mod window;
 

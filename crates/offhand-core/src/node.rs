@@ -210,7 +210,7 @@ impl Node {
 }
 
 /// How much of a tree to fetch. What is left out is counted in [`Node::unread`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     /// The most rows of one table or list.
     pub rows: usize,
@@ -230,6 +230,11 @@ pub struct Limits {
     pub until: Option<Deadline>,
     /// Where to read pixels.
     pub pixels: Pixels,
+    /// Set for a snapshot, which shows only this many rows of a list that has over `rows`, and the selected ones. The
+    /// others may be left out, and so may all that a row's line does not show of its cells.
+    pub shown_rows: Option<usize>,
+    /// What is known not to have changed since an earlier fetch may be taken from that. Never set for an action.
+    pub recall: bool,
 }
 
 impl Limits {
@@ -237,6 +242,11 @@ impl Limits {
     pub const DEPTH: usize = 100;
     /// The most characters of a text that a node carries.
     pub const TEXT: usize = 2000;
+
+    /// The usual ones, for a look that may draw on an earlier one.
+    pub fn recalling() -> Self {
+        Self { recall: true, ..Self::default() }
+    }
 }
 
 impl Default for Limits {
@@ -251,6 +261,8 @@ impl Default for Limits {
             pins: Vec::new(),
             until: None,
             pixels: Pixels::Blanks,
+            shown_rows: None,
+            recall: false,
         }
     }
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::atspi::Anchor;
 use crate::toolkit::Toolkit;
 use crate::wayland::Wayland;
-use crate::x11::{Devices, X11, xid};
+use crate::x11::{Devices, Repaints, X11, xid};
 
 pub(crate) enum Display {
     /// The lock on the devices is the one lock for real input.
@@ -107,6 +107,14 @@ impl Display {
         }
     }
 
+    /// Begins to collect what the app paints. A Wayland compositor tells that to no other client.
+    pub fn repaints(&self, window: &Window) -> Option<Repaints> {
+        match self {
+            Self::X11(x11, _) => Repaints::watch(x11, xid(window.id)),
+            Self::Wayland(_) => None,
+        }
+    }
+
     /// Makes the app believe that nothing covers the window. True if that is news to it.
     pub fn uncover(&self, window: &Window) -> Result<bool> {
         match self {
@@ -130,7 +138,9 @@ impl Display {
                 let devices = devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
                 match devices.reach(x11, xid(window.id), route, hold.map(xid)) {
                     Ok(mut hand) => {
-                        hand.aim_at_widgets(route == Route::Addressed && Toolkit::of_process(window.pid) == Toolkit::Tk);
+                        hand.aim_at_widgets(
+                            route == Route::Addressed && Toolkit::of_process(window.pid) == Toolkit::Tk,
+                        );
                         work(&mut hand).map(Ok)
                     }
                     Err(reason) => Ok(Err(reason)),

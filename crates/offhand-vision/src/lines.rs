@@ -217,7 +217,7 @@ pub(crate) fn cluster(layout: &Layout) -> (Vec<Cluster>, Vec<Cluster>) {
     specks.sort_by_key(|speck| speck.area.x);
     let go_on = |a: &Cluster, b: &Cluster| {
         let (least, most, gap) = (a.size.min(b.size), a.size.max(b.size), gap_across(a.area, b.area));
-        let spaced = 20 * gap <= 17 * most.min(2 * least).max(9)
+        let spaced = 20 * gap <= 16 * most.min(2 * least).max(9)
             || gap <= 2 * most && Cluster::pitch(a, b).is_some_and(|pitch| gap as f32 <= 1.9 * pitch);
         nested(a, b) || level(a.area, b.area) && spaced && most <= 3 * least
     };

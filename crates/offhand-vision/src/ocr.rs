@@ -83,8 +83,9 @@ fn decode(scores: &[f32], characters: &[String]) -> Reading {
     if text == "一" {
         text = "−".into();
     }
-    // The arrow of a menu button is no part of its name.
+    // An arrow beside a label is no part of it.
     text.truncate(text.trim_end_matches(['▼', '▾', '✓', ' ']).len());
+    text = text.trim_start_matches(['↔', '←', '↩', ' ']).to_owned();
     // Three dots are so narrow that one is lost.
     if text.ends_with("..") && !text.ends_with("...") {
         text.push('.');

@@ -103,6 +103,8 @@ fn is_text(reading: &Reading, area: Rect) -> bool {
         None => false,
         Some(_) if count > 2 => *confidence >= 0.6 && wide / (count as f32) < 2.5,
         Some(_) if count == 2 => *confidence >= 0.8 && wide < 4.0,
+        // The model's confidence is spread over the three.
+        Some('0' | 'O' | 'o') if wide < 0.9 => *confidence >= 0.35,
         Some(c) if c.is_ascii_alphanumeric() => *confidence >= if wide > 0.9 { 0.97 } else { 0.7 },
         Some(c) => {
             *confidence >= 0.8 && "+-−×÷=%()<>.,/*?#$€£&@π√".contains(c) || *confidence >= 0.99 && c.is_alphabetic()

@@ -142,7 +142,13 @@ impl<'a> Layout<'a> {
             ink: Vec::new(),
         };
         let is_large = |area: Rect| area.width.max(area.height) > GLYPH;
-        let mut is_ground: Vec<bool> = regions.iter().map(|region| is_large(region.area)).collect();
+        // The frame of a small group touches its title.
+        let is_frame = |Patch { area, size, .. }: &Patch| {
+            area.width.max(area.height) >= 40
+                && area.width.min(area.height) >= 24
+                && *size as i32 <= 3 * (area.width + area.height)
+        };
+        let mut is_ground: Vec<bool> = regions.iter().map(|region| is_large(region.area) || is_frame(region)).collect();
         let mut is_border = vec![false; flat.len()];
         for (ground, Patch { area, size, first }) in (0..).zip(regions.iter().copied()) {
             let whole = area.width as usize * area.height as usize;

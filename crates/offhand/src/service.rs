@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Sender, channel};
+use std::sync::mpsc::{Sender, channel, sync_channel};
 use std::thread;
 use std::time::Duration;
 
@@ -21,6 +21,8 @@ use crate::{commands, system};
 
 /// Trees are handled recursively, to the depth that a walk allows.
 const STACK: usize = 16 << 20;
+/// After this long without a call, freed memory is given back. By then a back end has dropped what it recalls.
+const IDLE: Duration = Duration::from_secs(11);
 
 /// This executable with a hidden command, and without the service's secrets.
 pub(crate) fn helper(command: &str) -> Command {
@@ -75,8 +77,16 @@ pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
         let _ = fs::remove_dir_all(&service.folder);
         std::process::exit(0);
     });
+    let (busy, calls) = sync_channel(1);
+    service.spawn(move |_| {
+        while calls.recv().is_ok() {
+            while calls.recv_timeout(IDLE).is_ok() {}
+            system::trim();
+        }
+    });
     ready();
     for stream in clients {
+        let _ = busy.try_send(());
         match stream {
             Ok(stream) => service.spawn(move |service| drop(service.converse(&stream))),
             // Out of descriptors, most likely; clients that end will free some.

@@ -126,17 +126,29 @@ impl Walk<'_> {
         traits.set(Traits::INLINE, place.in_page && number == roles::STATIC);
         let plain = matches!(role, Role::Generic | Role::Group | Role::Separator | Role::Image)
             || role == Role::Text && toolkit != Toolkit::Other;
+        // Of a cell with text a snapshot shows only that. Qt's have nothing in them, and cost four calls more.
+        let in_line = self.limits.shown_rows.is_some() && role == Role::Cell && place.in_grid && !place.in_sheet;
         let (basics, interfaces, extents) = tokio::try_join!(
-            async { Ok(if let Some(Item { basics, .. }) = cached { basics.clone() } else { object.basics().await? }) },
+            async {
+                match cached {
+                    Some(Item { basics, .. }) => Ok(basics.clone()),
+                    None if in_line && toolkit == Toolkit::Qt => {
+                        Ok(Basics { name: object.name().await?, ..Basics::default() })
+                    }
+                    None => object.basics().await,
+                }
+            },
             async {
                 match cached {
                     Some(item) => Ok(item.interfaces.clone()),
-                    None if plain && !raw.contains(RawStates::EDITABLE) => Ok(Vec::new()),
+                    None if in_line || plain && !raw.contains(RawStates::EDITABLE) => Ok(Vec::new()),
                     None => object.interfaces().await,
                 }
             },
             async { if folded || place.sketch { Ok(None) } else { object.extents().await } },
         )?;
+        let interfaces =
+            if in_line && basics.name.is_empty() && cached.is_none() { object.interfaces().await? } else { interfaces };
         let offers = |interface: &str| interfaces.iter().any(|offered| offered == interface);
         let unmapped = match (toolkit, extents) {
             _ if place.depth == 0 || place.scrolled_out => false,
@@ -250,7 +262,10 @@ impl Walk<'_> {
             ..place
         };
         let by_rows = offers(TABLE) && !place.in_page;
-        let leaf = is_leaf(&node) || place.in_page && node.role == Role::TextBox;
+        // GTK 3 lists the items of a closed menu as its children, each of which would have to be asked.
+        let closed =
+            toolkit == Toolkit::Gtk3 && opens_menu && !raw.contains(RawStates::SELECTED) && self.popups.is_empty();
+        let leaf = closed && !self.limits.folded || is_leaf(&node) || place.in_page && node.role == Role::TextBox;
         Ok(Some(Found { children: if leaf { 0 } else { children }, by_rows, inside, node }))
     }
 

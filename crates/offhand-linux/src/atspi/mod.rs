@@ -5,8 +5,10 @@ mod app;
 mod bindings;
 mod census;
 mod describe;
+mod events;
 mod flow;
 mod focus;
+mod mirror;
 mod object;
 mod paragraphs;
 mod roles;
@@ -21,16 +23,17 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::StreamExt;
 use offhand_core::{Code, Deadline, Error, NodeId, Pulse, Result};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
+use zbus::Connection;
 use zbus::connection::Builder;
-use zbus::zvariant::{OwnedValue, Structure, Value};
-use zbus::{Connection, MessageStream};
+use zbus::zvariant::{OwnedValue, Value};
 
 use self::app::App;
 pub(crate) use self::census::{Census, Top, short_name};
+use self::events::{Journal, Listener};
+use self::mirror::Mirrors;
 use self::object::{ACCESSIBLE, Gone, Object, PROPERTIES, ROOT, Reference, call};
 pub(crate) use self::stage::Actor;
 pub(crate) use self::toplevel::Anchor;
@@ -42,28 +45,19 @@ const LAUNCHER: (&str, &str) = ("org.a11y.Bus", "/org/a11y/bus");
 const STATUS: &str = "org.a11y.Status";
 const DBUS: &str = "org.freedesktop.DBus";
 
-/// Bounds and caret events are left out: they flood, and change nothing that a snapshot shows.
-const EVENTS: &[&str] = &[
-    "object:state-changed",
-    "object:children-changed",
-    "object:property-change",
-    "object:text-changed",
-    "object:selection-changed",
-    "object:model-changed",
-    "window:",
-];
-
 pub(crate) struct Atspi {
     pub runtime: Runtime,
     /// The address that the display publishes, if any.
     published: Box<dyn Fn() -> Option<String> + Send + Sync>,
     pulse: Arc<Pulse>,
     bus: tokio::sync::Mutex<Option<Arc<Bus>>>,
+    mirrors: Mirrors,
 }
 
 struct Bus {
     link: Connection,
     peers: Arc<Mutex<HashMap<String, Peer>>>,
+    listener: Listener,
 }
 
 /// A name on the bus. It is opened only when one of its windows is wanted, so that a hung app costs others nothing.
@@ -72,6 +66,7 @@ struct Peer {
     app: Option<Arc<App>>,
     /// The objects that it last said were shown. Nothing else leads to a context menu of Qt's.
     shown: VecDeque<NodeId>,
+    journal: Journal,
 }
 
 /// Why a call into an app failed.
@@ -109,21 +104,8 @@ impl Bus {
     async fn join(address: String, pulse: Arc<Pulse>) -> zbus::Result<Self> {
         let link = Builder::address(address.as_str())?.build().await?;
         let peers = Arc::new(Mutex::new(HashMap::new()));
-        tokio::spawn(listen(MessageStream::from(&link), peers.clone(), pulse));
-        for rule in [
-            "type='signal',interface='org.a11y.atspi.Event.Object'",
-            "type='signal',interface='org.a11y.atspi.Event.Window'",
-            "type='signal',member='NameOwnerChanged'",
-        ] {
-            link.call_method(Some(DBUS), "/", Some(DBUS), "AddMatch", &rule).await?;
-        }
-        // ATK apps build their cache and send events only once somebody has registered.
-        for event in EVENTS {
-            let body = (event, Vec::<&str>::new(), "");
-            link.call_method(Some(REGISTRY), "/org/a11y/atspi/registry", Some(REGISTRY), "RegisterEvent", &body)
-                .await?;
-        }
-        Ok(Self { link, peers })
+        let listener = Listener::start(&link, peers.clone(), pulse).await?;
+        Ok(Self { link, peers, listener })
     }
 
     async fn pid_of(&self, name: &str) -> Option<u32> {
@@ -131,7 +113,9 @@ impl Bus {
             return Some(peer.pid);
         }
         let pid = call(&self.link, (DBUS, "/"), (DBUS, "GetConnectionUnixProcessID"), &name).await.ok()??;
-        self.peers.lock().insert(name.to_owned(), Peer { pid, app: None, shown: VecDeque::new() });
+        self.peers
+            .lock()
+            .insert(name.to_owned(), Peer { pid, app: None, shown: VecDeque::new(), journal: Journal::default() });
         Some(pid)
     }
 
@@ -174,45 +158,17 @@ impl Bus {
     }
 }
 
-/// Turns signals into beats, without reading the text that they carry: that may be a password being typed.
-async fn listen(mut messages: MessageStream, peers: Arc<Mutex<HashMap<String, Peer>>>, pulse: Arc<Pulse>) {
-    while let Some(Ok(message)) = messages.next().await {
-        if message.message_type() != zbus::message::Type::Signal {
-            continue;
-        }
-        let header = message.header();
-        let Some(sender) = header.sender() else { continue };
-        if sender.as_str() == DBUS {
-            if let Ok((name, _, owner)) = message.body().deserialize::<(String, String, String)>()
-                && owner.is_empty()
-            {
-                peers.lock().remove(&name);
-            }
-            pulse.beat(None);
-        } else if let Some(peer) = peers.lock().get_mut(sender.as_str()) {
-            let is_showing = || {
-                let body = message.body();
-                body.deserialize::<Structure>()
-                    .is_ok_and(|body| body.fields().starts_with(&["showing".into(), 1.into()]))
-            };
-            if let Some(path) = header.path()
-                && peer.app.as_ref().is_some_and(|app| app.toolkit == Toolkit::Qt)
-                && header.member().is_some_and(|member| member == "StateChanged")
-                && is_showing()
-            {
-                peer.shown.truncate(7);
-                peer.shown.push_front(NodeId(format!("{sender}{path}").into()));
-            }
-            pulse.beat(Some(peer.pid));
-        }
-    }
-}
-
 impl Atspi {
     pub fn new(published: impl Fn() -> Option<String> + Send + Sync + 'static, pulse: Arc<Pulse>) -> Result<Self> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let runtime = builder.worker_threads(1).thread_name("atspi").enable_all().build().map_err(Error::internal)?;
-        Ok(Self { runtime, published: Box::new(published), pulse, bus: tokio::sync::Mutex::new(None) })
+        Ok(Self {
+            runtime,
+            published: Box::new(published),
+            pulse,
+            bus: tokio::sync::Mutex::new(None),
+            mirrors: Mirrors::default(),
+        })
     }
 
     async fn bus(&self) -> Result<Arc<Bus>> {

@@ -45,6 +45,7 @@ where
     B: Serialize + DynamicType,
     R: DeserializeOwned + Type,
 {
+    offhand_core::tally::count();
     match link.call_method(Some(to.0), to.1, Some(method.0), method.1, body).await {
         Ok(reply) => Ok(reply.body().deserialize().ok()),
         Err(zbus::Error::MethodError(name, ..)) if name.ends_with(".ServiceUnknown") || name.ends_with(".NoReply") => {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Point, Rect, Result, Role, Window, WindowKind};
 
+use super::mirror::{Mirror, Setting};
 use super::object::{COMPONENT, Gone, Object};
 use super::roles::{POPUP_MENU, RawStates};
 use super::walk::Walk;
@@ -161,6 +162,14 @@ fn pick<'a>(all: &'a [Toplevel], window: &Window, Sighting { siblings, anchor }:
     equals.get(older.count()).copied()
 }
 
+/// Whether the app tells nothing of what is in the window, or of its page.
+fn is_bare(tree: &Node) -> bool {
+    let empty_page = |node: &Node| {
+        node.native_role == "document web" && node.children.is_empty() && node.unread == 0 && node.name.is_empty()
+    };
+    tree.walk().skip(1).all(|node| matches!(node.role, Role::Generic | Role::Group)) || tree.walk().any(empty_page)
+}
+
 impl Atspi {
     /// Chromium builds a page's tree only once asked, and stops updating it while it thinks that nobody sees it.
     async fn wake(top: &Object, display: &Display, window: &Window, hidden: bool) -> Result<(), Fault> {
@@ -180,7 +189,10 @@ impl Atspi {
         loop {
             let mark = self.pulse.mark();
             let tree = self.fetch_once(display, window, limits, deadline)?;
-            let starting = || process::age(window.pid).is_some_and(|age| age < START_UP) && Toolkit::of_process(window.pid) != Toolkit::Tk;
+            let starting = || {
+                process::age(window.pid).is_some_and(|age| age < START_UP)
+                    && Toolkit::of_process(window.pid) != Toolkit::Tk
+            };
             // Leave time to answer that there is no tree.
             if tree.blank.is_none() || deadline.left() < Duration::from_millis(500) || !starting() {
                 return Ok(tree);
@@ -193,7 +205,15 @@ impl Atspi {
         // Listing Wayland's windows uses the runtime, so it cannot be done inside it.
         let (seen, hidden) = (display.sight(window)?, !display.is_viewable(window));
         let mut reading = None;
+        let setting = Setting::of(window, limits, &seen.siblings).filter(|_| !hidden);
         let tree = self.run(deadline, window_gone, async |bus| {
+            if let Some(mut mirror) = setting.as_ref().and_then(|setting| self.mirrors.take(setting)) {
+                reading = Some(mirror.top.app.clone());
+                if let Some(tree) = mirror.tree(bus, limits).await? {
+                    self.mirrors.put(mirror);
+                    return Ok(Some(tree));
+                }
+            }
             let mut all = toplevels(bus, window.pid).await?;
             if window.kind == WindowKind::Popup {
                 all.extend(loose_menus(bus, window.pid).await?);
@@ -210,7 +230,16 @@ impl Atspi {
                 .map(|popup| popup.bounds)
                 .collect();
             let projection = seen.anchor.as_ref().map_or_else(|| top.projection(window), Anchor::projection);
-            Ok(Walk::new(limits, projection, popups).tree(&top.object).await?)
+            let mirror = setting
+                .and_then(|setting| Mirror::begin(bus, setting, &top.object, projection, || display.repaints(window)));
+            let mut walk = Walk::new(limits, projection, popups);
+            let tree = walk.tree(&top.object).await?;
+            let whole = mirror.zip(tree.as_ref()).filter(|(_, tree)| !is_bare(tree));
+            whole
+                .and_then(|(mirror, tree)| mirror.filled(walk, tree))
+                .into_iter()
+                .for_each(|mirror| self.mirrors.keep(mirror));
+            Ok(tree)
         });
         let mut tree = match tree {
             Err(error) if error.code == Code::AppUnresponsive && reading.is_some_and(|app| app.is_answering()) => {
@@ -220,11 +249,7 @@ impl Atspi {
             tree => tree?,
         }
         .unwrap_or_else(|| Node { id: NodeId(format!("x11:{}", window.id.0).into()), ..Node::default() });
-        let empty_page = |node: &Node| {
-            node.native_role == "document web" && node.children.is_empty() && node.unread == 0 && node.name.is_empty()
-        };
-        let bare = tree.walk().skip(1).all(|node| matches!(node.role, Role::Generic | Role::Group));
-        if window.kind != WindowKind::Popup && (bare || tree.walk().any(empty_page)) {
+        if window.kind != WindowKind::Popup && is_bare(&tree) {
             tree.blank = Some(toolkit::remedy(window.pid));
         }
         Ok(tree)

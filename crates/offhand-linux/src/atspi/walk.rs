@@ -1,7 +1,10 @@
 //! Walks a tree with many calls in flight, within limits, in an order that does not depend on timing.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::mem::{Discriminant, discriminant};
 use std::ops::Range;
+use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
@@ -10,7 +13,7 @@ use offhand_core::{Limits, Node, NodeId, Rect, Role, States, Traits};
 
 use super::app::Item;
 use super::flow::EMBEDDED;
-use super::object::{Gone, Object, TEXT, wire};
+use super::object::{Answer, Gone, Object, TABLE, TEXT, cell_id, wire};
 use super::roles::RawStates;
 use super::toplevel::Projection;
 use super::{table, text};
@@ -24,7 +27,7 @@ const CHILDREN_PER_ROW: usize = 20;
 const REALISED_ROWS: usize = 200;
 
 /// What a node inherits from those above it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub depth: usize,
     pub parent: Role,
@@ -40,8 +43,11 @@ pub(super) struct Place {
     pub scrolled_out: bool,
     /// Only the text is wanted.
     pub sketch: bool,
+    /// A row that is wanted only if it is selected.
+    pub if_selected: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Task {
     Object(Object),
     /// A child that has yet to be asked for.
@@ -52,14 +58,40 @@ pub(super) enum Task {
     Cell(Object, usize),
 }
 
+#[derive(Clone)]
 pub(super) struct Job {
     pub task: Task,
     pub index: usize,
     pub place: Place,
 }
 
-/// A node, and what is to be read below it.
-type Visit = Option<(Node, Vec<Job>)>;
+/// Tells a job from every other of one walk, and is the same in the next.
+pub(super) type Key = (NodeId, Discriminant<Task>, usize, Place);
+
+impl Job {
+    /// The object itself, or the one that it is to be asked of.
+    pub fn object(&self) -> &Object {
+        let (Task::Object(object) | Task::Child(object) | Task::Row(object, _) | Task::Cell(object, _)) = &self.task;
+        object
+    }
+
+    pub fn key(&self) -> Key {
+        let id = match &self.task {
+            Task::Cell(table, row) => cell_id(&table.id, *row, self.index),
+            _ => self.object().id.clone(),
+        };
+        (id, discriminant(&self.task), self.index, self.place)
+    }
+}
+
+/// A job that has been done.
+pub(super) struct Visit {
+    pub job: Job,
+    /// The node and what is to be read below it, unless it is hidden or has gone.
+    pub found: Option<(Node, Vec<Job>)>,
+}
+
+pub(super) type Visits = HashMap<Key, Arc<Visit>>;
 
 pub(super) struct Walk<'a> {
     pub limits: &'a Limits,
@@ -69,11 +101,23 @@ pub(super) struct Walk<'a> {
     pub items: HashMap<NodeId, Item>,
     /// The cached objects, by parent and index, where the cache can be trusted with that.
     places: HashMap<(NodeId, usize), NodeId>,
+    /// Jobs that need not be done again.
+    pub known: Visits,
+    /// Every job that was reached, if [`Limits::recall`] is set.
+    pub reached: RefCell<Visits>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(limits: &'a Limits, projection: Projection, popups: Vec<Rect>) -> Self {
-        Self { limits, projection, popups, items: HashMap::new(), places: HashMap::new() }
+        Self {
+            limits,
+            projection,
+            popups,
+            items: HashMap::new(),
+            places: HashMap::new(),
+            known: Visits::new(),
+            reached: RefCell::default(),
+        }
     }
 
     pub fn use_cache(&mut self, items: HashMap<NodeId, Item>, toolkit: Toolkit) {
@@ -83,8 +127,10 @@ impl<'a> Walk<'a> {
         self.items = items;
     }
 
-    pub async fn tree(mut self, root: &Object) -> Result<Option<Node>, Gone> {
-        self.use_cache(root.app.items_if_they_pay().await?, root.toolkit());
+    pub async fn tree(&mut self, root: &Object) -> Result<Option<Node>, Gone> {
+        if self.known.is_empty() {
+            self.use_cache(root.app.items_if_they_pay().await?, root.toolkit());
+        }
         let job = Job { task: Task::Object(root.clone()), index: 0, place: Place::default() };
         let tree = self.run(vec![job]).await?.pop();
         root.app.judge_cache(self.items.len(), tree.iter().flat_map(Node::walk).count());
@@ -108,12 +154,14 @@ impl<'a> Walk<'a> {
                 if late || nodes.len() > self.limits.nodes || job.place.depth > Limits::DEPTH {
                     nodes[parent].1.unread += 1;
                 } else {
-                    running.push_back(async move { (parent, Box::pin(self.visit(job)).await) });
+                    running.push_back(async move { (parent, job.place.if_selected, self.recall(job).await) });
                 }
             }
-            let Some((parent, visit)) = running.next().await else { break };
+            let Some((parent, optional, found)) = running.next().await else { break };
+            let found = found?;
+            nodes[parent].1.unread += usize::from(optional && found.is_none());
             // An app may list an object twice, or inside itself.
-            if let Some((mut node, jobs)) = visit?.filter(|(node, _)| seen.insert(node.id.clone())) {
+            if let Some((mut node, jobs)) = found.filter(|(node, _)| seen.insert(node.id.clone())) {
                 node.parent = nodes[parent].1.id.clone();
                 pending.extend(jobs.into_iter().rev().map(|job| (nodes.len(), job)));
                 nodes.push((parent, node));
@@ -129,7 +177,32 @@ impl<'a> Walk<'a> {
         Ok(Vec::new())
     }
 
-    async fn visit(&self, Job { task, index, place }: Job) -> Result<Visit, Gone> {
+    /// Does a job unless that has been done.
+    async fn recall(&self, job: Job) -> Answer<(Node, Vec<Job>)> {
+        if !self.limits.recall {
+            return Box::pin(self.visit(job)).await;
+        }
+        let key = job.key();
+        let visit = match self.known.get(&key) {
+            Some(known) => known.clone(),
+            None => Arc::new(Visit { found: Box::pin(self.visit(job.clone())).await?, job }),
+        };
+        let found = visit.found.clone();
+        self.reached.borrow_mut().insert(key, visit);
+        Ok(found)
+    }
+
+    pub async fn visit(&self, Job { task, index, mut place }: Job) -> Answer<(Node, Vec<Job>)> {
+        if std::mem::take(&mut place.if_selected) {
+            let first = match &task {
+                Task::Row(table, _) => table.ask(TABLE, "GetAccessibleAt", &(wire(index), 0_i32)).await?,
+                Task::Object(list) | Task::Child(list) | Task::Cell(list, _) => list.child(index).await?,
+            };
+            let Some(first) = first else { return Ok(None) };
+            if !first.states().await?.is_some_and(|states| states.contains(RawStates::SELECTED)) {
+                return Ok(None);
+            }
+        }
         let object = match task {
             Task::Object(object) => Some(object),
             Task::Child(parent) => parent.child(index).await?,
@@ -195,8 +268,19 @@ impl<'a> Walk<'a> {
         let pinned: HashSet<usize> = pins.map(|(_, index)| *index).collect();
         let indices = (0..total.min(most)).chain(pinned.iter().copied().filter(|index| *index >= most));
         let far = |index| node.grid.is_some() && index >= self.limits.exact_rows && !pinned.contains(&index);
-        let wanted: Vec<_> =
-            indices.map(|index| (index, Place { sketch: place.sketch || far(index), ..place })).collect();
+        // Two more, for a header and for a row that is hidden.
+        let is_long = node.role.is_collection() && total > most && !place.in_sheet && !place.in_combo;
+        let unshown = |index| {
+            self.limits
+                .shown_rows
+                .is_some_and(|shown| is_long && index >= shown + if node.grid.is_some() { 0 } else { 2 })
+        };
+        let place_of = |index| Place {
+            sketch: place.sketch || far(index),
+            if_selected: unshown(index) && !pinned.contains(&index),
+            ..place
+        };
+        let wanted: Vec<_> = indices.map(|index| (index, place_of(index))).collect();
         node.unread = total - wanted.len();
         wanted
     }
@@ -257,5 +341,7 @@ impl<'a> Walk<'a> {
 
 /// Whether nothing below this node can matter.
 pub(super) fn is_leaf(node: &Node) -> bool {
-    node.is(States::SECRET) || matches!(node.role, Role::ScrollBar | Role::Separator | Role::Slider | Role::SpinButton)
+    node.is(States::SECRET)
+        || matches!(node.role, Role::ScrollBar | Role::Separator | Role::Slider | Role::SpinButton)
+        || matches!(node.role, Role::ProgressBar | Role::Meter) && !node.has(Traits::ORDERED)
 }

@@ -86,17 +86,9 @@ impl X11 {
         }
         // Nothing may move or draw between finding the covered parts and marking them.
         let _grab = Grab::new(&self.link)?;
-        let (area, screen) = (self.area(window)?, self.area(self.root)?);
-        let above = self.layers()?.into_iter().skip_while(|layer| layer.xid != frame).skip(1).map(|layer| layer.area);
-        const FAR: i32 = 1 << 16;
-        let outside = [
-            Rect::new(-FAR, -FAR, FAR, 3 * FAR),
-            Rect::new(-FAR, -FAR, 3 * FAR, FAR),
-            Rect::new(screen.width, -FAR, FAR, 3 * FAR),
-            Rect::new(-FAR, screen.height, 3 * FAR, FAR),
-        ];
-        let hidden = above.chain(outside).filter_map(|cover| cover.intersect(area));
-        let hidden: Vec<Rectangle> = hidden.map(|part| rectangle(part.relative_to(area))).collect();
+        let area = self.area(window)?;
+        let hidden: Vec<Rectangle> =
+            self.unseen_parts(frame, area)?.into_iter().map(|part| rectangle(part.relative_to(area))).collect();
         self.link.composite_redirect_window(frame, Redirect::AUTOMATIC)?.check()?;
         let colour = u32::from_be_bytes([0xff, MARKER[0], MARKER[1], MARKER[2]]);
         let style = CreateGCAux::new().foreground(colour).subwindow_mode(SubwindowMode::INCLUDE_INFERIORS);
@@ -111,7 +103,21 @@ impl X11 {
         Ok(!hidden.is_empty())
     }
 
-    fn has_buffer(&self, frame: Xid) -> Result<bool, Failure> {
+    /// What is covered or off the screen of an area in this frame.
+    pub(super) fn unseen_parts(&self, frame: Xid, area: Rect) -> Result<Vec<Rect>, Failure> {
+        const FAR: i32 = 1 << 16;
+        let screen = self.area(self.root)?;
+        let above = self.layers()?.into_iter().skip_while(|layer| layer.xid != frame).skip(1).map(|layer| layer.area);
+        let outside = [
+            Rect::new(-FAR, -FAR, FAR, 3 * FAR),
+            Rect::new(-FAR, -FAR, 3 * FAR, FAR),
+            Rect::new(screen.width, -FAR, FAR, 3 * FAR),
+            Rect::new(-FAR, screen.height, 3 * FAR, FAR),
+        ];
+        Ok(above.chain(outside).filter_map(|cover| cover.intersect(area)).collect())
+    }
+
+    pub(super) fn has_buffer(&self, frame: Xid) -> Result<bool, Failure> {
         let probe = self.link.generate_id()?;
         let named = self.link.composite_name_window_pixmap(frame, probe)?.check().is_ok();
         if named {

@@ -6,11 +6,12 @@ mod devices;
 mod listener;
 mod manage;
 mod pointer;
+mod repaints;
 mod screen;
 mod seat;
 mod windows;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -26,6 +27,7 @@ use x11rb::protocol::xproto::{
 use x11rb::rust_connection::RustConnection;
 
 pub(crate) use self::devices::Devices;
+pub(crate) use self::repaints::Repaints;
 pub(crate) use self::screen::Screen;
 
 pub(crate) type Xid = u32;
@@ -139,6 +141,8 @@ pub(crate) struct X11 {
     news: Condvar,
     /// The window through which offhand last filled the clipboard, and the app whose content that was.
     filled: Mutex<(Xid, Option<String>)>,
+    /// The app of each window in the last list.
+    apps: Mutex<HashMap<WindowId, String>>,
 }
 
 #[derive(Default)]
@@ -156,8 +160,8 @@ impl X11 {
             link.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?;
             Ok(Atoms::new(&link)?.reply()?)
         })?;
-        let (heard, news, filled) = Default::default();
-        let x11 = Arc::new(Self { link, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled });
+        let (heard, news, filled, apps) = Default::default();
+        let x11 = Arc::new(Self { link, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled, apps });
         let listener = x11.clone();
         std::thread::Builder::new().name("x11".into()).spawn(move || listener.listen()).map_err(Error::internal)?;
         Ok(x11)
@@ -176,6 +180,8 @@ impl X11 {
                 {
                     self.pulse.beat(None);
                 }
+                // It comes once until the next look, however much is painted.
+                Event::DamageNotify(painted) => self.pulse.beat(Some(self.pid(painted.drawable))),
                 Event::MapNotify(_) | Event::UnmapNotify(_) => self.pulse.beat(None),
                 _ => {}
             }

@@ -1,8 +1,14 @@
 //! The list of windows, and who has the focus. Only the server is asked, never an app.
 
 use offhand_core::{Point, Rect, Result, UserState, Window, WindowKind};
-use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _};
-use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, GetPropertyReply, MapState, WindowClass};
+use x11rb::cookie::Cookie;
+use x11rb::errors::ConnectionError;
+use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _, QueryClientIdsReply};
+use x11rb::protocol::xproto::{
+    AtomEnum, ConnectionExt, GetGeometryReply, GetPropertyReply, GetWindowAttributesReply, MapState,
+    TranslateCoordinatesReply, WindowClass,
+};
+use x11rb::rust_connection::RustConnection;
 
 use super::{Failure, X11, Xid, requests, window_id, xid};
 use crate::process;
@@ -19,6 +25,29 @@ fn numbers(reply: &GetPropertyReply) -> Vec<u32> {
     reply.value32().map(Iterator::collect).unwrap_or_default()
 }
 
+type Asked<'a, Reply> = Cookie<'a, RustConnection, Reply>;
+
+/// The requests that describe one window.
+struct Questions<'a> {
+    xid: Xid,
+    properties: [Result<Asked<'a, GetPropertyReply>, ConnectionError>; 7],
+    size: Asked<'a, GetGeometryReply>,
+    place: Asked<'a, TranslateCoordinatesReply>,
+    client: Option<Asked<'a, QueryClientIdsReply>>,
+}
+
+fn is_drawn(window: &GetWindowAttributesReply) -> bool {
+    window.map_state == MapState::VIEWABLE && window.class == WindowClass::INPUT_OUTPUT
+}
+
+fn placed(size: &GetGeometryReply, at: &TranslateCoordinatesReply) -> Rect {
+    Rect::new(at.dst_x.into(), at.dst_y.into(), size.width.into(), size.height.into())
+}
+
+fn pid_in(client: Option<Asked<QueryClientIdsReply>>) -> u32 {
+    client.and_then(|cookie| cookie.reply().ok()?.ids.first()?.value.first().copied()).unwrap_or(0)
+}
+
 impl X11 {
     /// What is on screen, back to front.
     pub(super) fn layers(&self) -> Result<Vec<Layer>, Failure> {
@@ -30,34 +59,31 @@ impl X11 {
             let (attributes, at) = (attributes.reply().ok()?, geometry.reply().ok()?);
             let border = 2 * i32::from(at.border_width);
             let area = Rect::new(at.x.into(), at.y.into(), i32::from(at.width) + border, i32::from(at.height) + border);
-            let drawn = attributes.map_state == MapState::VIEWABLE && attributes.class == WindowClass::INPUT_OUTPUT;
-            drawn.then_some(Layer { xid, area, unmanaged: attributes.override_redirect })
+            is_drawn(&attributes).then_some(Layer { xid, area, unmanaged: attributes.override_redirect })
         });
         Ok(layers.collect())
     }
 
-    /// The window and its ancestors below the root. Empty once it has gone.
-    fn ancestry(&self, window: Xid) -> Vec<Xid> {
-        let mut chain = Vec::new();
-        let mut next = window;
-        while next > 1 && next != self.root && chain.len() < 32 {
-            let Some(tree) = self.link.query_tree(next).ok().and_then(|cookie| cookie.reply().ok()) else { break };
-            chain.push(next);
-            next = tree.parent;
-        }
-        chain
+    /// The window and then its ancestors, each asked for only when it is wanted.
+    fn lineage(&self, window: Xid) -> impl Iterator<Item = Xid> {
+        let mut last: Option<Xid> = None;
+        let next = move || {
+            last = Some(last.map_or(Some(window), |last| Some(self.link.query_tree(last).ok()?.reply().ok()?.parent))?);
+            last.filter(|window| *window > 1 && *window != self.root)
+        };
+        std::iter::from_fn(next).take(32)
     }
 
-    /// The window manager's frame around a window, or the window itself if it has none.
+    /// The window manager's frame around a window, or the window itself if it has none. None once it has gone.
     pub fn frame(&self, window: Xid) -> Option<Xid> {
-        self.ancestry(window).pop()
+        let is_there = |window: &Xid| self.link.query_tree(*window).is_ok_and(|tree| tree.reply().is_ok());
+        self.lineage(window).last().filter(|frame| *frame != window || is_there(frame))
     }
 
     /// The whole X window on the desktop, shadows included.
     pub(super) fn area(&self, window: Xid) -> Result<Rect, Failure> {
         let (size, at) = (self.link.get_geometry(window)?, self.link.translate_coordinates(window, self.root, 0, 0)?);
-        let (size, at) = (size.reply()?, at.reply()?);
-        Ok(Rect::new(at.dst_x.into(), at.dst_y.into(), size.width.into(), size.height.into()))
+        Ok(placed(&size.reply()?, &at.reply()?))
     }
 
     /// The whole display.
@@ -77,7 +103,7 @@ impl X11 {
     pub fn focused(&self) -> Option<Xid> {
         let focus = self.link.get_input_focus().ok()?.reply().ok()?.focus;
         let managed = self.numbers(self.root, self.atoms._NET_CLIENT_LIST);
-        self.ancestry(focus).into_iter().find(|window| managed.contains(window))
+        self.lineage(focus).find(|window| managed.contains(window))
     }
 
     /// The window that the window manager believes to have the focus.
@@ -93,15 +119,17 @@ impl X11 {
 
     /// From the server, because `_NET_WM_PID` is whatever the app says, and wrong in a sandbox.
     pub(super) fn pid(&self, window: Xid) -> u32 {
-        let spec = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
-        let ids = self.link.res_query_client_ids(&spec).ok().and_then(|cookie| cookie.reply().ok());
-        ids.and_then(|ids| ids.ids.first()?.value.first().copied()).unwrap_or(0)
+        pid_in(self.ask_client(window))
     }
 
-    /// None for what is no window to a person, such as a tooltip or a helper of one pixel.
-    fn describe(&self, xid: Xid, popup: bool) -> Result<Option<(Window, Option<Xid>)>, Failure> {
-        let atoms = &self.atoms;
-        let asked = [
+    fn ask_client(&self, window: Xid) -> Option<Asked<'_, QueryClientIdsReply>> {
+        self.link.res_query_client_ids(&[ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }]).ok()
+    }
+
+    /// Sends all questions about a window, so that those about the next need not wait for the answers.
+    fn ask_about(&self, xid: Xid) -> Result<Questions<'_>, Failure> {
+        let (atoms, link) = (&self.atoms, &self.link);
+        let properties = [
             atoms._NET_WM_NAME,
             AtomEnum::WM_NAME.into(),
             AtomEnum::WM_CLASS.into(),
@@ -110,10 +138,17 @@ impl X11 {
             atoms._NET_WM_WINDOW_TYPE,
             atoms._GTK_FRAME_EXTENTS,
         ]
-        .map(|property| self.link.get_property(false, xid, property, AtomEnum::ANY, 0, 256));
-        let [title, old_title, class, transient, state, kind, shadow] = asked.map(|cookie| cookie?.reply());
+        .map(|property| link.get_property(false, xid, property, AtomEnum::ANY, 0, 256));
+        let (size, place) = (link.get_geometry(xid)?, link.translate_coordinates(xid, self.root, 0, 0)?);
+        Ok(Questions { xid, properties, size, place, client: self.ask_client(xid) })
+    }
+
+    /// None for what is no window to a person, such as a tooltip or a helper of one pixel.
+    fn describe(&self, asked: Questions, popup: bool) -> Result<Option<(Window, Option<Xid>)>, Failure> {
+        let (atoms, xid) = (&self.atoms, asked.xid);
+        let [title, old_title, class, transient, state, kind, shadow] = asked.properties.map(|cookie| cookie?.reply());
         let (state, kinds, parent) = (numbers(&state?), numbers(&kind?), numbers(&transient?).first().copied());
-        let mut bounds = self.area(xid)?;
+        let mut bounds = placed(&asked.size.reply()?, &asked.place.reply()?);
         if let [left, right, top, bottom] =
             numbers(&shadow?).iter().map(|side| (*side).min(1000) as i32).collect::<Vec<_>>()[..]
         {
@@ -134,7 +169,8 @@ impl X11 {
             title if title.is_empty() => old_title?.value.iter().copied().map(char::from).collect(),
             title => title.into_owned(),
         };
-        let (pid, class) = (self.pid(xid), class?.value);
+        let (pid, class) = (pid_in(asked.client), class?.value);
+        let known = self.apps.lock().get(&window_id(xid, pid)).cloned();
         let instance =
             || String::from_utf8_lossy(class.split(|byte| *byte == 0).next().unwrap_or_default()).into_owned();
         let modal = state.contains(&atoms._NET_WM_STATE_MODAL);
@@ -148,7 +184,7 @@ impl X11 {
             },
             owner: None,
             title: if popup { String::new() } else { title },
-            app: process::app_name(pid).unwrap_or_else(instance),
+            app: known.or_else(|| process::app_name(pid)).unwrap_or_else(instance),
             pid,
             bounds,
             modal,
@@ -164,12 +200,21 @@ impl X11 {
     }
 
     pub fn windows(&self) -> Result<Vec<Window>> {
+        let (focus, children) = requests(|| Ok((self.link.get_input_focus()?, self.link.query_tree(self.root)?)))?;
         let managed = self.numbers(self.root, self.atoms._NET_CLIENT_LIST_STACKING);
-        let popups = self.layers()?.into_iter().filter(|layer| layer.unmanaged).map(|layer| (layer.xid, true));
-        let all = managed.into_iter().map(|xid| (xid, false)).chain(popups);
+        let ask = |xid: Xid, popup: bool| Some((self.ask_about(xid).ok()?, popup));
+        let mut all: Vec<_> = managed.iter().filter_map(|xid| ask(*xid, false)).collect();
+        let children = requests(|| Ok(children.reply()?.children))?;
+        let looks: Vec<_> =
+            children.iter().filter_map(|xid| Some((*xid, self.link.get_window_attributes(*xid).ok()?))).collect();
+        let is_popup = |own: GetWindowAttributesReply| own.override_redirect && is_drawn(&own);
+        all.extend(looks.into_iter().filter_map(|(xid, own)| own.reply().is_ok_and(is_popup).then(|| ask(xid, true))?));
         // One that fails has closed since it was listed.
-        let described: Vec<_> = all.filter_map(|(xid, popup)| self.describe(xid, popup).ok()?).collect();
-        let focused = self.focused();
+        let described: Vec<_> =
+            all.into_iter().filter_map(|(asked, popup)| self.describe(asked, popup).ok()?).collect();
+        *self.apps.lock() = described.iter().map(|(window, _)| (window.id, window.app.clone())).collect();
+        let focused =
+            focus.reply().ok().and_then(|focus| self.lineage(focus.focus).find(|window| managed.contains(window)));
         let windows = described.iter().filter_map(|(window, parent)| {
             let others = || described.iter().map(|(other, _)| other).filter(|other| other.id != window.id);
             let named = others().find(|other| Some(xid(other.id)) == *parent && other.kind != WindowKind::Popup);

@@ -73,7 +73,17 @@ enum Local {
 }
 
 pub(crate) fn definition() -> clap::Command {
-    let root = Local::augment_subcommands(clap::Command::new("offhand").subcommands(definitions(TABLE.iter())));
+    with_options(Local::augment_subcommands(clap::Command::new("offhand").subcommands(definitions(TABLE.iter()))))
+}
+
+/// Defining every command takes longer than most take to run, so those that a line names are tried alone first.
+fn parse(args: &[OsString]) -> Result<ArgMatches, clap::Error> {
+    let named = TABLE.iter().filter(|entry| args.iter().any(|arg| arg == entry.name));
+    let alone = with_options(clap::Command::new("offhand").subcommands(definitions(named))).try_get_matches_from(args);
+    alone.or_else(|_| definition().try_get_matches_from(args))
+}
+
+fn with_options(root: clap::Command) -> clap::Command {
     let json = Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print one JSON object");
     let desktop = Arg::new("desktop")
         .long("desktop")
@@ -210,7 +220,7 @@ pub fn main() -> ExitCode {
         Ok(args) => args,
         Err(error) => return fail(&error, false),
     };
-    match definition().try_get_matches_from(&args) {
+    match parse(&args) {
         Ok(matches) => {
             let json = matches.get_flag("json");
             run(&matches, json).unwrap_or_else(|error| fail(&error, json))

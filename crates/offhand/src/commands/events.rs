@@ -74,7 +74,7 @@ impl Told {
         let view = cx
             .scope_now()
             .ok()
-            .and_then(|window| cx.read_soon(&window, Limits::default()).ok().or_else(|| last?.view.clone()));
+            .and_then(|window| cx.read_soon(&window, Limits::recalling()).ok().or_else(|| last?.view.clone()));
         Ok(Self { stream: stream.into(), windows, notifications, view })
     }
 

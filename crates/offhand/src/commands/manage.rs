@@ -39,6 +39,9 @@ pub struct ServiceStatus {
     pub config_folder: PathBuf,
     /// Where the log is.
     pub data_folder: PathBuf,
+    /// How many calls it has made into apps. They are counted on Linux only.
+    #[serde(default)]
+    pub calls: u64,
 }
 
 impl Define for Status {
@@ -65,6 +68,7 @@ impl Define for Status {
             paused,
             config_folder,
             data_folder,
+            calls: offhand_core::tally::calls(),
         })
     }
 }

@@ -78,6 +78,10 @@ pub struct Snapshot {
     /// Where to read elements from
     #[arg(long, value_enum, default_value_t)]
     pub source: Source,
+    /// Ask the app about everything again, also what shows no sign of a change
+    #[arg(long)]
+    #[schemars(skip)]
+    pub fresh: bool,
 }
 
 /// The reply to [`Snapshot`].
@@ -130,6 +134,11 @@ impl Snapshot {
         (self.budget() / 80).clamp(Style::default().whole_rows, 2000)
     }
 
+    /// How many rows of a longer list are shown.
+    fn shown_rows(&self) -> usize {
+        self.whole_rows() * 2 / 5
+    }
+
     /// Fits these elements into the budget, and keeps the pages for the client.
     pub(super) fn show(&self, cx: &Context, roots: &[At]) -> Result<Tree> {
         let mut style = Style { interactive: self.interactive, raw: self.raw, ..Style::default() };
@@ -139,7 +148,7 @@ impl Snapshot {
         }
         style = Style {
             whole_rows: self.whole_rows(),
-            rows: self.whole_rows() * 2 / 5,
+            rows: self.shown_rows(),
             text: (self.budget() / 6).min(Limits::TEXT),
             ..style
         };
@@ -162,7 +171,7 @@ impl Snapshot {
         }) else {
             return Ok(None);
         };
-        let after = cx.read(&window, Limits { until: None, ..before.limits.clone() })?;
+        let after = cx.read(&window, Limits { until: None, recall: !self.fresh, ..before.limits.clone() })?;
         let (changes, omitted) = cx.changes(&differences(&before, &after));
         cx.session(|session| session.seen = Some(after));
         Ok(Some(Tree {
@@ -179,7 +188,14 @@ impl Snapshot {
         let pixels = if self.raw && self.source == Source::Auto { Pixels::Never } else { self.source.into() };
         match self.all {
             true => Limits { exact_rows: usize::MAX, pixels, ..cx.deep_limits() },
-            false => Limits { rows: self.whole_rows(), exact_rows: self.whole_rows(), pixels, ..Limits::default() },
+            false => Limits {
+                rows: self.whole_rows(),
+                exact_rows: self.whole_rows(),
+                shown_rows: (!self.raw && self.root.is_none()).then(|| self.shown_rows()),
+                recall: !self.fresh,
+                pixels,
+                ..Limits::default()
+            },
         }
     }
 }

@@ -185,7 +185,7 @@ impl Waiting<'_> {
             window => window?,
         };
         self.pid = window.pid;
-        self.cx.read(&window, Limits::default()).map(Ok)
+        self.cx.read(&window, Limits::recalling()).map(Ok)
     }
 
     fn title(&self, title: &str) -> Look<WindowInfo> {
@@ -349,7 +349,11 @@ impl Define for Wait {
         let mut waiting = Waiting {
             cx,
             wait: self,
-            search: self.target.as_deref().map(|target| Search::new(target, &suits)).transpose()?,
+            search: self
+                .target
+                .as_deref()
+                .map(|target| Search::new(target, &suits).map(Search::recalling))
+                .transpose()?,
             state: self.state.as_deref().map(parse_state).transpose()?,
             pid: 0,
             next_deep: Cell::new(Deadline::after(DEEP_PAUSE)),

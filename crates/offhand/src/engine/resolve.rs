@@ -28,6 +28,11 @@ impl<'a> Search<'a> {
     pub fn new(target: &str, suits: &'a dyn Fn(&At) -> bool) -> Result<Self> {
         Ok(Self { target: target.parse()?, suits, limits: Limits::default(), searched: None })
     }
+
+    /// For one that looks again and again, and leads to no action.
+    pub fn recalling(self) -> Self {
+        Self { limits: Limits::recalling(), ..self }
+    }
 }
 
 fn is_among_unread(at: &At) -> bool {

@@ -186,7 +186,7 @@ impl Desk {
         self.ok(&format!(
             "launch chromium -- --app=file://{} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
              --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
-             '--host-resolver-rules=MAP * ~NOTFOUND'",
+             '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'",
             self.path("page.html").display()
         ));
         self.ok("wait document:Page");

@@ -44,4 +44,5 @@ mod routes;
 mod run;
 mod service;
 mod setup;
+mod speed;
 mod windows;

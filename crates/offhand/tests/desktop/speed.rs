@@ -1,0 +1,194 @@
+//! Speed may not cost truth, and is held by counting calls, not by the clock.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::Value;
+
+use crate::desk::{Desk, app_path, until};
+use crate::form::logged;
+
+const CHANGES: &[&str] = &[
+    "status", "label", "text", "tick", "enable", "hide", "amount", "page", "scroll", "rows", "cell", "pick", "dialog",
+    "extra",
+];
+
+/// A window that changes itself without offhand's hand in it.
+enum Mutant {
+    Native {
+        orders: std::fs::File,
+        log: String,
+    },
+    /// The page's request for its next change is held until there is one.
+    Page(TcpListener, TcpStream),
+}
+
+fn next_request(listener: &TcpListener) -> TcpStream {
+    let is_whole =
+        |stream: &TcpStream| BufReader::new(stream).lines().map_while(Result::ok).any(|line| line.is_empty());
+    listener.set_nonblocking(true).unwrap();
+    until("the page to ask", || listener.accept().ok().map(|(stream, _)| stream).filter(is_whole))
+}
+
+impl Mutant {
+    fn launch(desk: &Desk, toolkit: &str) -> Self {
+        if toolkit == "web" {
+            let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+            let page = std::fs::read_to_string(app_path("mutants.html")).unwrap();
+            desk.open_page(&page.replace("\"ORDERS\"", &format!("\"http://{}\"", listener.local_addr().unwrap())));
+            let request = next_request(&listener);
+            return Self::Page(listener, request);
+        }
+        let (pipe, log) = (format!("orders-{toolkit}"), format!("log-{toolkit}"));
+        desk.run(&format!("mkfifo {pipe}"));
+        desk.ok(&format!("launch {} -- {toolkit} {log} {pipe}", app_path("mutants")));
+        Self::Native { orders: std::fs::File::options().write(true).open(desk.path(&pipe)).unwrap(), log }
+    }
+
+    /// Returns once the change has been painted.
+    fn change(&mut self, desk: &Desk, order: &str) {
+        match self {
+            Self::Native { orders, log } => {
+                let done = logged(desk, log).len();
+                orders.write_all(format!("{order}\n").as_bytes()).unwrap();
+                until(order, || (logged(desk, log).len() > done).then_some(()));
+            }
+            Self::Page(listener, request) => {
+                let head = "HTTP/1.1 200 OK\r\nAccess-Control-Allow-Origin: *\r\nConnection: close";
+                write!(request, "{head}\r\nContent-Length: {}\r\n\r\n{order}", order.len()).unwrap();
+                *request = next_request(listener);
+            }
+        }
+    }
+}
+
+/// A reply, and the calls into apps that it took.
+fn counted(desk: &Desk, line: &str) -> (Value, u64) {
+    let calls = || desk.ok("status")["calls"].as_u64().unwrap();
+    let (before, reply) = (calls(), desk.ok(line));
+    (reply, calls() - before)
+}
+
+/// Where two replies first differ.
+fn difference(a: &Value, b: &Value) -> Option<String> {
+    match (a, b) {
+        _ if a == b => None,
+        (Value::Array(own), Value::Array(other)) if own.len() == other.len() => {
+            own.iter().zip(other).find_map(|(a, b)| difference(a, b))
+        }
+        (Value::Object(own), _) => own
+            .iter()
+            .find_map(|(key, value)| Some(format!("{} {key} {}", a["name"], difference(value, &b[key])?)))
+            .or(Some(format!("{a} and {b}"))),
+        _ => Some(format!("{a} and {b}")),
+    }
+}
+
+fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
+    let desk = Desk::private();
+    let mut mutant = Mutant::launch(&desk, toolkit);
+    let steps = std::env::var("OFFHAND_TEST_STEPS").map_or(24, |steps| steps.parse().unwrap());
+    let step = prop::collection::vec((0..CHANGES.len() + 2, 0..1000), 1..3);
+    let plan = prop::collection::vec(step, steps).new_tree(&mut TestRunner::deterministic()).unwrap().current();
+    let (mut recalled, mut done) = (0, Vec::new());
+    desk.ok("snapshot");
+    for step in plan {
+        for (change, number) in step {
+            done.push(format!("{} {number}", CHANGES.get(change).unwrap_or(&"offhand")));
+            match CHANGES.get(change) {
+                Some(_) => mutant.change(&desk, done.last().unwrap()),
+                None if number % 2 == 0 => drop(desk.ok("click Go")),
+                None => drop(desk.ok("do Tick toggle")),
+            }
+        }
+        // A page's tree follows a while after its picture, so only a snapshot between two equal readings is judged.
+        until("the window to come to rest", || {
+            let (before, (kept, cheap)) = (desk.ok("snapshot --fresh"), counted(&desk, "snapshot"));
+            let (after, dear) = counted(&desk, "snapshot --fresh");
+            (before == after).then(|| {
+                assert_eq!(difference(&kept, &after), None, "after {done:?}");
+                recalled += usize::from(2 * cheap < dear);
+            })
+        });
+    }
+    assert!(recalled > 0, "every snapshot read everything");
+}
+
+in_each_toolkit!(a_snapshot_equals_a_fresh_reading_whatever_has_changed);
+
+#[test]
+fn a_snapshot_takes_few_calls_however_many_rows_there_are() {
+    let desk = Desk::private();
+    for (toolkit, most) in [("gtk3", 1), ("gtk4", 1), ("qt6", 1), ("web", 1)] {
+        let launched = desk.ok(&format!("launch {} -- log 2000", app_path(&format!("orders-{toolkit}"))));
+        // Under the pointer it would show a tooltip.
+        desk.ok(&format!("window {} move 0,30", launched["window"]["id"]));
+        desk.ok("wait 'Open orders' --stable");
+        let first = counted(&desk, "snapshot --fresh").1;
+        println!("{toolkit}: {first}");
+        assert!(first <= most * 10000, "{toolkit}: {first} calls");
+        until("a snapshot that asks little", || (counted(&desk, "snapshot").1 * 4 < first).then_some(()));
+        desk.ok(&format!("quit {} --force --confirm", launched["window"]["pid"]));
+    }
+}
+
+#[test]
+fn an_app_that_floods_events_holds_up_no_action_and_costs_others_no_call() {
+    let desk = Desk::private();
+    let mut flooding = Mutant::launch(&desk, "gtk3");
+    desk.ok("snapshot");
+    desk.ok(&format!("launch {} -- log", app_path("orders-qt6")));
+    let calm = counted(&desk, "snapshot --fresh").1;
+    flooding.change(&desk, "flood 1");
+    assert_eq!(counted(&desk, "snapshot --fresh").1, calm);
+    assert_eq!(desk.ok("type Customer Ada")["effect"], "verified");
+    assert_eq!(desk.ok("check Tick -w Mutants")["effect"], "verified");
+    assert_eq!(desk.ok("click Go")["effect"], "changed");
+}
+
+#[test]
+fn eight_clients_on_four_apps_get_their_own_answers_and_their_text_stays_whole() {
+    let desk = Desk::private();
+    let toolkits = ["gtk3", "gtk4", "qt6", "web"];
+    let launch = |toolkit| {
+        desk.ok(&format!("launch {} -- log-{toolkit}", app_path(&format!("orders-{toolkit}"))))["window"]["id"].clone()
+    };
+    let windows = toolkits.map(launch);
+    let piece = |client: usize| char::from(b'a' + client as u8).to_string().repeat(20);
+    std::thread::scope(|scope| {
+        for client in 0..8 {
+            let (desk, window, text) = (&desk, &windows[client / 2], piece(client));
+            scope.spawn(move || {
+                let ask = |line: &str| {
+                    let output = desk
+                        .offhand(&format!("--json --timeout 2m {line}"))
+                        .env("OFFHAND_CLIENT", client.to_string())
+                        .output();
+                    serde_json::from_slice::<Value>(&output.unwrap().stdout).unwrap()
+                };
+                ask(&format!("wait Notes -w {window}"));
+                for round in 1..=2 {
+                    let typed = ask(&format!("type Notes {text} --append"));
+                    assert_eq!(
+                        (&typed["data"]["effect"], &typed["data"]["target"]["window"]),
+                        (&"verified".into(), window),
+                        "{typed}"
+                    );
+                    assert_eq!(ask("snapshot")["data"].to_string().matches(&text).count(), round);
+                }
+            });
+        }
+    });
+    for (index, (toolkit, window)) in toolkits.iter().zip(&windows).enumerate() {
+        desk.ok(&format!("click Save -w {window}"));
+        let saved = until("the save", || {
+            logged(&desk, &format!("log-{toolkit}")).into_iter().find(|entry| entry["event"] == "save")
+        });
+        let mut pieces: Vec<&[u8]> = saved["notes"].as_str().unwrap().as_bytes().chunks(20).collect();
+        pieces.sort();
+        assert_eq!(pieces, [0, 0, 1, 1].map(|own| piece(2 * index + own).into_bytes()), "{toolkit}");
+    }
+}
