@@ -7,6 +7,7 @@
 mod action;
 mod content;
 mod deadline;
+pub mod devtools;
 mod error;
 mod geometry;
 mod keys;
