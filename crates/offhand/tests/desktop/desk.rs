@@ -3,29 +3,16 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use crate::common::until;
 use crate::mcp::Server;
 
 pub const OFFHAND: &str = env!("CARGO_BIN_EXE_offhand");
-
-/// Polls until `probe` gives something. The limit only keeps a failing test from hanging.
-#[track_caller]
-pub fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(60), "gave up waiting for {what}");
-        std::thread::park_timeout(Duration::from_millis(10));
-    }
-}
 
 pub fn signal(pid: &Value, signal: Signal) {
     kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), signal).unwrap();
@@ -96,48 +83,11 @@ impl Home {
         command
     }
 
-    pub fn output(&self, line: &str) -> Output {
-        self.offhand(line).output().unwrap()
-    }
-
-    /// The whole JSON reply. The timeout is generous unless the line gives one, since tests share the machine.
-    #[track_caller]
-    pub fn reply(&self, line: &str) -> Value {
-        let timeout = if line.contains("--timeout") { "" } else { "--timeout 60s" };
-        let output = self.output(&format!("--json {timeout} {line}"));
-        let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{line}: {output:?}"));
-        assert_eq!(reply["ok"], output.status.success(), "{line}: {reply}");
-        reply
-    }
-
-    #[track_caller]
-    pub fn ok(&self, line: &str) -> Value {
-        let mut reply = self.reply(line);
-        assert_eq!(reply["ok"], true, "{line}: {reply}");
-        reply["data"].take()
-    }
-
-    /// The error, which has to have this code and retry advice: `"NOT_FOUND safe"`.
-    #[track_caller]
-    pub fn fails(&self, line: &str, expected: &str) -> Value {
-        let mut reply = self.reply(line);
-        let field = |name: &str| reply["error"][name].as_str().unwrap_or_default();
-        assert_eq!(format!("{} {}", field("code"), field("retry")), expected, "{line}: {reply}");
-        assert!(!field("message").is_empty() && !field("hint").is_empty(), "{line}: {reply}");
-        reply["error"].take()
-    }
-
     #[track_caller]
     pub fn text(&self, line: &str) -> String {
         let output = self.output(&format!("--timeout 60s {line}"));
         assert!(output.status.success(), "{line}: {output:?}");
         String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// The ref of the best match for `find`'s arguments.
-    #[track_caller]
-    pub fn find(&self, arguments: &str) -> String {
-        self.ok(&format!("find {arguments}"))["elements"][0]["ref"].as_str().unwrap().to_owned()
     }
 
     /// Runs another program to its end.
@@ -182,14 +132,18 @@ impl Desk {
     /// Launches Chromium on a page with this source.
     pub fn open_page(&self, page: &str) {
         std::fs::write(self.path("page.html"), page).unwrap();
+        self.open_browser(&format!("--app=file://{}", self.path("page.html").display()));
+        self.ok("wait document:Page");
+    }
+
+    /// Launches Chromium with this argument, and no way to the network.
+    pub fn open_browser(&self, argument: &str) {
         let root = if rustix::process::geteuid().is_root() { "--no-sandbox" } else { "" };
         self.ok(&format!(
-            "launch chromium -- --app=file://{} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
+            "launch chromium -- {argument} --user-data-dir=profile --no-first-run --disable-gpu --disable-quic {root} \
              --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
-             '--host-resolver-rules=MAP * ~NOTFOUND'",
-            self.path("page.html").display()
+             '--host-resolver-rules=MAP * ~NOTFOUND'"
         ));
-        self.ok("wait document:Page");
     }
 
     /// An MCP server whose session is open.

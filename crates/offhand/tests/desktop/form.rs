@@ -7,8 +7,7 @@ use crate::person::Person;
 
 /// What an order form has logged in this file, from its start on.
 pub fn logged(desk: &Desk, file: &str) -> Vec<Value> {
-    let log = std::fs::read_to_string(desk.path(file)).unwrap_or_default();
-    log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    desk.logged(file)
 }
 
 pub struct Form {
@@ -43,15 +42,13 @@ impl Form {
 
     /// The entries of one kind so far.
     pub fn events(&self, kind: &str) -> Vec<Value> {
-        logged(&self.desk, "log").into_iter().filter(|entry| entry["event"] == kind).collect()
+        self.desk.events(kind)
     }
 
     /// Waits for the entry of one kind, and checks that there is only that.
     #[track_caller]
     pub fn once(&self, kind: &str) -> Value {
-        let mut entries = until(kind, || Some(self.events(kind)).filter(|entries| !entries.is_empty()));
-        assert_eq!(entries.len(), 1, "{entries:?}");
-        entries.remove(0)
+        self.desk.once(kind)
     }
 
     /// Acts, and holds the reply's `undisturbed` against what the person's window saw.

@@ -22,6 +22,8 @@ macro_rules! in_each_toolkit {
 mod audit;
 mod cli;
 mod clipboard;
+#[path = "../common/mod.rs"]
+mod common;
 mod confirmation;
 mod contract;
 mod desk;

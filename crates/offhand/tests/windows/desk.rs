@@ -4,26 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-static DESKTOP: Mutex<()> = Mutex::new(());
+pub use crate::common::until;
 
-/// Waits until there is something.
-#[track_caller]
-pub fn until<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(40), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
+static DESKTOP: Mutex<()> = Mutex::new(());
 
 /// Wine lets no menu be read from another process, and gives no picture of a covered window.
 pub fn is_wine() -> bool {
@@ -34,6 +22,8 @@ pub fn app_path(name: &str) -> String {
     let folder = std::env::var_os("OFFHAND_TEST_APPS").expect("OFFHAND_TEST_APPS is not set: run scripts/test-windows");
     std::path::absolute(PathBuf::from(folder).join(format!("{name}.exe"))).unwrap().to_str().unwrap().into()
 }
+
+pub type Home = Desk;
 
 pub struct Desk {
     home: TempDir,
@@ -136,29 +126,8 @@ impl Desk {
 
     /// All that a command prints.
     pub fn text(&self, line: &str) -> String {
-        let output = self.offhand(line).output().unwrap();
+        let output = self.output(line);
         String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
-    }
-
-    pub fn reply(&self, line: &str) -> Value {
-        let text = self.text(&format!("--json {line}"));
-        serde_json::from_str(&text).unwrap_or_else(|_| panic!("{line}: {text}"))
-    }
-
-    #[track_caller]
-    pub fn ok(&self, line: &str) -> Value {
-        let mut reply = self.reply(line);
-        assert_eq!(reply["ok"], true, "{line}: {reply}");
-        reply["data"].take()
-    }
-
-    /// `how` is a code and its retry advice.
-    #[track_caller]
-    pub fn fails(&self, line: &str, how: &str) -> Value {
-        let mut reply = self.reply(line);
-        let told = ["code", "retry"].map(|key| reply["error"][key].as_str().unwrap_or_default()).join(" ");
-        assert_eq!(told, how, "{line}: {reply}");
-        reply["error"].take()
     }
 
     #[track_caller]
@@ -166,29 +135,6 @@ impl Desk {
         let text = self.text(line);
         parts.iter().for_each(|part| assert!(text.contains(part), "no {part} in\n{text}"));
         text
-    }
-
-    #[track_caller]
-    pub fn find(&self, what: &str) -> String {
-        self.ok(&format!("find {what}"))["elements"][0]["ref"].as_str().unwrap().into()
-    }
-
-    fn logged(&self, file: &str) -> Vec<Value> {
-        let log = std::fs::read_to_string(self.path(file)).unwrap_or_default();
-        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
-    }
-
-    /// The app's entries of one kind so far.
-    pub fn events(&self, kind: &str) -> Vec<Value> {
-        self.logged("log").into_iter().filter(|entry| entry["event"] == kind).collect()
-    }
-
-    /// Waits for the entry of one kind, and checks that there is only that.
-    #[track_caller]
-    pub fn once(&self, kind: &str) -> Value {
-        let mut entries = until(kind, || Some(self.events(kind)).filter(|entries| !entries.is_empty()));
-        assert_eq!(entries.len(), 1, "{entries:?}");
-        entries.remove(0)
     }
 
     /// Acts in a way that may take the focus, which has to come back. No key or click may reach the person.
