@@ -1,9 +1,10 @@
 //! LibreOffice Calc and Writer, judged by the files that they save.
 
+use image::imageops;
 use serde_json::json;
 
 use crate::desk::{Desk, until};
-use crate::person::Person;
+use crate::person::{COLOUR, Person};
 
 /// Opens a flat XML file with this body, behind the person's window.
 fn open(file: &str, kind: &str, body: &str) -> (Desk, Person) {
@@ -121,4 +122,39 @@ fn a_document_is_read_and_appended_to_beyond_what_is_in_view() {
     verified(&desk, "type document: '\nThe end' --append");
     let file = saved(&desk, &person, "a.fodt");
     assert!(file.find("number 400.<") < file.find(">The end<") && file.contains("number 1.<"));
+}
+
+#[test]
+fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
+    let body = "<table:content-validations><table:content-validation table:name='fruit' table:display-list='unsorted' \
+        xmlns:of='urn:oasis:names:tc:opendocument:xmlns:of:1.2' table:base-cell-address='Stock.A1' \
+        table:condition='of:cell-content-is-in-list(\"Apple\";\"Melon\";\"Quince\")'/></table:content-validations>\
+        <table:table table:name='Stock'><table:table-row><table:table-cell table:content-validation-name='fruit'/>\
+        </table:table-row></table:table>";
+    let (desk, person) = open("a.fods", "spreadsheet", body);
+    let shot = |file: &str| {
+        desk.ok(&format!("shot -o {file} --max-size 4000"));
+        image::open(desk.path(file)).unwrap().to_rgb8()
+    };
+    let closed = shot("closed.png");
+    desk.ok("key alt+down");
+    desk.ok("wait row:Quince");
+    let tree = desk.ok("snapshot")["tree"].take();
+    let place = |role: &str| {
+        let bounds = &tree.as_array().unwrap().iter().find(|top| top["role"] == role).unwrap()["bounds"];
+        ["x", "y", "width", "height"].map(|key| bounds[key].as_u64().unwrap() as u32)
+    };
+    let ([left, top, ..], [x, y, width, height]) = (place("window"), place("menu"));
+    let open = shot("open.png");
+    assert!(open.pixels().all(|pixel| pixel.0 != COLOUR), "the cover is in the shot");
+    for choice in 0..3 {
+        let ink = |picture: &image::RgbImage| {
+            let row =
+                imageops::crop_imm(picture, x - left + 4, y - top + choice * height / 3 + 4, width - 8, height / 3 - 8);
+            let row = row.to_image();
+            100 * row.pixels().filter(|pixel| pixel.0.iter().all(|part| *part < 128)).count() / row.pixels().len()
+        };
+        assert!(ink(&closed) == 0 && (2..40).contains(&ink(&open)), "choice {choice} is {}% ink", ink(&open));
+    }
+    person.assert_in_place();
 }

@@ -71,3 +71,22 @@ fn a_script_needs_confirmation_shows_no_password_and_outlasts_the_service() {
     desk.ok("launch mousepad");
     desk.fails("js 1 --confirm", "ACTION_NOT_SUPPORTED never");
 }
+
+#[test]
+fn back_is_pressed_and_the_earlier_page_hears_its_input_filled() {
+    let desk = Desk::attended();
+    let first = "<!doctype html><title>First</title><a href=second.html>Onward</a>\
+        <input aria-label=City oninput='document.title = `Heard ${this.value}`'>";
+    std::fs::write(desk.path("first.html"), first).unwrap();
+    std::fs::write(desk.path("second.html"), "<!doctype html><title>Second</title>Nothing here").unwrap();
+    desk.open_browser(&format!("file://{}", desk.path("first.html").display()));
+    desk.ok("wait document:First");
+    let person = Person::in_front(&desk);
+    desk.ok("click link:Onward");
+    desk.ok("wait document:Second");
+    assert_ne!(desk.ok("click button:Back")["route"], "foreground");
+    desk.ok("wait document:First");
+    assert_eq!(desk.ok("type City Bergen")["effect"], "verified");
+    desk.ok("wait --title 'Heard Bergen'");
+    person.assert_in_place();
+}
