@@ -25,6 +25,12 @@ pub enum Fault {
     Slow,
     Denied,
     Paused,
+    /// A document tells its parts, and no text of its own.
+    NoText,
+    /// It could not be done without disturbing the person, who works in that app.
+    InUse,
+    /// The app made a posted drag follow the real pointer, and it was called off.
+    Followed,
     /// The app or the system does not have this, and nothing was done.
     Unsupported,
     Failed(String),
@@ -48,6 +54,19 @@ impl From<Fault> for Error {
                 "the person can run `offhand start --elevated --allow FULL-PATH-OF-THE-APP`",
             ),
             Fault::Paused => Self::new(Code::Paused, "the person has paused offhand", "stop and wait for them"),
+            Fault::NoText => {
+                Self::unsupported("this document does not tell its text as a whole", "`read` it without flags")
+            }
+            Fault::InUse => Self::new(
+                Code::NotActionable,
+                "this control tells its styles only as its selection is moved, and the person is working in its app",
+                "leave out --markdown, or try again once they have left it",
+            ),
+            Fault::Followed => Self::new(
+                Code::NeedsForeground,
+                "the button was pressed, and the app began a drag that follows the real pointer, so it was called off",
+                "take a snapshot, then repeat it with --foreground",
+            ),
             Fault::Unsupported => Self::unsupported("the app does not offer that", "try `key`, or `click --at`"),
             Fault::Failed(cause) => Self::new(Code::AppError, format!("the app failed: {cause}"), "take a snapshot"),
         }
@@ -168,6 +187,8 @@ pub trait Win32: Send + Sync {
     fn record(&self, hwnd: Hwnd) -> Option<Record>;
     /// Front to back. Those of 0 are the top-level windows.
     fn children(&self, hwnd: Hwnd) -> Vec<Hwnd>;
+    /// The top-level windows that are visible. Unlike those above they include the shell's toasts and menus.
+    fn floating(&self) -> Vec<Hwnd>;
     /// Neither number may be a pointer into this process.
     fn send(&self, hwnd: Hwnd, message: u32, w: usize, l: isize, deadline: Deadline) -> Call<isize>;
     /// Sends a system message whose last parameter is this buffer, which Windows carries there and back.
@@ -225,7 +246,7 @@ pub trait Board {
 }
 
 /// A process that was started.
-pub trait Started {
+pub trait Started: Send {
     fn pid(&self) -> u32;
     fn exit_code(&self) -> Option<u32>;
 }
@@ -244,7 +265,7 @@ pub trait Shell: Win32 {
     /// Each process with its parent.
     fn parents(&self) -> Vec<(u32, u32)>;
     fn kill(&self, pid: u32) -> Call<()>;
-    /// Minimizes, maximizes, restores, moves, resizes or pins a window, without waiting for its app.
+    /// Minimizes, maximizes, restores, moves, resizes or pins a window. Only pinning waits for its app.
     fn arrange(&self, window: &Record, op: WindowOp) -> Call<()>;
     fn monitors(&self) -> Vec<Monitor>;
     fn start_menu(&self) -> Vec<Shortcut>;
@@ -256,8 +277,12 @@ pub trait Shell: Win32 {
     fn clipboard_version(&self) -> u32;
     /// The file that the system has registered for a program's name.
     fn registered(&self, name: &str) -> Option<PathBuf>;
-    /// Starts a file, or a Store app.
-    fn start(&self, spec: &LaunchSpec) -> Result<Box<dyn Started>>;
+    /// Starts a file, or a Store app. `chromium` gives it a DevTools channel where that can be done.
+    fn start(&self, spec: &LaunchSpec, chromium: bool) -> Result<Box<dyn Started>>;
+    /// The DevTools channel that a process was started with.
+    fn devtools(&self, pid: u32) -> Option<offhand_core::devtools::Pipes>;
+    /// The window that has taken the mouse among those of a thread, and whether the system is moving a window with it.
+    fn captor(&self, thread: u32) -> (Hwnd, bool);
     fn pointer(&self) -> Point;
     fn move_pointer(&self, to: Point);
     /// All monitors together.

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use offhand_core::{Deadline, Error, NodeId, Pin, Result};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::api::{Call, Fault, Hwnd, Record, WM_NULL, Win32};
 use crate::{html, msaa, uia};
@@ -42,6 +42,8 @@ struct Generation {
 pub struct App {
     threads: AtomicUsize,
     known: Mutex<[Generation; 2]>,
+    /// Held alone by a reading that moves a selection, and shared by all that relies on one.
+    selection: RwLock<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,6 +100,16 @@ impl Cx {
     /// The same before an action's last step, which does not return while a dialog that it opens is there.
     pub fn hand_over(&self) -> Call<()> {
         self.commit().inspect(|()| (self.last_step)())
+    }
+
+    /// Keeps selections where they are, until it is dropped.
+    pub fn steady(&self) -> Call<RwLockReadGuard<'_, ()>> {
+        self.app.selection.try_read_until(self.deadline.instant()).ok_or(Fault::Slow)
+    }
+
+    /// Keeps all that relies on a selection waiting, until it is dropped.
+    pub fn alone(&self) -> Call<RwLockWriteGuard<'_, ()>> {
+        self.app.selection.try_write_until(self.deadline.instant()).ok_or(Fault::Slow)
     }
 
     /// Whether a window's keyboard state is the person's, as it is for all windows of the foreground thread.

@@ -17,7 +17,7 @@ use crate::api::{Board, Call, Fault, Record, Shell};
 use crate::apps::{Apps, Cx};
 use crate::input::Seat;
 use crate::rights::Rights;
-use crate::{capture, clipboard, launch, merge, toplevel};
+use crate::{capture, clipboard, devtools, launch, merge, notifications, toplevel};
 
 const WM_SYSCOMMAND: u32 = 0x112;
 const SC_CLOSE: usize = 0xf060;
@@ -35,24 +35,27 @@ pub struct Windows {
     person: OnceLock<Arc<dyn Person>>,
     /// The version of the clipboard that this service has made, and whose content that is.
     filled: Mutex<Option<(u32, Option<String>)>>,
+    notifications: Mutex<notifications::Numbers>,
 }
 
 fn window_gone() -> Error {
     Error::new(Code::WindowNotFound, "the window has closed", "run `windows` to see what is open")
 }
 
-fn no_notifications<T>() -> Result<T> {
-    Err(Error::unsupported(
-        "Windows shows notifications only to programs from its Store",
-        "ask the person what it says",
-    ))
-}
-
 impl Windows {
     pub fn new(shell: Arc<dyn Shell>, rights: Rights, pulse: Arc<Pulse>) -> Self {
         let seat =
             Seat { shell: shell.clone(), hands: Arc::default(), person: None, foreground_is_held: Arc::default() };
-        Self { shell, rights, apps: Apps::default(), pulse, seat, person: OnceLock::new(), filled: Mutex::default() }
+        Self {
+            shell,
+            rights,
+            apps: Apps::default(),
+            pulse,
+            seat,
+            person: OnceLock::new(),
+            filled: Mutex::default(),
+            notifications: Mutex::default(),
+        }
     }
 
     fn call<T: Send + 'static>(
@@ -186,7 +189,15 @@ impl Platform for Windows {
     }
 
     fn launch(&self, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
-        launch::launch(self, &*self.shell, spec, deadline)
+        // A program on a share that does not answer, or a Store app that hangs as it starts, holds the call up.
+        let start = |spec: LaunchSpec| {
+            let shell = self.shell.clone();
+            self.call(SYSTEM, deadline.at_least(BRIEF), None, move |cx| {
+                let chromium = devtools::is_chromium(Path::new(&spec.program));
+                cx.commit().map(|()| shell.start(&spec, chromium))
+            })?
+        };
+        launch::launch(self, &*self.shell, spec, start, deadline)
     }
 
     fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {
@@ -200,7 +211,12 @@ impl Platform for Windows {
             }
             WindowOp::Close => Ok(self.shell.post(self.reach(window)?.hwnd, WM_SYSCOMMAND, SC_CLOSE, 0)?),
             WindowOp::Kill => self.reach(window).and_then(|_| Ok(self.shell.kill(window.pid)?)),
-            _ => Ok(self.shell.arrange(&self.reach(window)?, op)?),
+            _ => {
+                let shell = self.shell.clone();
+                self.in_window(window, Deadline::after(BRIEF), move |cx, record| {
+                    cx.commit().and_then(|()| shell.arrange(record, op))
+                })
+            }
         }
     }
 
@@ -212,12 +228,11 @@ impl Platform for Windows {
     }
 
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
-        self.on_node(node, deadline, None, |cx, node| merge::text(cx, node, range))
+        self.on_node(node, deadline, None, |cx, node| cx.steady().and_then(|_steady| merge::text(cx, node, range)))
     }
 
-    /// No layer here reads styles.
-    fn styles(&self, _: &NodeId, _: Deadline) -> Result<Vec<Span>> {
-        Ok(Vec::new())
+    fn styles(&self, node: &NodeId, deadline: Deadline) -> Result<Vec<Span>> {
+        self.on_node(node, deadline, None, merge::styles)
     }
 
     fn scrolled(&self, node: &NodeId, deadline: Deadline) -> Result<Option<Scrolled>> {
@@ -252,7 +267,9 @@ impl Platform for Windows {
 
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
         let action = action.clone();
-        self.on_node(node, deadline, Some(Delivery::SENT), move |cx, node| merge::act(cx, node, &action))
+        self.on_node(node, deadline, Some(Delivery::SENT), move |cx, node| {
+            cx.steady().and_then(|_steady| merge::act(cx, node, &action))
+        })
     }
 
     fn input(&self, window: &Window, steps: &[Input], route: Route, deadline: Deadline) -> Result<Delivery> {
@@ -260,11 +277,12 @@ impl Platform for Windows {
         let rests: Duration =
             steps.iter().map(|step| if let Input::Rest(time) = step { *time + BRIEF / 50 } else { BRIEF / 50 }).sum();
         let deadline = Deadline::after(deadline.left() + rests);
-        match route {
-            Route::Addressed => self.in_window(window, deadline, move |cx, top| seat.addressed(cx, top, &steps)),
-            Route::Foreground => self.in_window(window, deadline, move |cx, top| seat.foreground(cx, top, &steps)),
-            _ => Ok(Delivery::Unsuited),
-        }
+        let send = match route {
+            Route::Addressed => Seat::addressed,
+            Route::Foreground => Seat::foreground,
+            _ => return Ok(Delivery::Unsuited),
+        };
+        self.in_window(window, deadline, move |cx, top| cx.steady().and_then(|_steady| send(&seat, cx, top, &steps)))
     }
 
     fn let_go(&self, window: WindowId, held: &[Held], route: Route) {
@@ -272,8 +290,12 @@ impl Platform for Windows {
     }
 
     fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value> {
-        let expression = expression.to_owned();
-        self.in_window(window, deadline, move |cx, record| merge::script(cx, record.hwnd, &expression))?
+        let (shell, expression) = (self.shell.clone(), expression.to_owned());
+        // The page's own error, which says more, comes by the deadline, and letting go of the page after it.
+        self.in_window(window, Deadline::after(deadline.left() + BRIEF / 4), move |cx, top| {
+            let told = devtools::evaluate(cx, &*shell, top, &expression, deadline)?;
+            told.map_or_else(|| merge::script(cx, top.hwnd, &expression), Ok)
+        })?
     }
 
     fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {
@@ -298,11 +320,28 @@ impl Platform for Windows {
     }
 
     fn notifications(&self) -> Result<Vec<Notification>> {
-        no_notifications()
+        let mut all = Vec::new();
+        for window in self.shell.floating().into_iter().filter_map(|hwnd| self.shell.record(hwnd)) {
+            let (hwnd, pid) = (window.hwnd, window.pid);
+            if notifications::is_host(&window, || self.app(pid)) && self.rights.check(&self.shell.process(pid)).is_ok()
+            {
+                let app = self.app(pid);
+                all.extend(
+                    self.call(pid, Deadline::after(BRIEF), None, move |cx| notifications::list(cx, hwnd, &app))?,
+                );
+            }
+        }
+        Ok(self.notifications.lock().assign(all))
     }
 
-    fn answer(&self, _: u64, _: Option<&str>, _: Deadline) -> Result<bool> {
-        no_notifications()
+    fn answer(&self, notification: u64, action: Option<&str>, deadline: Deadline) -> Result<bool> {
+        let gone = || Error::new(Code::NotFound, "the notification has gone", "list them again");
+        let shown = self.notifications.lock().get(notification).ok_or_else(gone)?;
+        let pid = self.shell.record(shown.hwnd).ok_or_else(gone)?.pid;
+        let (app, action) = (self.app(pid), action.map(String::from));
+        let answered =
+            self.call(pid, deadline, None, move |cx| notifications::answer(cx, &shown, &app, action.as_deref()));
+        answered.map_err(|error| if error.code == Code::StaleRef { gone() } else { error })
     }
 
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {

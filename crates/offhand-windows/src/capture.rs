@@ -27,8 +27,11 @@ fn hide(covers: &[Rect], area: Rect) -> bool {
 
 /// The other windows that lie over it. Its own dialogs and menus may be in its picture.
 fn covers(shell: &dyn Shell, window: &Record) -> Vec<Rect> {
+    let (listed, floating) = (shell.children(0), shell.floating());
+    // The shell's toasts and menus lie over all that is listed.
+    let shells = floating.iter().filter(|hwnd| !listed.contains(hwnd));
     let above =
-        shell.children(0).into_iter().take_while(|hwnd| *hwnd != window.hwnd).filter_map(|hwnd| shell.record(hwnd));
+        shells.chain(listed.iter().take_while(|hwnd| **hwnd != window.hwnd)).filter_map(|hwnd| shell.record(*hwnd));
     let covers = above.filter(|other| {
         toplevel::is_shown(other)
             && !other.has(WS_MINIMIZE)

@@ -8,9 +8,10 @@ use std::time::Duration;
 use offhand_core::{Action, Deadline, Delivery, Limits, Node, Rect, Result, Scrolled};
 use parking_lot::Mutex;
 
-use crate::api::{Call, Fault, Hwnd, Memory, MenuEntry, Record, WM_NULL, WS_CAPTION, WS_VISIBLE, Win32};
+use crate::api::{Call, Fault, Hwnd, Memory, MenuEntry, Record, Value, WM_NULL, WS_CAPTION, WS_VISIBLE, Win32};
 use crate::apps::{Apps, Cx};
 use crate::dpi::Scale;
+use crate::uia::Property;
 use crate::{html, merge, msaa, text, uia};
 
 pub const TOP: Hwnd = 1;
@@ -59,6 +60,10 @@ impl Win32 for Desk {
 
     fn children(&self, hwnd: Hwnd) -> Vec<Hwnd> {
         self.windows.iter().filter(|window| window.parent == hwnd).map(|window| window.hwnd).collect()
+    }
+
+    fn floating(&self) -> Vec<Hwnd> {
+        self.children(0)
     }
 
     fn send(&self, hwnd: Hwnd, message: u32, w: usize, l: isize, _: Deadline) -> Call<isize> {
@@ -129,6 +134,94 @@ impl Win32 for Desk {
 
     fn document(&self, hwnd: Hwnd, _: Deadline) -> Call<Arc<dyn html::Script>> {
         self.documents.get(&hwnd).cloned().ok_or(Fault::Unsupported)
+    }
+}
+
+/// An element of UI Automation that can be invoked, and that may take another away when it is.
+#[derive(Clone, Default)]
+pub struct Widget {
+    state: Arc<Mutex<WidgetState>>,
+    invoked: Arc<Mutex<Vec<String>>>,
+}
+
+#[derive(Default)]
+struct WidgetState {
+    properties: uia::Properties,
+    children: Vec<Widget>,
+    closes: Option<Widget>,
+    closed: bool,
+}
+
+impl Widget {
+    pub fn add(&self, control_type: i32, id: &str, name: &str) -> Self {
+        let child = Self { invoked: self.invoked.clone(), ..Self::default() };
+        child.state.lock().properties.0.extend([
+            (Property::ControlType, Value::Number(control_type.into())),
+            (Property::AutomationId, id.into()),
+            (Property::Name, name.into()),
+        ]);
+        self.state.lock().children.push(child.clone());
+        child
+    }
+
+    pub fn set(self, property: Property, flag: bool) -> Self {
+        self.state.lock().properties.0.insert(property, Value::Bool(flag));
+        self
+    }
+
+    pub fn closes(self, other: &Self) -> Self {
+        self.state.lock().closes = Some(other.clone());
+        self
+    }
+
+    /// The names of what has been invoked in its tree since the last look.
+    pub fn invoked(&self) -> Vec<String> {
+        std::mem::take(&mut self.invoked.lock())
+    }
+
+    pub fn found(&self) -> uia::Found {
+        let state = self.state.lock();
+        let children = state.children.iter().filter(|child| !child.state.lock().closed).map(Self::found).collect();
+        uia::Found { properties: state.properties.clone(), element: Arc::new(self.clone()), children: Some(children) }
+    }
+}
+
+/// Methods that the fake does not have.
+macro_rules! lacking {
+    ($($method:ident($($kind:ty),*) -> $answer:ty;)*) => {$(
+        fn $method(&self, $(_: $kind),*) -> Call<$answer> {
+            Err(Fault::Unsupported)
+        }
+    )*};
+}
+
+impl uia::Element for Widget {
+    lacking! {
+        children() -> Vec<uia::Found>;
+        parent() -> uia::Found;
+        holds_grid() -> bool;
+        cell(usize, usize) -> uia::Found;
+        headers() -> Vec<uia::Found>;
+        items(usize, Deadline) -> (Vec<uia::Found>, bool);
+        selected() -> String;
+        text() -> [String; 3];
+        runs(Deadline) -> Vec<uia::Run>;
+    }
+
+    fn refreshed(&self) -> Call<uia::Found> {
+        Ok(self.found())
+    }
+
+    fn subtree(&self) -> Call<uia::Found> {
+        Ok(self.found())
+    }
+
+    fn run(&self, step: &uia::Step) -> Call<()> {
+        assert_eq!(*step, uia::Step::Invoke);
+        let state = self.state.lock();
+        self.invoked.lock().push(state.properties.text(Property::Name).into());
+        state.closes.iter().for_each(|other| other.state.lock().closed = true);
+        Ok(())
     }
 }
 

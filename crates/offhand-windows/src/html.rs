@@ -7,16 +7,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use offhand_core::{
-    Action, Code, Error, Limits, Node, NodeId, Point, Rect, Result, Role, Scrolled, States, Text, Traits,
+    Action, Code, Error, Limits, Node, NodeId, Point, Rect, Result, Role, Scrolled, Span, States, Text, Traits,
 };
 
 use crate::api::{Call, Fault, Record, Value, optional};
 use crate::apps::{Cx, Object};
+use crate::flow::Flow;
 use crate::merge::Walk;
 use crate::{dpi, text};
 
-const TEXT_NODE: &str = "#text";
-const UNSEEN: &[&str] = &["script", "style", "head", "noscript", "template", "#comment", "!", "br"];
+pub const TEXT_NODE: &str = "#text";
+pub const UNSEEN: &[&str] = &["script", "style", "head", "noscript", "template", "#comment", "!", "br"];
 /// Those whose text runs on with what is around them.
 const INLINE: &[&str] = &["b", "i", "u", "em", "strong", "font", "small", "big", "sub", "sup", "nobr"];
 /// The most siblings that are looked at.
@@ -34,14 +35,14 @@ pub trait Script: Any + Send + Sync {
 }
 
 /// A property, or nothing where there is no such thing.
-fn get(object: &dyn Script, name: &str) -> Call<Value> {
+pub fn get(object: &dyn Script, name: &str) -> Call<Value> {
     match object.get(name) {
         Err(Fault::Unsupported | Fault::Failed(_) | Fault::Denied) => Ok(Value::Nothing),
         value => value,
     }
 }
 
-fn string(object: &dyn Script, name: &str) -> Call<String> {
+pub fn string(object: &dyn Script, name: &str) -> Call<String> {
     Ok(get(object, name)?.text().to_owned())
 }
 
@@ -49,11 +50,11 @@ fn number(object: &dyn Script, name: &str) -> Call<f64> {
     Ok(get(object, name)?.number().unwrap_or(0.0))
 }
 
-fn part(object: &dyn Script, name: &str) -> Call<Arc<dyn Script>> {
+pub fn part(object: &dyn Script, name: &str) -> Call<Arc<dyn Script>> {
     object.get(name)?.object().ok_or(Fault::Unsupported)
 }
 
-fn tag(object: &dyn Script) -> Call<String> {
+pub fn tag(object: &dyn Script) -> Call<String> {
     Ok(object.get("nodeName")?.text().to_lowercase())
 }
 
@@ -358,7 +359,18 @@ fn is_password(field: &dyn Script) -> Call<bool> {
     Ok(string(field, "type")? == "password")
 }
 
-pub fn text(field: &dyn Script, range: Range<usize>) -> Call<Text> {
+fn is_field(element: &dyn Script) -> Call<bool> {
+    Ok(matches!(tag(element)?.as_str(), "input" | "textarea"))
+}
+
+pub fn styles(cx: &Cx, element: &dyn Script) -> Call<Vec<Span>> {
+    Ok(if is_field(element)? { Vec::new() } else { Flow::of(cx, element)?.spans })
+}
+
+pub fn text(cx: &Cx, field: &dyn Script, range: Range<usize>) -> Call<Text> {
+    if !is_field(field)? {
+        return Ok(text::part(&String::from_iter(Flow::of(cx, field)?.chars), range, 0..0));
+    }
     // The DOM tells a password's length only with its content, which goes no further than this.
     let (native, secret) = (string(field, "value")?, is_password(field)?);
     let (whole, offsets) = (text::with_line_feeds(&native), text::offsets(&native, true));
@@ -420,8 +432,15 @@ pub fn scrolled(element: Arc<dyn Script>) -> Call<Scrolled> {
     scroller(element).map(|(_, scrolled)| scrolled)
 }
 
-/// Tells the page's scripts of a change. A newer document mode calls the old handlers too, so it is one or the other.
+/// Tells the page's scripts of a change that has been made, so that a failure is never taken for nothing done.
 fn changed(cx: &Cx, field: &dyn Script) -> Call<()> {
+    fire(cx, field).map_err(|fault| {
+        if fault == Fault::Unsupported { Fault::Failed("the page was not told".into()) } else { fault }
+    })
+}
+
+/// A newer document mode calls the old handlers too, so it is one or the other.
+fn fire(cx: &Cx, field: &dyn Script) -> Call<()> {
     let document = part(field, "ownerDocument")?;
     for name in ["input", "change"] {
         let event = optional(document.call("createEvent", &["HTMLEvents".into()]))?.and_then(Value::object);
@@ -439,16 +458,14 @@ fn changed(cx: &Cx, field: &dyn Script) -> Call<()> {
 }
 
 fn write(cx: &Cx, field: &dyn Script, mut value: String) -> Call<()> {
-    if !matches!(tag(field)?.as_str(), "input" | "textarea") || get(field, "readOnly")?.is_true() {
+    if !is_field(field)? || get(field, "readOnly")?.is_true() {
         return Err(Fault::Unsupported);
     }
     // A script is not held to the limit, but a person is.
     let most = get(field, "maxLength")?.number().filter(|most| *most > 0.0).map_or(usize::MAX, |most| most as usize);
     value.truncate(value.char_indices().nth(most).map_or(value.len(), |(at, _)| at));
     cx.commit().and_then(|()| field.put("value", Value::Text(value)))?;
-    changed(cx, field).map_err(|fault| {
-        if fault == Fault::Unsupported { Fault::Failed("the page was not told".into()) } else { fault }
-    })
+    changed(cx, field)
 }
 
 fn choose(cx: &Cx, option: &dyn Script) -> Call<()> {
@@ -519,20 +536,6 @@ fn wrapped(expression: &str) -> String {
     format!("({})({source})", include_str!("evaluate.js").trim().trim_end_matches(';'))
 }
 
-fn mask(value: &mut serde_json::Value, hide: &dyn Fn(&str) -> String) {
-    use serde_json::Value::*;
-    match value {
-        String(text) => *text = hide(text),
-        Number(number) if hide(&number.to_string()) != number.to_string() => *value = hide(&number.to_string()).into(),
-        Array(all) => all.iter_mut().for_each(|inner| mask(inner, hide)),
-        Object(all) => {
-            all.values_mut().for_each(|inner| mask(inner, hide));
-            *all = std::mem::take(all).into_iter().map(|(key, inner)| (hide(&key), inner)).collect();
-        }
-        _ => {}
-    }
-}
-
 /// The value of an expression in a page, or the error that it threw.
 pub fn evaluate(cx: &Cx, document: &dyn Script, expression: &str) -> Call<Result<serde_json::Value>> {
     let (window, mut secrets) = (part(document, "parentWindow")?, Vec::new());
@@ -542,11 +545,14 @@ pub fn evaluate(cx: &Cx, document: &dyn Script, expression: &str) -> Call<Result
     cx.commit()?;
     let answer = window.call("eval", &[Value::Text(wrapped(expression))])?;
     optional(passwords(cx, document, 0, &mut secrets))?;
-    secrets.retain(|secret| !secret.is_empty());
-    let hide = |text: &str| secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"));
+    let masked = |mut value| {
+        offhand_core::devtools::mask(&mut value, &secrets.iter().map(String::as_str).collect::<Vec<_>>(), "[secret]");
+        value
+    };
     let value = answer.text().strip_prefix('+').and_then(|json| serde_json::from_str(json).ok());
-    Ok(value.map(|mut value| (mask(&mut value, &hide), value).1).ok_or_else(|| {
-        let thrown = offhand_core::quote(&hide(answer.text().strip_prefix('-').unwrap_or("no value")));
-        Error::new(Code::AppError, format!("the script threw {thrown}"), "mend it; this page may know only ES3")
+    Ok(value.map(masked).ok_or_else(|| {
+        let thrown = masked(answer.text().strip_prefix('-').unwrap_or("no value").into());
+        let message = format!("the script threw {}", offhand_core::quote(thrown.as_str().unwrap_or_default()));
+        Error::new(Code::AppError, message, "mend it; this page may know only ES3")
     }))
 }

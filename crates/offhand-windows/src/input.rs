@@ -1,6 +1,6 @@
 //! Keys and the pointer: as messages posted to one window, or through `SendInput` while the foreground is lent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -11,11 +11,12 @@ use parking_lot::Mutex;
 use crate::api::{Call, Fault, Record, Shell, WS_DISABLED, WS_MINIMIZE, WS_VISIBLE, optional};
 use crate::apps::Cx;
 use crate::keys::{self, Raw, Stroke};
+use crate::pointer::Gesture;
 use crate::{controls, dpi, merge, toplevel};
 
 const WM_MOUSEWHEEL: u32 = 0x20a;
 const WM_MOUSEHWHEEL: u32 = 0x20e;
-const WM_CANCELMODE: u32 = 0x1f;
+pub const WM_CANCELMODE: u32 = 0x1f;
 const WM_NCHITTEST: u32 = 0x84;
 const NOTCH: i32 = 120;
 /// How long a window gets to come to the front.
@@ -28,8 +29,12 @@ const DEAF: &[&str] = &["gdk", "SunAwt", "ConsoleWindowClass"];
 pub struct Hands {
     /// The keys that each process has been told are down.
     pretended: HashMap<u32, Vec<u8>>,
-    /// The window in which a posted button is down.
-    grab: Option<Record>,
+    /// The window in which a posted button is down, and where that went down.
+    grab: Option<(Record, Point)>,
+    /// Where a real button went down.
+    pressed_at: Option<Point>,
+    /// The classes, each with its process, whose drags have been seen to follow the real pointer.
+    pub followers: HashSet<(u32, String)>,
     /// Where the person's pointer was, while something keeps it borrowed.
     home: Option<Point>,
     held: Vec<Held>,
@@ -62,7 +67,7 @@ pub fn child_at(cx: &Cx, mut window: Record, point: Point) -> Record {
 }
 
 /// Waits until a thread has taken what was posted to it. It answers a sent message first, so once is not enough.
-fn settle(cx: &Cx, window: &Record) -> Call<()> {
+pub fn settle(cx: &Cx, window: &Record) -> Call<()> {
     for _ in 0..4 {
         std::thread::sleep(Duration::from_millis(2));
         match cx.ping(window.hwnd) {
@@ -118,6 +123,12 @@ impl Seat {
             Input::Down(held) => held.modifier(),
             _ => offhand_core::Modifiers::empty(),
         };
+        let types = steps.iter().any(|step| matches!(step, Input::Key(_) | Input::Text(_)));
+        // A toolkit may be a guest in another's window, as WebView2 is.
+        let listener = match steps.first() {
+            Some(Input::Focus(node)) => merge::host(cx, node).ok(),
+            _ => cx.sys.record(cx.sys.focus(top.thread)).filter(|focus| focus.root == top.hwnd),
+        };
         let wheels = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
         let lingers = |step: &Input| {
             matches!(step, Input::Down(Held::Button(_) | Held::Pointer) | Input::Up(Held::Button(_)))
@@ -126,10 +137,12 @@ impl Seat {
         match () {
             // What is really down is really released.
             () if self.foreground_is_held.load(Ordering::Relaxed) => Some("something is held in the foreground"),
-            () if is_deaf(top) => Some("its toolkit takes only real input"),
-            // A drag that the app hands to the system would drop at the person's pointer.
-            () if self.shell.takes_input() && steps.iter().any(lingers) => {
-                Some("hovering and dragging follow the real pointer")
+            () if is_deaf(top) || types && listener.as_ref().is_some_and(is_deaf) => {
+                Some("its toolkit takes only real input")
+            }
+            // Between two calls nobody would see the app hand a drag to the system, which drops at the person's pointer.
+            () if self.shell.takes_input() && steps.iter().any(lingers) && Gesture::of(steps).is_none() => {
+                Some("a pointer that stays somewhere has to be the real one")
             }
             () if steps.iter().any(|step| modifiers(step).contains(offhand_core::Modifiers::SUPER)) => {
                 Some("the Windows key is the system's")
@@ -153,7 +166,7 @@ impl Seat {
         }
     }
 
-    fn check_pause(&self, cx: &Cx) -> Call<()> {
+    pub fn check_pause(&self, cx: &Cx) -> Call<()> {
         match self.person.as_ref().is_some_and(|person| person.has_paused()) {
             true => Err(Fault::Paused),
             false => cx.commit(),
@@ -170,7 +183,7 @@ impl Seat {
     }
 
     /// Posts messages that the window is to take while it sees these keys as down.
-    fn post(&self, cx: &Cx, to: &Record, down: &[u8], messages: &[(u32, usize, isize)]) -> Call<()> {
+    pub fn post(&self, cx: &Cx, to: &Record, down: &[u8], messages: &[(u32, usize, isize)]) -> Call<()> {
         let mut work = || {
             messages
                 .iter()
@@ -203,10 +216,13 @@ impl Seat {
         if let Some(reason) = self.impossible(top, steps).or_else(|| self.unpostable(cx, top, steps)) {
             return Ok(Delivery::declined(reason));
         }
-        // What is taken here comes back only if all goes well, so a failure releases everything.
-        let mut down = self.hands.lock().pretended.remove(&cx.pid).unwrap_or_default();
-        let (mut pointer, mut grab) =
-            (top.scale.client.center(), self.hands.lock().grab.take().filter(|grab| grab.root == top.hwnd));
+        let mut down = self.hands.lock().pretended.get(&cx.pid).cloned().unwrap_or_default();
+        if let Some(gesture) = Gesture::of(steps).filter(|_| self.shell.takes_input()) {
+            return self.gesture(cx, top, &gesture, &down);
+        }
+        // After a failure the engine has all let go, which finds the button's window here.
+        let grab = || self.hands.lock().grab.clone().map(|(window, _)| window).filter(|grab| grab.root == top.hwnd);
+        let mut pointer = top.scale.client.center();
         for (number, step) in steps.iter().enumerate() {
             if !matches!(step, Input::Focus(_)) {
                 self.check_pause(cx)?;
@@ -233,12 +249,12 @@ impl Seat {
                 },
                 Input::Down(Held::Button(button)) | Input::Up(Held::Button(button)) => {
                     let ((message, key), presses) = (keys::button_codes(*button), matches!(step, Input::Down(_)));
-                    let to = grab.take().unwrap_or_else(|| child_at(cx, top.clone(), pointer));
+                    let to = grab().unwrap_or_else(|| child_at(cx, top.clone(), pointer));
+                    self.hands.lock().grab = presses.then(|| (to.clone(), pointer));
                     down.retain(|own| *own != key);
                     down.extend(presses.then_some(key));
                     let l = dpi::packed(to.scale.to_client(pointer));
                     self.post(cx, &to, &down, &[(message + u32::from(!presses), keys::mouse_flags(&down), l)])?;
-                    grab = presses.then_some(to);
                 }
                 Input::Down(held) | Input::Up(held) => {
                     let Some(key) = self.held_key(top.thread, *held) else { continue };
@@ -256,7 +272,7 @@ impl Seat {
                     self.post(cx, &to, &down, &messages)?;
                 }
                 Input::Move { to, .. } => {
-                    let over = grab.clone().unwrap_or_else(|| child_at(cx, top.clone(), *to));
+                    let over = grab().unwrap_or_else(|| child_at(cx, top.clone(), *to));
                     self.post(
                         cx,
                         &over,
@@ -284,11 +300,9 @@ impl Seat {
                 Input::Rest(time) => std::thread::sleep(cx.deadline.left().min(*time)),
             }
         }
-        if !down.is_empty() {
-            let mut hands = self.hands.lock();
-            hands.pretended.insert(cx.pid, down);
-            hands.grab = grab;
-        }
+        let mut hands = self.hands.lock();
+        hands.pretended.insert(cx.pid, down);
+        hands.pretended.retain(|_, down| !down.is_empty());
         Ok(Delivery::SENT)
     }
 
@@ -355,9 +369,20 @@ impl Seat {
             Input::Move { to, over } => shell.inject(&[move_to(*to, over.map(toplevel::hwnd))?]),
             Input::Down(held) | Input::Up(held) => {
                 let down = matches!(step, Input::Down(_));
+                let event = self.raw(thread, *held, down);
+                match held {
+                    Held::Button(_) | Held::Pointer if down => {
+                        self.check_pause(cx).and_then(|()| shell.inject(event.as_slice()))
+                    }
+                    _ if down => typed(event.as_slice()),
+                    _ => cx.commit().and_then(|()| shell.inject(event.as_slice())),
+                }?;
                 hands.held.retain(|own| own != held);
                 hands.held.extend(down.then_some(*held));
-                cx.commit().and_then(|()| shell.inject(self.raw(thread, *held, down).as_slice()))
+                if let Held::Button(_) = held {
+                    hands.pressed_at = down.then(|| shell.pointer());
+                }
+                Ok(())
             }
             Input::Wheel { right, down } => {
                 let turns =
@@ -433,9 +458,12 @@ impl Seat {
     }
 
     fn release(&self, hands: &mut Hands, thread: u32, held: &[Held]) {
+        // A drag that is cut short goes back to where it began, or it would drop on whatever it was passing.
+        let back = hands.pressed_at.take_if(|_| held.iter().any(|held| matches!(held, Held::Button(_))));
+        let back = back.map(|start| Raw::Move(dpi::absolute(start, self.shell.screen())));
+        let ups = held.iter().rev().filter_map(|held| self.raw(thread, *held, false));
         // There is nothing more to try if this fails.
-        let _ =
-            self.shell.inject(&held.iter().rev().filter_map(|held| self.raw(thread, *held, false)).collect::<Vec<_>>());
+        let _ = self.shell.inject(&back.into_iter().chain(ups).collect::<Vec<_>>());
         hands.held.retain(|own| !held.contains(own));
         if let Some(home) =
             hands.home.take_if(|_| !hands.held.iter().any(|own| matches!(own, Held::Button(_) | Held::Pointer)))
@@ -454,8 +482,21 @@ impl Seat {
         let Some(top) = window else { return };
         let to = self.shell.record(self.shell.focus(top.thread)).map_or(top.hwnd, |focus| focus.hwnd);
         hands.pretended.clear();
-        if let Some(grab) = hands.grab.take() {
-            let _ = self.shell.post(grab.hwnd, WM_CANCELMODE, 0, 0);
+        // After a crash nothing is known of the drag but which window has taken the mouse.
+        let captor = || self.shell.record(self.shell.captor(top.thread).0).map(|window| (window, None));
+        let grab = hands.grab.take().map(|(window, start)| (window, Some(start))).or_else(captor);
+        for button in held.iter().filter_map(|held| if let Held::Button(button) = held { Some(*button) } else { None })
+        {
+            let (press, key) = keys::button_codes(button);
+            let _ = match &grab {
+                Some((window, Some(start))) => {
+                    let l = dpi::packed(window.scale.to_client(*start));
+                    let back = self.shell.post(window.hwnd, keys::WM_MOUSEMOVE, keys::mouse_flags(&[key]), l);
+                    back.and_then(|()| self.shell.post(window.hwnd, press + 1, 0, l))
+                }
+                Some((window, None)) => self.shell.post(window.hwnd, WM_CANCELMODE, 0, 0),
+                None => Ok(()),
+            };
         }
         for key in held.iter().filter_map(|held| self.held_key(top.thread, *held)) {
             let (message, l) = keys::key_message(key, self.shell.scan_code(top.thread, key), false, &[]);

@@ -8,7 +8,7 @@ use offhand_core::{
     Code, Deadline, Error, InstalledApp, LaunchSpec, Platform, Result, Window, WindowId, WindowKind, quote,
 };
 
-use crate::api::{Shell, Shortcut};
+use crate::api::{Shell, Shortcut, Started};
 use crate::toplevel::file_name;
 
 /// Comes before the id of a Store app, as it does for Explorer.
@@ -98,7 +98,13 @@ fn opened(now: &[Window], old: &[Window], family: &HashSet<u32>, handed_to: Opti
     .map(|window| window.id)
 }
 
-pub fn launch(platform: &dyn Platform, shell: &dyn Shell, spec: &LaunchSpec, deadline: Deadline) -> Result<WindowId> {
+pub fn launch(
+    platform: &dyn Platform,
+    shell: &dyn Shell,
+    spec: &LaunchSpec,
+    start: impl FnOnce(LaunchSpec) -> Result<Box<dyn Started>>,
+    deadline: Deadline,
+) -> Result<WindowId> {
     let (name, packaged) = (quote(&spec.program), spec.program.starts_with(PACKAGED));
     let program = if packaged { Some(spec.program.clone()) } else { locate(shell, spec).map(|path| plain_path(&path)) };
     let unknown = || {
@@ -109,9 +115,9 @@ pub fn launch(platform: &dyn Platform, shell: &dyn Shell, spec: &LaunchSpec, dea
         )
     };
     let (spec, old) = (LaunchSpec { program: program.ok_or_else(unknown)?, ..spec.clone() }, platform.windows()?);
-    let (started, stem) = (shell.start(&spec)?, stem(&spec.program));
-    let (mut family, elders) =
-        (HashSet::from([started.pid()]), old.iter().map(|window| window.pid).collect::<HashSet<_>>());
+    let (stem, elders) = (stem(&spec.program), shell.parents().into_iter().map(|(pid, _)| pid).collect::<HashSet<_>>());
+    let started = start(spec)?;
+    let mut family = HashSet::from([started.pid()]);
     loop {
         let (mark, ended, parents) = (platform.pulse().mark(), started.exit_code(), shell.parents());
         // The number of a parent that has ended is given again, so what was there before is nobody's child.

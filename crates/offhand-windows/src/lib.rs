@@ -12,22 +12,27 @@ mod backend;
 mod capture;
 mod clipboard;
 mod controls;
+mod devtools;
 mod dpi;
 #[cfg(test)]
 mod fake;
+mod flow;
 mod html;
 mod input;
 mod keys;
 mod launch;
 mod merge;
 mod msaa;
+mod notifications;
 mod output;
+mod pointer;
 mod rights;
 #[cfg(windows)]
 mod sys;
 mod text;
 mod toplevel;
 mod uia;
+mod view;
 
 #[cfg(windows)]
 pub use sys::{Screen, connect, console, desktop, elevation, host, keyring, pipe};

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use offhand_core::{Action, Delivery, Limits, Node, NodeId, Rect, Role, Scrolled, States, Text, Traits};
+use offhand_core::{Action, Delivery, Limits, Node, NodeId, Rect, Role, Scrolled, Span, States, Text, Traits};
 
 use crate::api::{Call, Fault, Hwnd, Record, WS_DISABLED, WS_VISIBLE, optional};
 use crate::apps::{Cx, Object};
 use crate::controls::{self, Address, Kind};
 use crate::toplevel::MENU_CLASS;
-use crate::{html, msaa, uia};
+use crate::{devtools, html, msaa, uia};
 
 /// The beginnings of the classes of toolkits that say most through UI Automation.
 const AUTOMATED: &[&str] = &[
@@ -55,6 +55,11 @@ fn layers(window: &Record) -> Vec<Layer> {
         // MSAA comes first here, since LibreOffice hangs on a request for a subtree.
         None => vec![own, Layer::Uia { expected: false }],
     }
+}
+
+/// Whether no toolkit or standard class is known to draw it.
+pub fn is_self_drawn(window: &Record) -> bool {
+    layers(window).contains(&Layer::Uia { expected: false })
 }
 
 /// One reading of a window.
@@ -275,6 +280,7 @@ pub fn fetch(cx: &Cx, hwnd: Hwnd, limits: &Limits) -> Call<Node> {
         root = Node { id: cx.id(format_args!("top{hwnd}")), children: vec![root], ..Node::default() };
     }
     root.children.splice(0..0, controls::menu::bar(&mut walk, &window)?);
+    root.children.extend(controls::tips::over(cx, &window)?);
     // A process that has died reads as empty.
     cx.record(hwnd)?;
     link(cx, &mut root);
@@ -290,7 +296,32 @@ pub fn text(cx: &Cx, node: &NodeId, range: Range<usize>) -> Call<Text> {
     match object {
         Object::Msaa(object) => msaa::text(&*object, range),
         Object::Uia(element) => uia::text(&*element, range),
-        Object::Html(element) => html::text(&*element, range),
+        Object::Html(element) => html::text(cx, &*element, range),
+    }
+}
+
+pub fn styles(cx: &Cx, node: &NodeId) -> Call<Vec<Span>> {
+    let host = host(cx, node)?;
+    cx.ping(host.hwnd)?;
+    if Address::of(node).is_some() {
+        if controls::kind(&host) != Some(Kind::RichEdit) {
+            return Ok(Vec::new());
+        }
+        // Where the control has a Text pattern, that tells its styles without its selection being touched.
+        let told = cx.sys.automation(host.hwnd, true).and_then(|own| {
+            let same = uia::text(&*own.element, 0..usize::MAX)?.content.trim_end()
+                == text(cx, node, 0..usize::MAX)?.content.trim_end();
+            if same { uia::styles(&*own.element, cx.deadline) } else { Err(Fault::Unsupported) }
+        });
+        return optional(told)?.map_or_else(|| controls::styles(cx, &host), Ok);
+    }
+    match cx.object(node)?.1 {
+        Object::Msaa(_) => Ok(Vec::new()),
+        Object::Uia(element) => match uia::styles(&*element, cx.deadline) {
+            Err(Fault::Unsupported) => Ok(Vec::new()),
+            spans => spans,
+        },
+        Object::Html(element) => html::styles(cx, &*element),
     }
 }
 
@@ -358,16 +389,21 @@ pub fn scrolled(cx: &Cx, node: &NodeId) -> Call<Option<Scrolled>> {
 
 /// The value of an expression in the one embedded page of a window.
 pub fn script(cx: &Cx, top: Hwnd, expression: &str) -> Call<offhand_core::Result<serde_json::Value>> {
-    let (mut pages, mut rest) = (Vec::new(), vec![top]);
+    let (mut pages, mut rest, mut chromium) = (Vec::new(), vec![top], None);
     while let Some(hwnd) = rest.pop() {
         cx.check_time()?;
         if let Some(window) = cx.sys.record(hwnd).filter(|window| window.has(WS_VISIBLE)) {
             pages.extend((window.class == PAGE_CLASS).then_some(hwnd));
+            chromium = chromium.or(window.class.starts_with(devtools::CLASS).then_some(hwnd));
             rest.extend(cx.sys.children(hwnd));
         }
     }
+    if let (Some(hwnd), []) = (chromium, &pages[..]) {
+        return Ok(Err(devtools::absent(hwnd != top)));
+    }
     let [page] = pages[..] else {
-        let message = format!("a script needs one embedded Internet Explorer page, and the window has {}", pages.len());
+        let message =
+            format!("a script needs one page of Chromium or Internet Explorer, and the window has {}", pages.len());
         return Ok(Err(offhand_core::Error::unsupported(message, "use `snapshot`, `click` and `type`")));
     };
     cx.ping(page)?;

@@ -416,6 +416,10 @@ pub fn rows(
 /// MSAA knows no selection, so the caret is said to be at the end, where an insertion then goes.
 pub fn text(object: &dyn Accessible, range: Range<usize>) -> Call<Text> {
     let told = object.describe(true)?;
+    // The value of a document is its address.
+    if role(told.role).is_some_and(|(role, _)| role == Role::Document) {
+        return Err(Fault::NoText);
+    }
     let whole = text::with_line_feeds(told.value.as_deref().unwrap_or_default());
     let end = whole.chars().count();
     Ok(text::part(&whole, range, end..end))

@@ -13,8 +13,8 @@ pub const MENU_CLASS: &str = "#32768";
 const DIALOG_CLASS: &str = "#32770";
 /// The class of offhand's own panels.
 pub const OVERLAY_CLASS: &str = "offhand overlay";
-/// The desktop's background, decorations, and the picture that Windows shows in place of a hung window.
-const NO_WINDOWS: &[&str] = &["Progman", "WorkerW", "SysShadow", "tooltips_class32", "Ghost", "IME", OVERLAY_CLASS];
+/// The desktop's background, shadows, and the picture that Windows shows in place of a hung window.
+const DECORATIONS: &[&str] = &["Progman", "WorkerW", "SysShadow", "Ghost", "IME", OVERLAY_CLASS];
 
 /// A handle holds a count of its reuses, and the process tells apart the few that would still be the same.
 pub fn id(record: &Record) -> WindowId {
@@ -32,8 +32,12 @@ pub fn is_shown(record: &Record) -> bool {
         && (record.has(WS_MINIMIZE) || record.bounds.width.min(record.bounds.height) > 1)
 }
 
+pub fn is_decoration(record: &Record) -> bool {
+    record.ex_style & WS_EX_TRANSPARENT != 0 || DECORATIONS.contains(&record.class.as_str())
+}
+
 fn counts(record: &Record) -> bool {
-    is_shown(record) && record.ex_style & WS_EX_TRANSPARENT == 0 && !NO_WINDOWS.contains(&record.class.as_str())
+    is_shown(record) && !is_decoration(record) && !crate::controls::tips::is_tip(record)
 }
 
 /// The process whose content a window shows. A Store app's frame belongs to a host that all of them share.

@@ -9,7 +9,7 @@ use super::{Control, Kind, Part, UDM_GETBUDDY, WM_GETTEXTLENGTH, kind};
 use crate::api::{Call, Fault, optional};
 use crate::text;
 
-const EM_SETSEL: u32 = 0xb1;
+pub(super) const EM_SETSEL: u32 = 0xb1;
 const EM_SCROLLCARET: u32 = 0xb7;
 const EM_LINELENGTH: u32 = 0xc1;
 const EM_REPLACESEL: u32 = 0xc2;
@@ -27,6 +27,11 @@ fn is_secret(control: Control) -> Call<bool> {
 /// Windows may withhold a password's length by the usual message.
 fn secret_length(control: Control) -> Call<usize> {
     Ok(control.count(WM_GETTEXTLENGTH, 0)?.max(control.count(EM_LINELENGTH, 0)?))
+}
+
+/// The first version of the rich control counts as a plain one does.
+pub(super) fn offsets(control: Control, kind: Kind, native: &str) -> Vec<usize> {
+    text::offsets(native, kind == Kind::RichEdit && super::plain_class(&control.window.class) != "richedit")
 }
 
 pub(super) fn read(control: Control) -> Call<Node> {
@@ -49,7 +54,7 @@ pub(super) fn text(control: Control, kind: Kind, range: Range<usize>) -> Call<Te
         return Ok(Text { content: String::new(), length: secret_length(control)?, selection });
     }
     let native = control.text()?;
-    let offsets = text::offsets(&native, kind == Kind::RichEdit);
+    let offsets = offsets(control, kind, &native);
     let character = |unit: usize| offsets.partition_point(|offset| *offset < unit).min(offsets.len() - 1);
     Ok(text::part(&text::with_line_feeds(&native), range, character(selection.start)..character(selection.end)))
 }
@@ -59,7 +64,7 @@ fn units(control: Control, kind: Kind, range: &Range<usize>) -> Call<(usize, isi
     if is_secret(control)? {
         return Ok((range.start, range.end as isize));
     }
-    let offsets = text::offsets(&control.text()?, kind == Kind::RichEdit);
+    let offsets = offsets(control, kind, &control.text()?);
     let unit = |at: usize| offsets[at.min(offsets.len() - 1)];
     Ok((unit(range.start), unit(range.end) as isize))
 }

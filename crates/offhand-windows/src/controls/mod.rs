@@ -7,11 +7,13 @@ mod edit;
 mod lists;
 pub mod menu;
 mod remote;
+mod rich;
+pub mod tips;
 mod views;
 
 use std::ops::Range;
 
-use offhand_core::{Action, Limits, Node, NodeId, Role, Scrolled, States, Text, Traits};
+use offhand_core::{Action, Limits, Node, NodeId, Role, Scrolled, Span, States, Text, Traits};
 
 use crate::api::{Call, Fault, Hwnd, Record, WM_COMMAND, WS_MINIMIZE, optional};
 use crate::apps::Cx;
@@ -321,6 +323,11 @@ pub fn text(cx: &Cx, address: &Address, range: Range<usize>) -> Call<Text> {
         Some(kind @ (Kind::Edit | Kind::RichEdit)) => edit::text(Control { cx, window }, kind, range),
         _ => Ok(text::part(&text::with_line_feeds(&Control { cx, window }.text()?), range, 0..0)),
     }
+}
+
+/// The styles of a rich edit control.
+pub fn styles(cx: &Cx, window: &Record) -> Call<Vec<Span>> {
+    rich::styles(Control { cx, window })
 }
 
 pub fn rows(cx: &Cx, address: &Address, rows: Range<usize>, columns: Range<usize>) -> Call<Vec<Node>> {

@@ -70,6 +70,15 @@ impl<'a> Remote<'a> {
         })
     }
 
+    pub fn pointer_size(&self) -> i32 {
+        self.memory.pointer_size() as i32
+    }
+
+    /// Sends a message whose last parameter points to the structure as the last one has left it.
+    pub fn again(&self, message: u32, w: usize) -> Call<i32> {
+        self.send(message, w, self.memory.address())
+    }
+
     /// A message whose answer is a handle, which a 32-bit control may have given a sign.
     pub fn handle(&self, message: u32, w: usize, l: u64) -> Call<u64> {
         let answer = self.control.cx.send(self.control.window.hwnd, message, w, l as isize)? as u64;

@@ -95,7 +95,11 @@ pub(super) fn takes_input() -> bool {
 
 /// Moves this thread, which must have no window yet, to the desktop that the environment names.
 pub(super) fn enter() -> Result<()> {
-    let Some(place) = std::env::var(MARKER).ok().filter(|place| *place != own()) else { return Ok(()) };
+    std::env::var(MARKER).ok().filter(|place| *place != own()).map_or(Ok(()), |place| go_to(&place))
+}
+
+/// The same for a desktop object by its name.
+pub(super) fn go_to(place: &str) -> Result<()> {
     // SAFETY: the name outlives the call, and the handle stays open for as long as the thread is on it.
     unsafe {
         OpenDesktopW(&HSTRING::from(place), DESKTOP_CONTROL_FLAGS(0), false, GENERIC_ALL.0)
@@ -237,9 +241,12 @@ pub fn stop(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Windows draws only the desktop that has the keyboard.
-pub fn view(_: &Desktop) -> Result<(PathBuf, bool)> {
-    Err(Error::unsupported("Windows cannot show a private desktop beside the person's", "use `shot --desktop NAME`"))
+/// Opens a window on the person's desktop that shows this one. There is no socket, so its path is empty.
+pub fn view(desktop: &Desktop) -> Result<(PathBuf, bool)> {
+    let mut viewer = Command::new(host::own_executable());
+    viewer.args([super::viewer::VIEWER, display(desktop), &desktop.name]).current_dir("/").env(MARKER, PERSONS);
+    let ready = host::start(&mut viewer, Deadline::after(TIME)).map_err(Error::internal)?;
+    ready.map(|_| (PathBuf::new(), true)).ok_or_else(|| Error::internal("the viewer did not start"))
 }
 
 /// Runs commands on desktops. From its making on, Ctrl+C ends the command and leaves this process to tidy up.

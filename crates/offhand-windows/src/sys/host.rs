@@ -22,16 +22,19 @@ use windows::Win32::UI::Shell::{FOLDERID_LocalAppData, KF_FLAG_DEFAULT, SHGetKno
 use windows::core::{BOOL, GUID, HSTRING, PWSTR};
 
 use super::desktop::{self, Desktop};
-use super::elevation;
 use super::process::{self, Child, How};
+use super::{elevation, viewer};
 
 /// Comes first in the process, before it has a second thread. Takes over the arguments with which offhand starts
-/// itself as the keeper of a desktop or as an elevated service, and gives those that are left to parse.
+/// itself as the keeper or viewer of a desktop or as an elevated service, and gives those that are left to parse.
 pub fn prepare(args: Vec<OsString>) -> Result<Vec<OsString>> {
     // SAFETY: it takes a constant, and fails only if the awareness is set already.
     let _ = unsafe { SetProcessDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2) };
     match args.get(1).and_then(|word| word.to_str()) {
         Some(desktop::KEEPER) => desktop::keep().map(|never| match never {}),
+        Some(viewer::VIEWER) if let [place, name] = &args[2..] => {
+            viewer::run(place.to_string_lossy().into(), &name.to_string_lossy()).map(|never| match never {})
+        }
         Some(elevation::SERVICE) => elevation::assume(&args[2..]).map(|()| vec![args[0].clone(), "serve".into()]),
         _ => Ok(args),
     }

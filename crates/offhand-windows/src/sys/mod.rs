@@ -6,6 +6,7 @@
 mod com;
 pub mod console;
 pub mod desktop;
+mod devtools;
 pub mod elevation;
 mod events;
 #[cfg(test)]
@@ -19,6 +20,7 @@ mod screen;
 mod shell;
 mod uia;
 mod user;
+mod viewer;
 
 use std::sync::Arc;
 
@@ -41,12 +43,18 @@ struct Native {
     idle: events::Idle,
 }
 
+impl Native {
+    fn new() -> Result<Self> {
+        // SAFETY: no arguments. It is never undone, so every thread is in the one multithreaded apartment.
+        unsafe { CoIncrementMTAUsage() }.map_err(Error::internal)?;
+        Ok(Self { pulse: Arc::default(), automation: uia::Lazy::default(), idle: events::Idle::default() })
+    }
+}
+
 /// The back end for the desktop that this process is on.
 pub fn connect() -> Result<Arc<dyn Platform>> {
-    // SAFETY: no arguments. It is never undone, so every thread is in the one multithreaded apartment.
-    unsafe { CoIncrementMTAUsage() }.map_err(Error::internal)?;
-    let pulse = Arc::new(Pulse::default());
-    let native = Native { pulse: pulse.clone(), automation: uia::Lazy::default(), idle: events::Idle::default() };
+    let native = Native::new()?;
+    let pulse = native.pulse.clone();
     let rights = Rights { integrity: process::own_integrity(), only: elevation::lent().map(|lent| lent.only.clone()) };
     Ok(Arc::new(Windows::new(Arc::new(native), rights, pulse)))
 }

@@ -23,6 +23,19 @@ use crate::api::{Call, Fault, Record, Source};
 const LONGEST_SIDE: i32 = 16_384;
 const FRAME_TIME: Duration = Duration::from_secs(1);
 
+/// Says that an area has four bytes for each pixel, from the top row on.
+pub(super) fn layout(area: Rect) -> BITMAPINFO {
+    let header = BITMAPINFOHEADER {
+        biSize: size_of::<BITMAPINFOHEADER>() as u32,
+        biWidth: area.width,
+        biHeight: -area.height,
+        biPlanes: 1,
+        biBitCount: 32,
+        ..Default::default()
+    };
+    BITMAPINFO { bmiHeader: header, ..Default::default() }
+}
+
 /// A bitmap to draw on, with blue, green, red and alpha for each pixel from the top row on.
 pub(super) struct Canvas {
     pub context: HDC,
@@ -32,20 +45,11 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    pub fn new(Rect { width, height, .. }: Rect) -> Call<Self> {
+    pub fn new(area @ Rect { width, height, .. }: Rect) -> Call<Self> {
         if !(1..=LONGEST_SIDE).contains(&width) || !(1..=LONGEST_SIDE).contains(&height) {
             return Err(Fault::Unsupported);
         }
-        let size = size_of::<BITMAPINFOHEADER>() as u32;
-        let header = BITMAPINFOHEADER {
-            biSize: size,
-            biWidth: width,
-            biHeight: -height,
-            biPlanes: 1,
-            biBitCount: 32,
-            ..Default::default()
-        };
-        let (info, mut bytes) = (BITMAPINFO { bmiHeader: header, ..Default::default() }, std::ptr::null_mut());
+        let (info, mut bytes) = (layout(area), std::ptr::null_mut());
         // SAFETY: the header describes a bitmap without a palette, and both objects are deleted on drop.
         unsafe {
             let (bitmap, context) =

@@ -16,9 +16,10 @@ use windows::Win32::System::Threading::*;
 use windows::Win32::UI::WindowsAndMessaging::{GetShellWindow, GetWindowThreadProcessId, SW_SHOWNOACTIVATE};
 use windows::core::{HSTRING, PWSTR};
 
+use super::devtools::Channel;
 use super::{Owned, desktop, elevation};
 use crate::api::{Call, Process, Started};
-use crate::{output, text};
+use crate::{devtools, output, text};
 
 type Os<T> = windows::core::Result<T>;
 
@@ -67,7 +68,7 @@ pub(super) fn own_user() -> Result<String> {
     token_sid(unsafe { GetCurrentProcess() }, TokenUser).map_err(Error::internal)
 }
 
-fn open(pid: u32, access: PROCESS_ACCESS_RIGHTS) -> Os<Owned> {
+pub(super) fn open(pid: u32, access: PROCESS_ACCESS_RIGHTS) -> Os<Owned> {
     // SAFETY: it takes numbers, and the handle is owned at once.
     unsafe { OpenProcess(access, false, pid) }.map(Owned)
 }
@@ -136,9 +137,19 @@ pub(super) struct How {
     pub flags: PROCESS_CREATION_FLAGS,
     /// Standard input, output and error. It inherits no other handle, or it would keep its caller's pipes open.
     pub standard: [HANDLE; 3],
+    /// Pipes that its C runtime is to have as the descriptors from 3 on.
+    pub pipes: Vec<HANDLE>,
     /// Its environment is only what the command sets.
     pub clean: bool,
     pub token: Option<Owned>,
+}
+
+/// Descriptors as a C runtime takes them from its parent: their count, the flags of each, and their handles.
+fn descriptors(pipes: &[HANDLE]) -> Vec<u8> {
+    const OPEN_PIPE: u8 = 0x1 | 0x8;
+    let all = || [(0, usize::MAX); 3].into_iter().chain(pipes.iter().map(|pipe| (OPEN_PIPE, pipe.0 as usize)));
+    let count = (all().count() as u32).to_le_bytes();
+    count.into_iter().chain(all().map(|(flags, _)| flags)).chain(all().flat_map(|(_, own)| own.to_le_bytes())).collect()
 }
 
 /// Starts a command on the desktop, and in the job, that its environment names.
@@ -164,11 +175,15 @@ pub(super) fn spawn(command: &Command, how: &How) -> Os<Child> {
     (startup.cb, startup.dwFlags, startup.wShowWindow) =
         (size_of::<STARTUPINFOW>() as u32, STARTF_USESHOWWINDOW, SW_SHOWNOACTIVATE.0 as u16);
     startup.lpDesktop = place.as_mut().map_or(PWSTR::null(), |place| PWSTR(place.as_mut_ptr()));
+    let mut descriptors = descriptors(&how.pipes);
+    if !how.pipes.is_empty() {
+        (startup.cbReserved2, startup.lpReserved2) = (descriptors.len() as u16, descriptors.as_mut_ptr());
+    }
     // SAFETY: all that is pointed to outlives the calls, the list of attributes has room for its one entry, and the new
     // handles are owned at once.
     unsafe {
         let mut handed: Vec<HANDLE> = Vec::new();
-        for handle in how.standard {
+        for &handle in how.standard.iter().chain(&how.pipes) {
             if !handle.is_invalid()
                 && !handed.contains(&handle)
                 && SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, HANDLE_FLAG_INHERIT).is_ok()
@@ -273,7 +288,7 @@ fn ordinary_token() -> Option<Owned> {
     Some(Owned(copy))
 }
 
-pub(super) fn start_app(spec: &LaunchSpec) -> Result<Child> {
+pub(super) fn start_app(spec: &LaunchSpec, chromium: bool) -> Result<Child> {
     let refuse = || {
         Error::new(
             Code::PermissionDenied,
@@ -283,6 +298,9 @@ pub(super) fn start_app(spec: &LaunchSpec) -> Result<Child> {
     };
     let token = elevation::lent().map(|_| ordinary_token().ok_or_else(refuse)).transpose()?;
     let mut command = Command::new(&spec.program);
+    // A process that is made with another token inherits no handle.
+    let channel = (chromium && token.is_none()).then(Channel::new).transpose().map_err(Error::internal)?;
+    command.args(devtools::ARGUMENTS.iter().filter(|_| channel.is_some()));
     command.args(&spec.args).current_dir(&spec.folder).envs(spec.env.iter().cloned());
     for name in desktop::VARIABLES {
         match std::env::var_os(name) {
@@ -290,6 +308,10 @@ pub(super) fn start_app(spec: &LaunchSpec) -> Result<Child> {
             None => command.env_remove(name),
         };
     }
-    let how = How { flags: CREATE_NEW_CONSOLE | NORMAL_PRIORITY_CLASS, clean: true, token, ..How::default() };
-    spawn(&command, &how).map_err(|cause| unstartable(&spec.program, &cause))
+    let pipes = channel.iter().flat_map(|channel| &channel.apps).map(|pipe| pipe.0).collect();
+    let how = How { flags: CREATE_NEW_CONSOLE | NORMAL_PRIORITY_CLASS, pipes, clean: true, token, ..How::default() };
+    let child = spawn(&command, &how).map_err(|cause| unstartable(&spec.program, &cause))?;
+    // It may have handed over to a running copy and ended already. `js` then says that there is no channel.
+    let _ = channel.map(|channel| channel.leave_with(&child));
+    Ok(child)
 }

@@ -15,7 +15,7 @@ use windows::Win32::System::Registry::{HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE, RR
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::Shell::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{HSTRING, Interface};
+use windows::core::{HSTRING, Interface, w};
 
 use super::{Native, OWN_INPUT, desktop, events, handle, host, number, pixels, process, screen, user};
 use crate::api::{Board, Call, Fault, Hwnd, Process, Record, Shell, Shortcut, Source, Started, Win32};
@@ -106,7 +106,30 @@ fn refused(cause: clipboard_win::ErrorCode) -> Fault {
     Fault::Failed(format!("the clipboard: {cause}"))
 }
 
-impl Board for clipboard_win::Clipboard {
+/// A window that is never shown. It must not outlive a call, since its thread takes no messages.
+struct Unseen(HWND);
+
+impl Unseen {
+    fn new(style: WINDOW_EX_STYLE, parent: Option<HWND>) -> windows::core::Result<Self> {
+        // SAFETY: it takes constants, and the window is owned at once.
+        unsafe { CreateWindowExW(style, w!("Static"), None, WS_POPUP, 0, 0, 0, 0, parent, None, None, None) }.map(Self)
+    }
+}
+
+impl Drop for Unseen {
+    fn drop(&mut self) {
+        // SAFETY: it is this value's own, which cannot leave the thread that made it.
+        let _ = unsafe { DestroyWindow(self.0) };
+    }
+}
+
+/// The clipboard, open for a window. Opened for none, it is documented to take no data. It is closed first.
+struct Open {
+    _clipboard: clipboard_win::Clipboard,
+    _owner: Unseen,
+}
+
+impl Board for Open {
     fn formats(&self) -> Vec<(u32, Option<String>)> {
         raw::EnumFormats::new()
             .take(1000)
@@ -173,15 +196,19 @@ impl Shell for Native {
                     height + outer.height - seen.height,
                     quietly | SWP_NOZORDER | SWP_NOMOVE,
                 ),
-                WindowOp::Pin(on) => SetWindowPos(
-                    hwnd,
-                    Some(if on { HWND_TOPMOST } else { HWND_NOTOPMOST }),
-                    0,
-                    0,
-                    0,
-                    0,
-                    quietly | stays,
-                ),
+                WindowOp::Pin(on) => {
+                    // Wine puts a window behind those that it owns, and pins it only if the next one is pinned too.
+                    let _next = Unseen::new(WS_EX_TOPMOST, None)?;
+                    SetWindowPos(
+                        hwnd,
+                        Some(if on { HWND_TOPMOST } else { HWND_NOTOPMOST }),
+                        0,
+                        0,
+                        0,
+                        0,
+                        SWP_NOACTIVATE | stays,
+                    )
+                }
                 WindowOp::Focus | WindowOp::Close | WindowOp::Kill => return Err(Fault::Unsupported),
             }
         }?)
@@ -206,9 +233,10 @@ impl Shell for Native {
     }
 
     fn clipboard(&self, deadline: Deadline) -> Call<Box<dyn Board>> {
+        let owner = Unseen::new(WINDOW_EX_STYLE(0), Some(HWND_MESSAGE))?;
         loop {
-            match clipboard_win::Clipboard::new() {
-                Ok(open) => return Ok(Box::new(open)),
+            match clipboard_win::Clipboard::new_for(owner.0.0) {
+                Ok(open) => return Ok(Box::new(Open { _clipboard: open, _owner: owner })),
                 Err(_) if deadline.passed() => return Err(Fault::Late),
                 Err(_) => std::thread::sleep(Duration::from_millis(5)),
             }
@@ -237,8 +265,10 @@ impl Shell for Native {
         })
     }
 
-    fn start(&self, spec: &LaunchSpec) -> Result<Box<dyn Started>> {
-        let Some(id) = spec.program.strip_prefix(PACKAGED) else { return Ok(Box::new(process::start_app(spec)?)) };
+    fn start(&self, spec: &LaunchSpec, chromium: bool) -> Result<Box<dyn Started>> {
+        let Some(id) = spec.program.strip_prefix(PACKAGED) else {
+            return Ok(Box::new(process::start_app(spec, chromium)?));
+        };
         if desktop::is_private() || super::elevation::lent().is_some() {
             return Err(Error::unsupported(
                 "a Store app starts only on the person's desktop, and from a service that is not elevated",
@@ -256,6 +286,15 @@ impl Shell for Native {
             .ActivateApplication(&HSTRING::from(id), &args, AO_NOERRORUI)
         };
         Ok(Box::new(activate().and_then(process::Child::open).map_err(|cause| process::unstartable(id, &cause))?))
+    }
+
+    fn devtools(&self, pid: u32) -> Option<offhand_core::devtools::Pipes> {
+        super::devtools::reopen(pid)
+    }
+
+    fn captor(&self, thread: u32) -> (Hwnd, bool) {
+        user::thread_state(thread)
+            .map_or((0, false), |own| (number(own.hwndCapture), own.flags.contains(GUI_INMOVESIZE)))
     }
 
     fn pointer(&self) -> Point {

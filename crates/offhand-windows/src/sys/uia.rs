@@ -13,7 +13,7 @@ use windows::core::{BSTR, Interface, Ref, implement};
 use super::com::{Shared, string, value};
 use super::handle;
 use crate::api::{Call, Fault, Hwnd, Record, Value, optional};
-use crate::uia::{Element, Found, Properties, Property, Step};
+use crate::uia::{Element, Found, Properties, Property, Run, Step};
 
 /// In milliseconds. A caller stops waiting at its own deadline; these end the thread that it leaves behind.
 const CONNECTION_TIME: u32 = 2_000;
@@ -217,6 +217,42 @@ impl Element for Live {
             before.MoveEndpointByRange(TextPatternRangeEndpoint_End, &selected, TextPatternRangeEndpoint_Start)?;
             Ok([read(&whole)?, read(&before)?, read(&selected)?])
         }
+    }
+
+    fn runs(&self, deadline: Deadline) -> Call<Vec<Run>> {
+        let ((_, whole, run), mut all) = (self.ranges()?, Vec::new());
+        let (start, end) = (TextPatternRangeEndpoint_Start, TextPatternRangeEndpoint_End);
+        // SAFETY: calls on live interfaces.
+        unsafe {
+            while run.CompareEndpoints(end, &whole, end)? < 0 && run.MoveEndpointByUnit(end, TextUnit_Format, 1)? > 0 {
+                if deadline.passed() {
+                    return Err(Fault::Slow);
+                }
+                // The range of a field can be moved out of it, into the page around it.
+                if run.CompareEndpoints(end, &whole, end)? > 0 {
+                    run.MoveEndpointByRange(end, &whole, end)?;
+                }
+                let told = |id| {
+                    optional(run.GetAttributeValue(id).map(|own| value(&own)).map_err(Fault::from))
+                        .map(Option::unwrap_or_default)
+                };
+                let around = || self.0.live(run.GetEnclosingElement()?).refreshed();
+                all.push(Run {
+                    text: string(&run.GetText(LONGEST_TEXT)?),
+                    weight: told(UIA_FontWeightAttributeId)?,
+                    italic: told(UIA_IsItalicAttributeId)?,
+                    style: told(UIA_StyleIdAttributeId)?,
+                    bullet: told(UIA_BulletStyleAttributeId)?,
+                    around: if told(UIA_UnderlineStyleAttributeId)?.number() > Some(0.0) {
+                        optional(around())?
+                    } else {
+                        None
+                    },
+                });
+                run.MoveEndpointByRange(start, &run, end)?;
+            }
+        }
+        Ok(all)
     }
 
     fn run(&self, step: &Step) -> Call<()> {

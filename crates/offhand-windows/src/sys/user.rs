@@ -75,6 +75,12 @@ fn string(read: impl FnOnce(&mut [u16])) -> String {
     text::from_wide(&buffer)
 }
 
+pub(super) fn thread_state(thread: u32) -> Option<GUITHREADINFO> {
+    let mut info = GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
+    // SAFETY: it writes one structure of the size that it is told.
+    unsafe { GetGUIThreadInfo(thread, &mut info) }.ok().map(|()| info)
+}
+
 /// Runs `work` while this thread shares the focus and keyboard state of another.
 pub(super) fn attached<T>(thread: u32, work: impl FnOnce() -> T) -> Option<T> {
     // SAFETY: these take numbers and a local. Peeking gives this thread the queue that attaching needs.
@@ -199,6 +205,20 @@ impl Win32 for Native {
         all
     }
 
+    fn floating(&self) -> Vec<Hwnd> {
+        // SAFETY: both check their handles.
+        unsafe {
+            // Enumerating leaves out the windows that the shell keeps above all others, and searching does not.
+            let next = |after| FindWindowExW(None, after, None, None).ok();
+            let all = std::iter::successors(next(None), |after| next(Some(*after))).take(MOST);
+            let mut seen = std::collections::HashSet::new();
+            all.filter(|window| IsWindowVisible(*window).as_bool())
+                .map(number)
+                .filter(|hwnd| seen.insert(*hwnd))
+                .collect()
+        }
+    }
+
     fn send(&self, hwnd: Hwnd, message: u32, w: usize, l: isize, deadline: Deadline) -> Call<isize> {
         // SAFETY: the trait rules out pointers into this process.
         unsafe { send(hwnd, message, w, l, deadline) }
@@ -314,9 +334,7 @@ impl Win32 for Native {
     }
 
     fn focus(&self, thread: u32) -> Hwnd {
-        let mut info = GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
-        // SAFETY: it writes one structure of the size that it is told.
-        unsafe { GetGUIThreadInfo(thread, &mut info) }.map_or(0, |()| number(info.hwndFocus))
+        thread_state(thread).map_or(0, |own| number(own.hwndFocus))
     }
 
     fn set_focus(&self, window: &Record) -> Call<()> {

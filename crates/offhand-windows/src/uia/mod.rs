@@ -3,6 +3,7 @@
 //! A subtree comes in one request unless there is a grid in it, which may have a million cells and is read by row.
 
 mod describe;
+mod styles;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use offhand_core::{Action, Deadline, Grid, Limits, Node, NodeId, Role, Scrolled, States, Text, Traits};
 
 pub use self::describe::{Properties, Property, Step};
+pub use self::styles::{Run, styles};
 use crate::api::{Call, Fault, Hwnd, Record, optional};
 use crate::apps::{Cx, Object};
 use crate::merge::Walk;
@@ -51,6 +53,8 @@ pub trait Element: Send + Sync {
     fn selected(&self) -> Call<String>;
     /// By its Text pattern: all of it, what comes before the selection, and the selection.
     fn text(&self) -> Call<[String; 3]>;
+    /// All of its text, by its Text pattern too.
+    fn runs(&self, deadline: Deadline) -> Call<Vec<Run>>;
     fn run(&self, step: &Step) -> Call<()>;
 }
 
@@ -293,13 +297,18 @@ pub fn rows(
 pub fn text(element: &dyn Element, range: Range<usize>) -> Call<Text> {
     let properties = element.refreshed()?.properties;
     let told = if properties.is(Property::HasText) { optional(element.text())? } else { None };
+    // The value of a page is its address.
+    let is_page = properties.node().role == Role::Document;
+    if is_page && told.is_none() {
+        return Err(Fault::NoText);
+    }
     let [whole, before, selected] = told.unwrap_or_else(|| {
         let value = properties.text(Property::Value);
         [value.into(), value.into(), String::new()]
     });
     let length = |part: &str| text::with_line_feeds(part).chars().count();
     // The Text pattern of a password gives its dots, and that of a field may end in a break that it does not hold.
-    let is_field = properties.is(Property::HasValue) && !properties.is(Property::Password);
+    let is_field = properties.is(Property::HasValue) && !properties.is(Property::Password) && !is_page;
     let whole = text::with_line_feeds(if is_field { properties.text(Property::Value) } else { &whole });
     let range = if properties.is(Property::Password) { 0..0 } else { range };
     Ok(text::part(&whole, range, length(&before)..length(&before) + length(&selected)))

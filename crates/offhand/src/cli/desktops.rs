@@ -32,7 +32,7 @@ pub(super) enum DesktopCommand {
         /// Its name
         name: String,
     },
-    /// Watch a private desktop in a VNC viewer
+    /// Watch a private desktop in a viewer
     View {
         /// Its name
         name: String,
@@ -92,6 +92,11 @@ impl DesktopCommand {
             }
             Self::View { name } => {
                 let (socket, opened) = desktop::view(&desktop::find(&name)?)?;
+                // The viewer on Windows is offhand's own, and needs none.
+                if socket.as_os_str().is_empty() {
+                    let data = json!({"name": name, "socket": null, "viewer": opened});
+                    return Ok(Done::Said(Outcome::new(data, format!("a viewer shows {name}\n"))));
+                }
                 let what =
                     if opened { "a viewer is opening on" } else { "with no display here, point a VNC viewer at" };
                 (

@@ -9,7 +9,7 @@ fn last(desk: &Desk, kind: &str) -> Value {
 }
 
 #[test]
-fn clicks_and_the_wheel_are_posted_and_a_drag_needs_the_foreground() {
+fn the_pointer_is_posted_unless_the_app_would_follow_the_real_one() {
     let desk = Desk::covering("gallery", "");
     desk.quietly("click canvas: --at 30,40 --count 2");
     assert_eq!(desk.once("double")["at"], json!([30, 40]));
@@ -20,18 +20,35 @@ fn clicks_and_the_wheel_are_posted_and_a_drag_needs_the_foreground() {
     desk.quietly("key shift --up");
     assert_eq!(last(&desk, "press"), json!({"event": "press", "at": [5, 5], "shift": true}));
 
-    let drag = "drag canvas: --path '10,10 80,10 80,60'";
-    desk.fails(drag, "NEEDS_FOREGROUND safe");
-    assert_eq!(desk.act(&format!("{drag} --foreground"))["route"], "foreground");
+    desk.quietly("drag canvas: --path '10,10 80,10 80,60'");
     assert_eq!((&last(&desk, "press")["at"], &last(&desk, "release")["at"]), (&json!([10, 10]), &json!([80, 60])));
     assert!(desk.events("draw").iter().any(|drawn| drawn["at"] == json!([80, 10])));
-    desk.act("hover canvas: --at 200,20 --foreground");
-    assert!(desk.events("hover").iter().any(|moved| moved["at"] == json!([200, 20])));
+    assert!(desk.quietly("hover canvas: --at 320,20")["changes"].to_string().contains("Margin"));
+    for line in ["hover canvas: --at 200,20", "hover Style", "drag 'Apple 1' Places", "mouse down canvas: --at 9,9"] {
+        desk.fails(line, "NEEDS_FOREGROUND safe");
+    }
+    assert_eq!(desk.act("hover Style --foreground")["tooltip"], "Writes a letter");
 }
 
 #[test]
-fn a_button_that_is_down_is_released_after_a_crash() {
+fn a_posted_drag_that_the_app_hands_to_the_system_is_called_off_and_then_takes_the_foreground() {
+    let (desk, drag) = (Desk::covering("gallery", ""), "drag canvas: --path '10,110 80,110 80,60'");
+    desk.fails(drag, "NEEDS_FOREGROUND unsafe");
+    assert_eq!(desk.once("handed")["end"], "cancelled");
+    desk.fails(drag, "NEEDS_FOREGROUND safe");
+    assert_eq!(desk.act(&format!("{drag} --foreground"))["route"], "foreground");
+    until("the drop", || desk.events("handed").pop().filter(|handed| handed["end"] == "dropped"));
+}
+
+#[test]
+fn a_button_that_is_down_goes_back_on_a_pause_and_is_released_after_a_crash() {
     let desk = Desk::beside("gallery");
+    desk.ok("mouse down canvas: --at 9,9 --foreground");
+    desk.ok("mouse move canvas: --at 90,60 --foreground");
+    desk.ok("pause");
+    assert_eq!(desk.once("release")["at"], json!([9, 9]));
+    desk.ok("resume");
+    std::fs::remove_file(desk.path("log")).unwrap();
     desk.ok("mouse down canvas: --at 9,9 --foreground");
     desk.once("press");
     assert_eq!(desk.ask(&format!("end {}", desk.ok("status")["pid"])), 1);
@@ -55,7 +72,7 @@ fn a_context_menu_is_opened_and_chosen_from() {
 fn a_window_is_arranged_and_read_back_and_quitting_reports_a_question() {
     let desk = Desk::beside("gallery");
     assert!(desk.ok("displays")["displays"][0]["bounds"]["width"].as_i64() >= Some(1024));
-    for op in ["move 60,70", "resize 640x520", "minimize"] {
+    for op in ["move 60,70", "resize 640x520", "pin", "unpin", "minimize"] {
         desk.verified(&format!("window Gallery {op}"));
     }
     for op in ["restore", "maximize", "restore"] {
@@ -112,5 +129,37 @@ fn an_app_of_the_start_menu_is_listed_and_launched_by_its_name() {
     desk.shows("snapshot", &["3 rows"]);
     desk.fails("launch no-such-program", "NOT_FOUND safe");
     desk.fails(&format!("launch '{}'", app_path("gallery")), "APP_ERROR unsafe");
-    desk.fails("notifications", "ACTION_NOT_SUPPORTED never");
+}
+
+#[test]
+fn a_balloon_is_a_notification_and_rich_text_reads_as_markdown() {
+    let desk = Desk::covering("gallery", "");
+    assert_eq!(desk.ok("notifications")["notifications"], json!([]));
+    desk.quietly("click Notify");
+    let shown = desk.ok("wait --notification export")["notification"].take();
+    assert_eq!((&shown["app"], &shown["body"]), (&json!("gallery.exe"), &json!("Export done")));
+    desk.fails("notifications act export", "NOT_FOUND safe");
+    assert_eq!(desk.ok(&format!("notifications dismiss {}", shown["id"].as_str().unwrap()))["effect"], "verified");
+    until("the app to hear of it", || desk.events("popped").pop());
+    assert_eq!(desk.ok("notifications")["notifications"], json!([]));
+
+    desk.quietly("click Style");
+    assert_eq!(desk.ok("read Letter --markdown")["text"], "Dear **Ada**,\n\n*two* things\n\n- Pear\n- Plum");
+    assert_eq!((desk.ok("read Letter --selection")["text"].take(), desk.events("selection").len()), (json!("Dear"), 0));
+    desk.verified("select Letter --text Plum");
+    until("the app to hear of selections again", || desk.events("selection").pop());
+}
+
+#[test]
+fn an_app_with_chromiums_resources_gets_pipes_that_outlast_the_service() {
+    let desk = Desk::new();
+    std::fs::copy(app_path("browser"), desk.path("browser.exe")).unwrap();
+    std::fs::write(desk.path("resources.pak"), "").unwrap();
+    desk.launch("./browser.exe -- log");
+    assert_eq!(desk.ok("js 1+1 --confirm")["value"], 3);
+    desk.ok("stop");
+    // More than a pipe holds.
+    std::fs::write(desk.path("long"), format!("js {} --app browser --confirm", "1".repeat(100_000))).unwrap();
+    desk.ok("run long");
+    assert_eq!(desk.events("script").iter().map(|run| &run["length"]).collect::<Vec<_>>(), [3, 100_000]);
 }

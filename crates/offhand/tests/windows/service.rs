@@ -58,7 +58,7 @@ fn the_persons_chord_pauses_and_resumes_and_the_overlay_lets_them_be() {
 }
 
 #[test]
-fn a_private_desktop_keeps_its_apps_apart_and_ends_them() {
+fn a_private_desktop_keeps_its_apps_apart_is_viewed_and_ends_them() {
     let desk = Desk::new();
     desk.ok("desktop start work");
     assert_eq!(desk.ok("desktop list")["desktops"][0]["name"], "work");
@@ -71,7 +71,11 @@ fn a_private_desktop_keeps_its_apps_apart_and_ends_them() {
     desk.shows(&format!("--desktop work desktop run -- '{}' windows", Desk::program().display()), &["Gallery"]);
     desk.seat("aside");
     assert_eq!(desk.ask(&format!("alive {pid}")), 1);
+    assert_eq!(desk.ok("desktop view work")["viewer"], true);
+    until("the viewer to show the app", || desk.ask("viewer").as_i64().filter(|points| (1..20).contains(points)));
+    assert!(!desk.text("windows").contains("offhand"));
     desk.ok("desktop stop work");
+    until("the viewer to end with its desktop", || (desk.ask("viewer") == -1).then_some(()));
     desk.fails("--desktop work windows", "NO_DESKTOP safe");
     until("the app to end with its desktop", || (desk.ask(&format!("alive {pid}")) == 0).then_some(()));
     assert_eq!(desk.offhand("desktop run -- cmd /c exit 7").status().unwrap().code(), Some(7));

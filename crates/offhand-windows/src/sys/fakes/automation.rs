@@ -119,6 +119,14 @@ fn array(elements: Vec<Raw>) -> Raw {
     }
 }
 
+/// Where each run of a text ends, and the one attribute that it has. The last goes on beyond the text.
+const FORMATS: [(i32, UIA_TEXTATTRIBUTE_ID, i32); 4] = [
+    (5, UIA_StyleIdAttributeId, 70_002),
+    (8, UIA_FontWeightAttributeId, 700),
+    (11, UIA_UnderlineStyleAttributeId, 1),
+    (99, UIA_BulletStyleAttributeId, 2),
+];
+
 /// A range of an item's text, in characters.
 fn range(item: &Item, ends: [i32; 2]) -> Raw {
     type State = (Item, Mutex<[i32; 2]>);
@@ -131,7 +139,23 @@ fn range(item: &Item, ends: [i32; 2]) -> Raw {
             let place = (*other.cast::<Object<State>>()).1.1.lock()[to.0 as usize];
             own.1.lock()[end.0 as usize] = place;
         }
-        MoveEndpointByUnit(end: TextPatternRangeEndpoint, _unit: TextUnit, by: i32, _moved: *mut i32) { own.1.lock()[end.0 as usize] += by }
+        MoveEndpointByUnit(end: TextPatternRangeEndpoint, unit: TextUnit, by: i32, moved: *mut i32) {
+            let at = &mut own.1.lock()[end.0 as usize];
+            *at = if unit == TextUnit_Format { FORMATS.iter().map(|format| format.0).find(|end| end > at).unwrap() } else { *at + by };
+            *moved = by;
+        }
+        CompareEndpoints(end: TextPatternRangeEndpoint, other: Raw, to: TextPatternRangeEndpoint, out: *mut i32) {
+            let place = (*other.cast::<Object<State>>()).1.1.lock()[to.0 as usize];
+            *out = own.1.lock()[end.0 as usize] - place;
+        }
+        GetAttributeValue(id: UIA_TEXTATTRIBUTE_ID, out: *mut VARIANT) {
+            let end = own.1.lock()[1];
+            let format = FORMATS.iter().find(|format| format.0 >= end).filter(|format| format.1 == id);
+            out.write(format.map(|format| format.2.into()).unwrap_or_default());
+        }
+        GetEnclosingElement(out: *mut Raw) {
+            *out = element(&self::item(own.0.log, 50005, "", &[]).set(Property::Value, "http://a.invalid/".into()), false);
+        }
         Select() { own.0.note(format_args!("select {:?}", own.1.lock())) }
     }
 }
@@ -186,7 +210,7 @@ fn pattern(item: &Item, id: UIA_PATTERN_ID) -> Raw {
             }
         },
         UIA_TextPatternId => object! { IUIAutomationTextPattern_Vtbl, own: Item = item;
-            DocumentRange(out: *mut Raw) { *out = range(own, [0, i32::MAX]) }
+            DocumentRange(out: *mut Raw) { *out = range(own, [0, own.get(Help).text().chars().count() as i32]) }
             GetSelection(out: *mut Raw) {
                 *out = object! { IUIAutomationTextRangeArray_Vtbl, one: Raw = range(own, [5, 8]); GetElement(_index: i32, out: *mut Raw) { *out = *one } };
             }
@@ -334,6 +358,21 @@ fn each_action_is_one_call_of_its_pattern() {
     assert_eq!(session.call(move |cx| merge::scrolled(cx, &group.id)).unwrap().unwrap().at, [0.0, 25.0]);
     let [letter, pin] = [letter.id, pin].map(|id| session.call(move |cx| merge::text(cx, &id, 0..99)).unwrap());
     assert_eq!((letter.selection, pin.content.as_str(), pin.length), (5..8, "", 7));
+}
+
+#[test]
+fn styles_come_from_the_runs_of_a_text_and_a_page_reads_as_its_text_not_its_address() {
+    use offhand_core::Style;
+    let (session, _) = session(|log| {
+        let page = item(log, 50030, "Page", &[HasText, HasValue]).set(Framework, "Chrome".into());
+        vec![page.set(Property::Value, "file:///page".into()).set(Help, "Dear 🙂da,\r\nhello".into())]
+    });
+    let page = session.find("Page").id;
+    let (text, spans) =
+        session.call(move |cx| Ok((merge::text(cx, &page, 0..99)?.content, merge::styles(cx, &page)?))).unwrap();
+    let link = Style::Link("http://a.invalid/".into());
+    assert_eq!(text, "Dear 🙂da,\nhello");
+    assert_eq!(spans, [(0..5, Style::Heading(2)), (5..8, Style::Bold), (8..10, link), (10..11, Style::Item)]);
 }
 
 fn texts(rows: &[Node]) -> Vec<String> {

@@ -253,3 +253,29 @@ fn a_script_gives_its_value_or_what_it_threw_and_never_a_password() {
     let thrown = run("throw new Error('no ' + pin)").unwrap_err();
     assert_eq!((thrown.code, thrown.message.as_str()), (Code::AppError, "the script threw \"no [secret]\""));
 }
+
+#[test]
+fn a_page_reads_as_one_text_with_its_styles_and_without_its_fields() {
+    use offhand_core::Style;
+    let (page, mut desk) = (Page::new(&Log::default(), "News", false), Desk::of("Main"));
+    let words = |text: &str| Thing::default().set("nodeName", "#text").set("nodeValue", text);
+    let heavy = Thing::default().set("fontWeight", Value::Number(700.0));
+    let line = vec![
+        words(" One\n "),
+        page.with_text("span", "bold").set("currentStyle", heavy),
+        page.input("password", "hunter2"),
+        page.with_text("a", "link").set("href", "http://a.invalid/"),
+        page.with_text("i", "gone").set("currentStyle", Thing::default().set("display", "none")),
+    ];
+    let document =
+        page.finish(vec![page.with_text("h2", "Title"), page.element("p", line), page.with_text("li", "Pear")]);
+    let hwnd = desk.add(TOP, "Internet Explorer_Server", "", Rect::new(0, 0, 400, 300)).hwnd;
+    desk.documents.insert(hwnd, Value::from(document).object().unwrap());
+    let session = Session::new(desk);
+    let id = session.find("News").id;
+    let (text, spans) =
+        session.call(move |cx| Ok((merge::text(cx, &id, 0..99)?.content, merge::styles(cx, &id)?))).unwrap();
+    let link = Style::Link("http://a.invalid/".into());
+    assert_eq!(text, "Title\nOne boldlink\nPear");
+    assert_eq!(spans, [(0..5, Style::Heading(2)), (10..14, Style::Bold), (14..18, link), (19..23, Style::Item)]);
+}

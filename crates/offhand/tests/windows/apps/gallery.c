@@ -4,12 +4,31 @@
 #include <richedit.h>
 #include <windowsx.h>
 
-enum { TABS = 100, TREE, FRUIT, VOLUME, SMALL, LARGE, CITY, TASKS, LETTER, HANG, COPY, STATUS, FIRST_CHOICE, SECOND_CHOICE };
+enum { TABS = 100, TREE, FRUIT, VOLUME, SMALL, LARGE, CITY, TASKS, LETTER, HANG, COPY, STYLE, NOTIFY, STATUS, FIRST_CHOICE, SECOND_CHOICE };
 
-static HWND form;
+static HWND form, balloon;
+static TOOLINFOW balloon_tool;
 
 static HWND item(int id) { return GetDlgItem(form, id); }
 
+static HRESULT WINAPI source_query(IDropSource *own, REFIID kind, void **out) { return E_NOINTERFACE; }
+static ULONG WINAPI source_count(IDropSource *own) { return 1; }
+static HRESULT WINAPI source_feedback(IDropSource *own, DWORD effect) { return DRAGDROP_S_USEDEFAULTCURSORS; }
+static HRESULT WINAPI source_continue(IDropSource *own, BOOL escape, DWORD keys) {
+  if (escape || !(keys & MK_LBUTTON)) record("handed", ",\"end\":\"%s\"", escape ? "cancelled" : "dropped");
+  return escape ? DRAGDROP_S_CANCEL : keys & MK_LBUTTON ? S_OK : DRAGDROP_S_DROP;
+}
+
+/* Hands a drag to the system, which drops wherever the real pointer is. */
+static void hand_over(void) {
+  static IDropSourceVtbl methods = {source_query, source_count, source_count, source_continue, source_feedback};
+  IDropSource source = {&methods};
+  IDataObject *data;
+  DWORD effect;
+  if (SUCCEEDED(OleGetClipboard(&data))) DoDragDrop(data, &source, DROPEFFECT_COPY, &effect);
+}
+
+/* Its right end shows a hover, and its lowest strip hands a drag over. */
 static LRESULT CALLBACK canvas_procedure(HWND window, UINT message, WPARAM w, LPARAM l) {
   const char *event = message == WM_LBUTTONDOWN                    ? "press"
                       : message == WM_LBUTTONUP                    ? "release"
@@ -18,6 +37,10 @@ static LRESULT CALLBACK canvas_procedure(HWND window, UINT message, WPARAM w, LP
                       : message == WM_MOUSEMOVE                    ? "hover"
                                                                    : NULL;
   if (event) record(event, ",\"at\":[%d,%d],\"shift\":%s", GET_X_LPARAM(l), GET_Y_LPARAM(l), w & MK_SHIFT ? "true" : "false");
+  if (message == WM_LBUTTONDOWN) SetCapture(window);
+  if (message == WM_LBUTTONUP) ReleaseCapture();
+  if (message == WM_LBUTTONDOWN && GET_Y_LPARAM(l) >= 100) hand_over();
+  if (message == WM_MOUSEMOVE && GET_X_LPARAM(l) >= 300) SendMessageW(item(STATUS), SB_SETTEXTW, 0, (LPARAM)L"Margin");
   if (message == WM_MOUSEWHEEL) {
     record("wheel", ",\"by\":%d", GET_WHEEL_DELTA_WPARAM(w));
     return 0;
@@ -45,11 +68,31 @@ static void hang(void) {
 
 static void notice(NMHDR *note) {
   NMLISTVIEW *change = (NMLISTVIEW *)note;
+  if (note->code == EN_SELCHANGE) record("selection", "");
+  if (note->hwndFrom == balloon && note->code == TTN_POP) record("popped", "");
   if (note->code == TCN_SELCHANGE) record("tab", ",\"index\":%d", TabCtrl_GetCurSel(note->hwndFrom));
   if (note->code == TVN_SELCHANGEDW) record("branch", ",\"number\":%d", (int)((NMTREEVIEWW *)note)->itemNew.lParam);
   if (note->code == LVN_ITEMCHANGED && (change->uNewState & LVIS_STATEIMAGEMASK) == INDEXTOSTATEIMAGEMASK(2)) {
     record("task", ",\"index\":%d", change->iItem);
   }
+}
+
+static void style_letter(void) {
+  SETTEXTEX how = {ST_DEFAULT, CP_ACP};
+  PARAFORMAT bullets = {.cbSize = sizeof bullets, .dwMask = PFM_NUMBERING, .wNumbering = PFN_BULLET};
+  SendMessageW(item(LETTER), EM_SETTEXTEX, (WPARAM)&how, (LPARAM) "{\\rtf1 Dear {\\b Ada},\\par {\\i two} things\\par Pear\\par Plum}");
+  Edit_SetSel(item(LETTER), 21, 29);
+  SendMessageW(item(LETTER), EM_SETPARAFORMAT, 0, (LPARAM)&bullets);
+  Edit_SetSel(item(LETTER), 0, 4);
+  SendMessageW(item(LETTER), EM_SETEVENTMASK, 0, ENM_SELCHANGE);
+}
+
+static HWND add_tip(DWORD style, TOOLINFOW *tool) {
+  HWND tip = CreateWindowW(TOOLTIPS_CLASSW, NULL, WS_POPUP | TTS_ALWAYSTIP | style, 0, 0, 0, 0, form, NULL, NULL, NULL);
+  tool->cbSize = TTTOOLINFOW_V1_SIZE;
+  tool->hwnd = form;
+  SendMessageW(tip, TTM_ADDTOOLW, 0, (LPARAM)tool);
+  return tip;
 }
 
 static LRESULT CALLBACK procedure(HWND window, UINT message, WPARAM w, LPARAM l) {
@@ -65,6 +108,11 @@ static LRESULT CALLBACK procedure(HWND window, UINT message, WPARAM w, LPARAM l)
       record("size", ",\"small\":%d,\"large\":%d", IsDlgButtonChecked(form, SMALL), IsDlgButtonChecked(form, LARGE));
     }
     if (id == COPY) record("letter", ",\"text\":%s", json_of(item(LETTER)));
+    if (id == STYLE) style_letter();
+    if (id == NOTIFY) {
+      SendMessageW(balloon, TTM_TRACKPOSITION, 0, MAKELPARAM(400, 460));
+      SendMessageW(balloon, TTM_TRACKACTIVATE, TRUE, (LPARAM)&balloon_tool);
+    }
     if (id == HANG) hang();
   }
   return DefWindowProcW(window, message, w, l);
@@ -85,6 +133,7 @@ int WINAPI wWinMain(HINSTANCE instance, HINSTANCE previous, wchar_t *line, int s
   if (__argc < 2) return 2;
   log_path = __wargv[1];
   InitCommonControls();
+  OleInitialize(NULL);
   LoadLibraryW(L"msftedit.dll");
   form = CreateWindowW(define_class(L"Gallery", procedure, GetSysColorBrush(COLOR_BTNFACE)), L"Gallery", WS_OVERLAPPEDWINDOW, 40,
                        40, 620, 500, NULL, NULL, NULL, NULL);
@@ -118,9 +167,14 @@ int WINAPI wWinMain(HINSTANCE instance, HINSTANCE previous, wchar_t *line, int s
   Button_SetCheck(add(form, L"Button", L"Small", WS_GROUP | BS_AUTORADIOBUTTON, SMALL, 400, 188, 80, 20), BST_CHECKED);
   add(form, L"Button", L"Large", BS_AUTORADIOBUTTON, LARGE, 490, 188, 80, 20);
   labelled(L"Letter", MSFTEDIT_CLASS, WS_GROUP | ES_MULTILINE | ES_WANTRETURN, LETTER, 10, 230, 120);
-  add(form, define_class(L"Canvas", canvas_procedure, GetStockObject(WHITE_BRUSH)), L"", 0, -1, 205, 248, 375, 120);
+  add(form, define_class(L"Canvas", canvas_procedure, CreateSolidBrush(RGB(255, 255, 192))), L"", 0, -1, 205, 248, 375, 120);
   add(form, L"Button", L"Note the letter", WS_TABSTOP, COPY, 10, 385, 120, 26);
-  add(form, L"Button", L"Hang", WS_TABSTOP, HANG, 140, 385, 90, 26);
+  add(form, L"Button", L"Hang", WS_TABSTOP, HANG, 140, 385, 70, 26);
+  HWND styler = add(form, L"Button", L"Style", WS_TABSTOP, STYLE, 220, 385, 70, 26);
+  add(form, L"Button", L"Notify", WS_TABSTOP, NOTIFY, 300, 385, 70, 26);
+  add_tip(0, &(TOOLINFOW){.uFlags = TTF_IDISHWND | TTF_SUBCLASS, .uId = (UINT_PTR)styler, .lpszText = L"Writes a letter"});
+  balloon_tool = (TOOLINFOW){.uFlags = TTF_TRACK, .lpszText = L"Export done"};
+  balloon = add_tip(TTS_BALLOON, &balloon_tool);
   SendMessageW(add(form, PROGRESS_CLASSW, L"", 0, -1, 400, 390, 180, 16), PBM_SETPOS, 40, 0);
 
   int parts[] = {200, -1};

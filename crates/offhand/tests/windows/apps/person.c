@@ -40,6 +40,19 @@ static void use_clipboard(const char *line) {
   CloseClipboard();
 }
 
+/* How many of 100 points of a window have the colour of the gallery's canvas, or -1 if there is no window. */
+static int canvas_in(HWND viewer) {
+  RECT area;
+  int count = 0;
+  if (!GetClientRect(viewer, &area)) return -1;
+  HDC pixels = GetDC(viewer);
+  for (int at = 0; at < 100; at++) {
+    count += GetPixel(pixels, area.right * (at % 10) / 10, area.bottom * (at / 10) / 10) == RGB(255, 255, 192);
+  }
+  ReleaseDC(viewer, pixels);
+  return count;
+}
+
 static DWORD WINAPI serve(void *unused) {
   char line[128];
   unsigned long pid;
@@ -61,6 +74,8 @@ static DWORD WINAPI serve(void *unused) {
     } else if (!strcmp(line, "overlay")) {
       HWND panel = FindWindowW(NULL, L"offhand overlay");
       printf("%ld\n", IsWindowVisible(panel) ? GetWindowLongW(panel, GWL_EXSTYLE) : 0);
+    } else if (!strcmp(line, "viewer")) {
+      printf("%d\n", canvas_in(FindWindowW(L"offhand viewer", NULL)));
     } else if (!strcmp(line, "forge")) {
       HWND prompt = FindWindowW(NULL, L"offhand prompt");
       for (int at = 0; prompt && at < 400; at++) PostMessageW(prompt, WM_LBUTTONDOWN, 1, MAKELPARAM(at % 20 * 25, at / 20 * 10));
