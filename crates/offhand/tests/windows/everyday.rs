@@ -75,13 +75,16 @@ fn a_window_is_arranged_and_read_back_and_quitting_reports_a_question() {
     for op in ["move 60,70", "resize 640x520", "pin", "unpin", "minimize"] {
         desk.verified(&format!("window Gallery {op}"));
     }
+    let mut arranged = Some(json!({"x": 60, "y": 70, "width": 640, "height": 520}));
     for op in ["restore", "maximize", "restore"] {
         assert_eq!(desk.act(&format!("window Gallery {op}"))["effect"], "verified");
+        // Wine may hear of the maximized size only after the restoring, from the X window manager, and then keeps it.
+        if op == "maximize" && is_wine() {
+            arranged = None;
+        } else if let (Some(bounds), "restore") = (&arranged, op) {
+            assert_eq!(desk.ok("windows -w Gallery")["windows"][0]["bounds"], *bounds);
+        }
     }
-    assert_eq!(
-        desk.ok("windows -w Gallery")["windows"][0]["bounds"],
-        json!({"x": 60, "y": 70, "width": 640, "height": 520})
-    );
     desk.verified("type Letter precious");
     assert!(desk.act("quit gallery")["changes"].to_string().contains("Lose the letter?"));
     desk.act("click No");
