@@ -109,7 +109,8 @@ impl Cx {
 
     /// Keeps all that relies on a selection waiting, until it is dropped.
     pub fn alone(&self) -> Call<RwLockWriteGuard<'_, ()>> {
-        self.app.selection.try_write_until(self.deadline.instant()).ok_or(Fault::Slow)
+        // They wait behind this too, and an action may not return until its dialog has closed.
+        self.app.selection.try_write_until(self.deadline.at_most(4 * PATIENCE).instant()).ok_or(Fault::Late)
     }
 
     /// Whether a window's keyboard state is the person's, as it is for all windows of the foreground thread.

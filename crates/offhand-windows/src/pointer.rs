@@ -166,3 +166,16 @@ impl Seat {
         Err(Fault::Followed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_button_that_stays_down_is_no_gesture() {
+        let (at, left) = (Point { x: 1, y: 2 }, Held::Button(Button::Left));
+        let drag = [Input::Move { to: at, over: None }, Input::Down(left), Input::Rest(SHOW_TIME), Input::Up(left)];
+        assert_eq!(Gesture::of(&drag), Some(Gesture::Drag(Button::Left, at, vec![Input::Rest(SHOW_TIME)])));
+        assert_eq!([&drag[..1], &drag[..2], &drag[..3], &drag[1..]].map(Gesture::of), [None, None, None, None]);
+    }
+}

@@ -93,7 +93,10 @@ impl Client {
         array: windows::core::Result<IUIAutomationElementArray>,
         depth: Option<usize>,
     ) -> Call<Vec<Found>> {
-        let Some(array) = optional(array.map_err(Fault::from))? else { return Ok(Vec::new()) };
+        let array = match array.map_err(Fault::from) {
+            Err(Fault::Unsupported | Fault::Gone) => return Ok(Vec::new()),
+            array => array?,
+        };
         // SAFETY: calls on a live interface.
         unsafe { (0..array.Length()?).map(|index| Ok(self.found(array.GetElement(index)?, depth))).collect() }
     }

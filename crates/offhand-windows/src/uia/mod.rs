@@ -97,7 +97,7 @@ impl Reader<'_, '_> {
         if found.children.is_none() && optional(found.element.holds_grid())? == Some(false) {
             found.children = optional(found.element.subtree())?.and_then(|whole| whole.children);
         }
-        found.children.take().map_or_else(|| Ok(optional(found.element.children())?.unwrap_or_default()), Ok)
+        found.children.take().map_or_else(|| found.element.children(), Ok)
     }
 
     fn cell(&mut self, mut found: Found, row: &NodeId, (index, depth): (usize, usize)) -> Call<Node> {
@@ -231,7 +231,14 @@ impl Reader<'_, '_> {
         if is_closed && !self.walk.limits.folded && node.role != Role::ComboBox {
             return Ok(node);
         }
-        let children = self.far_items(&mut node, &found)?.map_or_else(|| Self::children(&mut found), Ok)?;
+        let children = match self.far_items(&mut node, &found)?.map_or_else(|| Self::children(&mut found), Ok) {
+            // It must not pass for empty.
+            Err(Fault::Failed(_) | Fault::Denied) => {
+                node.blank = Some("the app has failed to tell what is in this; use `shot`".into());
+                Vec::new()
+            }
+            children => optional(children)?.unwrap_or_default(),
+        };
         let (mut names, wanted, mut items) = (Names::default(), self.walk.rows(&node.id, children.len()), 0..);
         for mut child in children.into_iter().filter(|child| child.properties.control_type() != describe::TITLE_BAR) {
             let role = child.properties.node().role;

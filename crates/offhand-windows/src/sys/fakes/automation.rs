@@ -254,6 +254,9 @@ fn element(item: &Item, deep: bool) -> Raw {
         }
         FindAllBuildCache(_scope: TreeScope, _condition: Raw, _request: Raw, out: *mut Raw) {
             own.0.note("children");
+            if own.0.get(Name).text() == "Broken" {
+                return windows::Win32::Foundation::E_FAIL;
+            }
             *out = array(own.0.children.iter().map(|child| element(child, false)).collect());
         }
         FindFirst(_scope: TreeScope, _condition: Raw, out: *mut Raw) {
@@ -373,6 +376,12 @@ fn styles_come_from_the_runs_of_a_text_and_a_page_reads_as_its_text_not_its_addr
     let link = Style::Link("http://a.invalid/".into());
     assert_eq!(text, "Dear 🙂da,\nhello");
     assert_eq!(spans, [(0..5, Style::Heading(2)), (5..8, Style::Bold), (8..10, link), (10..11, Style::Item)]);
+}
+
+#[test]
+fn what_the_app_fails_to_list_does_not_pass_for_empty() {
+    let (session, _) = session(|log| vec![item(log, 50026, "Broken", &[]).with(vec![item(log, 50036, "", &[IsGrid])])]);
+    assert!(session.find("Broken").blank.is_some());
 }
 
 fn texts(rows: &[Node]) -> Vec<String> {
