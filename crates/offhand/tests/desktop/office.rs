@@ -126,6 +126,7 @@ fn a_document_is_read_and_appended_to_beyond_what_is_in_view() {
 
 #[test]
 fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
+    const ALT_AND_DOWN: [u8; 2] = [64, 116];
     let body = "<table:content-validations><table:content-validation table:name='fruit' table:display-list='unsorted' \
         xmlns:of='urn:oasis:names:tc:opendocument:xmlns:of:1.2' table:base-cell-address='Stock.A1' \
         table:condition='of:cell-content-is-in-list(\"Apple\";\"Melon\";\"Quince\")'/></table:content-validations>\
@@ -137,8 +138,12 @@ fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
         image::open(desk.path(file)).unwrap().to_rgb8()
     };
     let closed = shot("closed.png");
-    desk.ok("key alt+down");
-    desk.ok("wait row:Quince");
+    // The person opens the list, under a window that stays on top.
+    desk.ok("window Diary pin");
+    desk.ok("window Calc focus --foreground");
+    person.press(&ALT_AND_DOWN);
+    desk.ok("wait row:Quince -w Calc");
+    desk.ok("wait --stable");
     let tree = desk.ok("snapshot")["tree"].take();
     let place = |role: &str| {
         let bounds = &tree.as_array().unwrap().iter().find(|top| top["role"] == role).unwrap()["bounds"];
@@ -156,5 +161,4 @@ fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
         };
         assert!(ink(&closed) == 0 && (2..40).contains(&ink(&open)), "choice {choice} is {}% ink", ink(&open));
     }
-    person.assert_in_place();
 }
