@@ -122,14 +122,13 @@ in_each_toolkit!(a_snapshot_equals_a_fresh_reading_whatever_has_changed);
 #[test]
 fn a_snapshot_takes_few_calls_however_many_rows_there_are() {
     let desk = Desk::private();
-    for (toolkit, most) in [("gtk3", 1), ("gtk4", 1), ("qt6", 1), ("web", 1)] {
+    for (toolkit, most) in [("gtk3", 340), ("gtk4", 520), ("qt6", 520), ("web", 1100)] {
         let launched = desk.ok(&format!("launch {} -- log 2000", app_path(&format!("orders-{toolkit}"))));
         // Under the pointer it would show a tooltip.
         desk.ok(&format!("window {} move 0,30", launched["window"]["id"]));
         desk.ok("wait 'Open orders' --stable");
         let first = counted(&desk, "snapshot --fresh").1;
-        println!("{toolkit}: {first}");
-        assert!(first <= most * 10000, "{toolkit}: {first} calls");
+        assert!(first <= most, "{toolkit}: {first} calls");
         until("a snapshot that asks little", || (counted(&desk, "snapshot").1 * 4 < first).then_some(()));
         desk.ok(&format!("quit {} --force --confirm", launched["window"]["pid"]));
     }
