@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from desk import APPS, OFFHAND, Desk, Json, desk, walk
 from PIL import Image
 
-THEMES = {"light": [], "dark": ["GTK_THEME=Adwaita:dark", "ADW_DEBUG_COLOR_SCHEME=prefer-dark", "QT_STYLE_OVERRIDE=adwaita-dark"]}
+THEMES = {
+    "light": [],
+    "dark": ["GTK_THEME=Adwaita:dark", "ADW_DEBUG_COLOR_SCHEME=prefer-dark", "QT_STYLE_OVERRIDE=adwaita-dark"],
+}
 WINDOWS = {
     "GTK 3 widget factory": ["gtk3-widget-factory"],
     "GTK 4 widget factory": ["gtk4-widget-factory"],
@@ -20,7 +23,19 @@ WINDOWS = {
     "GTK 3 order form": [f"{APPS}/orders-gtk3", "log"],
     "Qt 6 order form": [f"{APPS}/orders-qt6", "log"],
 }
-CONTROLS = {"button", "checkbox", "radio", "textbox", "combobox", "spinbutton", "slider", "switch", "tab", "menu", "link"}
+CONTROLS = {
+    "button",
+    "checkbox",
+    "radio",
+    "textbox",
+    "combobox",
+    "spinbutton",
+    "slider",
+    "switch",
+    "tab",
+    "menu",
+    "link",
+}
 # Native roles whose name is written on them, unless a label inside says it.
 WRITTEN = {"label", "push-button", "toggle-button", "check-box", "radio-button", "page-tab", "menu", "menu-item"} | {
     "table-cell",
@@ -84,7 +99,9 @@ def labels(tree: list[Json], window: Box) -> list[tuple[str, Box]]:
 def tesseract(on: Desk) -> list[tuple[str, Box]]:
     on.ask("shot", "-o", "shot.png", "--max-size", "4000")
     with Image.open(on.home / "shot.png") as shot:
-        shot.convert("L").resize((2 * shot.width, 2 * shot.height), Image.Resampling.BICUBIC).save(on.home / "large.png")
+        shot.convert("L").resize((2 * shot.width, 2 * shot.height), Image.Resampling.BICUBIC).save(
+            on.home / "large.png"
+        )
     table = on.timed("env", "OMP_THREAD_LIMIT=1", "tesseract", "large.png", "-", "--psm", "11", "tsv")[1]
     words = []
     for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
@@ -114,7 +131,9 @@ def score(on: Desk, window: Json) -> list[int]:
         one.setdefault("shape", "")
     misread = [(text, readings(box)) for text, box in truth if text not in readings(box)]
     # Tesseract gives words, so it gets the benefit of being told where each label is.
-    rival = sum(f" {text} " in f" {' '.join(word for word, at in words if box.holds_middle(at))} " for text, box in truth)
+    rival = sum(
+        f" {text} " in f" {' '.join(word for word, at in words if box.holds_middle(at))} " for text, box in truth
+    )
     missed = [one for one in controls if not any(Box.of(one).holds_middle(Box.of(other)) for other in seen)]
     print(f"  misread {misread}, missed {[(one['role'], one['name']) for one in missed]}", file=sys.stderr)
     return [len(truth), len(truth) - len(misread), rival, len(controls), len(controls) - len(missed)]
@@ -151,7 +170,9 @@ def main() -> None:
         for form in ("orders-gtk3", "orders-qt6"):
             looks = [second_look(on, form) for _ in range(3)]
             first, second = (statistics.median(times) for times in zip(*looks, strict=True))
-            print(f"{form}: first look {first * 1000:.0f} ms, second {second * 1000:.0f} ms, {second / first:.3f} of it")
+            print(
+                f"{form}: first look {first * 1000:.0f} ms, second {second * 1000:.0f} ms, {second / first:.3f} of it"
+            )
 
 
 if __name__ == "__main__":

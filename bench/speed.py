@@ -33,7 +33,9 @@ WINDOWS = {
     "Chromium form, 500 rows": [f"{APPS}/orders-web", "log", "500"],
     "GTK 3 form, 2,000 rows": [f"{APPS}/orders-gtk3", "log", "2000"],
 }
-PEER_CONTROLS = "button|check_box|radio_button|text_field|text_area|combo_box|spin_button|slider|switch|tab|link|menu_item"
+PEER_CONTROLS = (
+    "button|check_box|radio_button|text_field|text_area|combo_box|spin_button|slider|switch|tab|link|menu_item"
+)
 # Long enough for an app to have painted. A benchmark may pause, since nothing is judged by it.
 REST = 0.3
 
@@ -116,7 +118,11 @@ def after_change(on: Desk, pid: int) -> tuple[float, float]:
 def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
     """The controls that xa11y sees in the window, at whose place offhand has no element."""
     frame = window["bounds"]
-    own = [one["bounds"] for one in walk(tree) if one["bounds"] and (one["role"] == "row" or not one["children"] or one["actions"])]
+    own = [
+        one["bounds"]
+        for one in walk(tree)
+        if one["bounds"] and (one["role"] == "row" or not one["children"] or one["actions"])
+    ]
     # GTK 4 counts from the window's corner.
     corner = re.search(r"window.*?bounds=\((-?\d+),(-?\d+)", peer)
     left, top = (0, 0) if corner and corner.groups() == ("0", "0") else (frame["x"], frame["y"])
@@ -167,7 +173,9 @@ def measure(on: Desk, command: list[str], count: Callable[[str], int]) -> Figure
 
 def snapshots(on: Desk) -> None:
     count, all_of = tokenizer(), {}
-    table("App", "xa11y", "pyatspi", "First", "After a change", "`--all`", "Calls", "Tokens: xa11y", "offhand", "`--all`")
+    table(
+        "App", "xa11y", "pyatspi", "First", "After a change", "`--all`", "Calls", "Tokens: xa11y", "offhand", "`--all`"
+    )
     for name, command in WINDOWS.items():
         own = all_of[name] = measure(on, command, count)
         times = map(ms, (own.peer, own.plain, own.first, own.again, own.whole))
@@ -208,7 +216,9 @@ def form(on: Desk) -> None:
                 ("press", 'button[name="Save"]'),
             ]
             tree = (XA11Y, "tree", *scope)
-            theirs = [on.timed(*tree)] + [on.timed(*line) for step in steps for line in ((XA11Y, "action", *step, *scope), tree)]
+            theirs = [on.timed(*tree)] + [
+                on.timed(*line) for step in steps for line in ((XA11Y, "action", *step, *scope), tree)
+            ]
             time.sleep(1)
             assert (saved(on)["customer"], saved(on)["quantity"], saved(on)["express"]) == ("Ada", 3, True)
             lines = ["snapshot", "type Customer Grace", "type Quantity 4", "uncheck Express", "click Save"]
@@ -216,7 +226,15 @@ def form(on: Desk) -> None:
             assert (saved(on)["customer"], saved(on)["quantity"], saved(on)["express"]) == ("Grace", 4, False)
             peer, own = sum(took - start for took, _ in theirs), sum(took for took, _ in ours)
             many, few = (sum(count(text) for _, text in side) for side in (theirs, ours))
-            row(f"{toolkit}, {rows} rows", ms(peer), ms(own), f"{peer / own:.1f}x", f"{many:,}", few, f"{many / few:.0f}x")
+            row(
+                f"{toolkit}, {rows} rows",
+                ms(peer),
+                ms(own),
+                f"{peer / own:.1f}x",
+                f"{many:,}",
+                few,
+                f"{many / few:.0f}x",
+            )
 
 
 def call(on: Desk) -> None:
@@ -247,7 +265,9 @@ def wait(on: Desk) -> None:
                 made = json.loads((on.home / "log").read_text().splitlines()[-1])["at"]
                 lags.append((heard - made, noticed - made))
             event, own = (statistics.median(times) for times in zip(*lags, strict=True))
-            print(f"\n{toolkit}: pyatspi has the event after {ms(event)} ms, `wait` has ended after {ms(own)} ms: {own / event:.1f}x")
+            print(
+                f"\n{toolkit}: pyatspi has the event after {ms(event)} ms, `wait` has ended after {ms(own)} ms: {own / event:.1f}x"
+            )
 
 
 def rows(on: Desk) -> None:

@@ -23,6 +23,7 @@ jobs:
         shell: pwsh
     env:
       OFFHAND_TEST_APPS: ${{ github.workspace }}\target\apps
+      OFFHAND_TEST_MODELS: ${{ github.workspace }}\target\models
     steps:
       - uses: actions/checkout@v4
 
@@ -47,6 +48,11 @@ jobs:
 
       - name: Lint
         run: cargo clippy --locked --package offhand --package offhand-windows --all-targets -- -D warnings
+
+      - name: Fetch the OCR models
+        env:
+          OFFHAND_MODELS: ${{ env.OFFHAND_TEST_MODELS }}
+        run: cargo run --locked --package offhand -- models fetch
 
       - name: Test
         run: >

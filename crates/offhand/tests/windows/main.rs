@@ -12,5 +12,6 @@ mod contract;
 mod controls;
 mod desk;
 mod everyday;
+mod pixels;
 mod real_apps;
 mod service;
