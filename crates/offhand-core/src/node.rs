@@ -73,6 +73,10 @@ bitflags::bitflags! {
         const LINGERS = 1 << 18;
         /// What is in it was read from pixels. Set by the engine.
         const SIGHTED = 1 << 19;
+        /// Its shortcuts for editing are held with Super, as on a Mac, and not with Ctrl.
+        const SUPER_EDITS = 1 << 20;
+        /// An option that exists only while its list is open, and that [`crate::Action::Activate`] then commits.
+        const COMMITS = 1 << 21;
     }
 }
 

@@ -1,40 +1,9 @@
-//! Where a desktop's service lives, and how processes are left running.
+//! Where a desktop's service lives.
 
-use std::fs::{self, DirBuilder};
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::path::PathBuf;
 
-use offhand_core::{Code, Deadline, Error, Result};
-
-/// The user that this process runs as.
-pub fn user() -> u32 {
-    rustix::process::geteuid().as_raw()
-}
-
-/// Makes a folder that only this user can enter, or checks that the one that is there is such.
-pub fn private_folder(path: &Path) -> Result<()> {
-    let denied = |cause: &str| {
-        Error::new(Code::PermissionDenied, format!("cannot use {}: {cause}", path.display()), "remove it and try again")
-    };
-    if let Err(cause) = DirBuilder::new().mode(0o700).create(path)
-        && cause.kind() != std::io::ErrorKind::AlreadyExists
-    {
-        return Err(denied(&cause.to_string()));
-    }
-    match fs::symlink_metadata(path) {
-        Ok(meta) if meta.is_dir() && meta.uid() == user() && meta.mode() & 0o077 == 0 => Ok(()),
-        _ => Err(denied("it is not a folder of this user alone")),
-    }
-}
-
-/// The user's folder for sockets. Like X's own it is under `/tmp` and depends on no variable, so that all clients
-/// of a display find one service, whatever is left of their environments.
-pub(crate) fn runtime_folder() -> Result<PathBuf> {
-    let path = PathBuf::from(format!("/tmp/offhand-{}", user()));
-    private_folder(&path).map(|()| path)
-}
+use offhand_core::{Code, Error, Result};
+pub use offhand_unix::{detach, first_line, private_folder, reap, runtime_folder, user};
 
 /// The folder of the service for the desktop that these variables name. It may not exist yet.
 pub fn service_folder(variable: impl Fn(&str) -> Option<String>) -> Result<PathBuf> {
@@ -60,22 +29,4 @@ pub fn service_folder(variable: impl Fn(&str) -> Option<String>) -> Result<PathB
 /// This very executable, also after an upgrade has replaced its file.
 pub fn own_executable() -> PathBuf {
     "/proc/self/exe".into()
-}
-
-/// Lets the command outlive its caller and the caller's terminal.
-pub fn detach(command: &mut Command) -> &mut Command {
-    crate::sys::detach(command)
-}
-
-/// The line that a child prints once it is ready, or None if it ends or is late.
-pub fn first_line(child: &mut Child, deadline: Deadline) -> Option<String> {
-    let (output, (sender, line)) = (child.stdout.take()?, std::sync::mpsc::channel());
-    std::thread::spawn(move || sender.send(BufReader::new(output).lines().next()));
-    line.recv_timeout(deadline.left()).ok()??.ok()
-}
-
-/// Leaves a child running, and no zombie behind when it ends.
-pub fn reap(mut child: Child) {
-    // Without the thread there is only a zombie, until this process ends.
-    let _ = std::thread::Builder::new().name("reaper".into()).stack_size(64 << 10).spawn(move || child.wait());
 }

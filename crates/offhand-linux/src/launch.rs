@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use offhand_core::{Code, Deadline, Error, LaunchSpec, Result, Window, WindowId, WindowKind, quote};
+pub(crate) use offhand_unix::locate;
 
 use crate::display::Display;
 use crate::toolkit::{BLOCKERS, SWITCHES};
@@ -15,16 +15,6 @@ use crate::{Linux, desktop, devtools, host, process, sys};
 
 const JAVA_WRAPPER: &str = "/usr/share/java/java-atk-wrapper.jar";
 const JAVA_OPTION: &str = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper";
-
-/// Finds a program as a shell would, but by the client's folder and path.
-pub(crate) fn locate(program: &str, folder: &Path, path: &str) -> Option<PathBuf> {
-    let runs =
-        |file: &PathBuf| file.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0);
-    if program.contains('/') {
-        return Some(folder.join(program)).filter(runs);
-    }
-    std::env::split_paths(path).map(|directory| folder.join(directory).join(program)).find(runs)
-}
 
 /// Chromium and Electron keep their resources beside the executable. Browsers on the path are wrapper scripts.
 fn is_chromium(program: &Path) -> bool {

@@ -4,6 +4,7 @@
 //! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
 
 #![cfg(target_os = "linux")]
+#![cfg(target_os = "linux")]
 
 mod atspi;
 pub mod desktop;

@@ -5,8 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use offhand_core::{Code, Error, Result};
-use rustix::process::{Pid, Signal, kill_process};
+pub(crate) use offhand_unix::{kill, signal};
 
 /// The fields of `/proc/PID/stat` that matter here.
 pub(crate) struct Stat {
@@ -118,22 +117,6 @@ fn name_from<'a>(executable: &'a str, args: &'a [String]) -> &'a str {
         }
     }
     name
-}
-
-pub(crate) fn signal(pid: u32, signal: Signal) -> rustix::io::Result<()> {
-    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw).ok_or(rustix::io::Errno::SRCH)?;
-    kill_process(pid, signal)
-}
-
-/// Ends an app at once.
-pub(crate) fn kill(pid: u32) -> Result<()> {
-    signal(pid, Signal::KILL).map_err(|cause| {
-        Error::new(
-            Code::PermissionDenied,
-            format!("cannot end process {pid}: {cause}"),
-            "it belongs to another user or machine; quit without --force",
-        )
-    })
 }
 
 #[cfg(test)]

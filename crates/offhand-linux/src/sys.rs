@@ -6,21 +6,6 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-/// Makes the command start a session of its own, with no descriptor but its standard three.
-///
-/// A long-lived child that inherited a caller's pipe would keep that caller waiting for ever.
-pub(crate) fn detach(command: &mut Command) -> &mut Command {
-    // SAFETY: between fork and exec the closure makes two system calls and touches no memory or lock.
-    unsafe {
-        command.pre_exec(|| {
-            rustix::process::setsid()?;
-            // Kernels before 5.11 refuse this, which leaves only descriptors that the caller chose to pass on.
-            libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC);
-            Ok(())
-        })
-    }
-}
-
 /// Gives a command that is detached these two as its descriptors 3 and 4. They have to be higher than that.
 pub(crate) fn pass(command: &mut Command, files: [OwnedFd; 2]) {
     // SAFETY: between fork and exec the closure makes only system calls, on descriptors that it owns.

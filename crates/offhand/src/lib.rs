@@ -23,6 +23,10 @@ pub use offhand_core::{Capability, Code, Error, Rect, Result, Retry, Route};
 pub use crate::client::Client;
 pub use crate::element::{Change, Element, Op, WindowInfo};
 pub use crate::engine::{Acted, Effect};
+// For the tests of the macOS back end on Linux. No release build has it.
+#[cfg(all(debug_assertions, target_os = "linux"))]
+#[doc(hidden)]
+pub use crate::service::serve_on;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

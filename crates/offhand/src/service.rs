@@ -49,6 +49,11 @@ struct Service {
 /// Serves this process's desktop until it ends or the service is stopped. Calls `ready` once the socket answers, and
 /// returns at once if another service has the desktop.
 pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
+    serve_on(system::connect, ready)
+}
+
+/// The same with any back end.
+pub fn serve_on(connect: impl FnOnce() -> Result<Arc<dyn Platform>>, ready: impl FnOnce()) -> Result<()> {
     let folder = system::service_folder(None)?;
     let existed = folder.exists();
     system::private_folder(&folder)?;
@@ -57,7 +62,7 @@ pub(crate) fn serve(ready: impl FnOnce()) -> Result<()> {
     if lock.try_lock().is_err() {
         return Ok(());
     }
-    let platform = system::connect().inspect_err(|_| {
+    let platform = connect().inspect_err(|_| {
         if !existed {
             let _ = fs::remove_dir_all(&folder);
         }

@@ -57,7 +57,9 @@ impl Agent {
     fn places(self) -> Result<(PathBuf, Option<PathBuf>)> {
         let folders = etcetera::base_strategy::choose_native_strategy()
             .map_err(|_| Error::invalid("there is no home folder", "set HOME"))?;
-        let (home, config) = (folders.home_dir(), folders.config_dir());
+        // On macOS the folder for preferences holds only property lists, and these clients use Application Support.
+        let config = if cfg!(target_os = "macos") { folders.data_dir() } else { folders.config_dir() };
+        let home = folders.home_dir();
         let moved = |variable| std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
         Ok(match self {
             Self::ClaudeCode => match moved("CLAUDE_CONFIG_DIR") {

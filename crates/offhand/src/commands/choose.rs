@@ -113,7 +113,16 @@ fn pick_by_keys(cx: &Context, acting: &mut Acting, combo: &At, text: &str) -> Re
         view = cx.read(&view.root, cx.deep_limits())?;
     }
     let keys = |steps| [Way::Input(combo.window().clone(), steps)];
-    let chosen = one_of(cx, &options(&view), text, &title).and_then(|option| {
+    let mut found = one_of(cx, &options(&view), text, &title);
+    if let Ok(option) = &found
+        && option.has(Traits::COMMITS)
+    {
+        match acting.send(&format!("choose in {title}"), &[Way::Semantic(option.id.clone(), Action::Activate)]) {
+            Ok(()) => return Ok(option.name.clone()),
+            Err(error) => found = Err(error),
+        }
+    }
+    let chosen = found.and_then(|option| {
         let before = options(&view)
             .iter()
             .take_while(|other| **other != option)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clap::Args;
-use offhand_core::{Action, Chord, Error, Input, Key, Result, Role, States, Traits, quote};
+use offhand_core::{Action, Chord, Error, Input, Key, Modifiers, Result, Role, States, Traits, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,6 +64,11 @@ impl Type {
     }
 }
 
+/// A shortcut for editing, as this field takes it.
+fn editing(at: &At, key: Key) -> Input {
+    press(Chord { modifiers: if at.has(Traits::SUPER_EDITS) { Modifiers::SUPER } else { Modifiers::CTRL }, key })
+}
+
 fn number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
@@ -115,7 +120,7 @@ impl Type {
         if at.role == Role::SpinButton && at.has(Traits::ORDERED) && !at.has(Traits::EDITABLE) {
             ways = vec![keys_on(at, [press(Key::Backspace), Input::Text(text.to_owned())])];
         } else if at.role == Role::SpinButton {
-            ways.push(keys_on(at, [press(Chord::ctrl(Key::Char('a'))), Input::Text(text.to_owned()), press(Key::Tab)]));
+            ways.push(keys_on(at, [editing(at, Key::Char('a')), Input::Text(text.to_owned()), press(Key::Tab)]));
         }
         acting.send(&format!("set {}", cx.element(at).title()), &ways)?;
         acting.verify(at, |now| {
@@ -142,15 +147,14 @@ impl Type {
             let message = format!("{title} holds {} characters already", old.length);
             return Err(Error::invalid(message, "add --append, --insert (at the caret) or --overwrite"));
         }
-        let typed = if self.paste { press(Chord::ctrl(Key::Char('v'))) } else { Input::Text(text.to_owned()) };
+        let typed = if self.paste { editing(at, Key::Char('v')) } else { Input::Text(text.to_owned()) };
         let split = if self.append { old.length } else { old.selection.end.min(old.length) };
         let (wanted, ways) = if replaces {
-            let keys =
-                [press(Chord::ctrl(Key::Char('a'))), if text.is_empty() { press(Key::Backspace) } else { typed }];
+            let keys = [editing(at, Key::Char('a')), if text.is_empty() { press(Key::Backspace) } else { typed }];
             (text.to_owned(), [Way::Semantic(node.clone(), Action::SetText(text.to_owned())), keys_on(at, keys)])
         } else {
             // Typing over a selection would lose it, so the caret is placed first.
-            let to_end = press(Chord::ctrl(Key::End));
+            let to_end = editing(at, if at.has(Traits::SUPER_EDITS) { Key::Down } else { Key::End });
             let keys = if split == old.length {
                 vec![to_end, typed]
             } else {

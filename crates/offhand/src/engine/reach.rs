@@ -247,7 +247,8 @@ impl Reach<'_> {
         let chord = Chord { modifiers: chord.modifiers | self.held, ..chord };
         let with = |modifier, key| chord.modifiers.contains(modifier) && chord.key == key;
         let in_menu = self.view.all().any(|at| is_paste(&at) && at.role.is_menu_item()) && !is_navigation(chord);
-        self.check_paste(with(Modifiers::CTRL, Key::Char('v')) || with(Modifiers::SHIFT, Key::Insert) || in_menu)?;
+        let pastes = with(Modifiers::CTRL, Key::Char('v')) || with(Modifiers::SUPER, Key::Char('v'));
+        self.check_paste(pastes || with(Modifiers::SHIFT, Key::Insert) || in_menu)?;
         self.listed_key(chord);
         // Of these only Backspace and chords are ever an app's shortcuts, and not in a field that is being typed into.
         if is_navigation(chord) && (focus.is_some() || !chord.is_command() && chord.key != Key::Backspace) {

@@ -48,6 +48,13 @@ const DENIED: &[&str] = &[
     "consent",
     "securityagent",
     "keychain access",
+    "passwords",
+    "passwordsmenubarextra",
+    "loginwindow",
+    "coreautha",
+    // These two ask the person to grant an app a right on macOS.
+    "usernotificationcenter",
+    "universalaccessauthwarn",
 ];
 
 /// Terminals and run dialogs, which would give an MCP client a shell.
@@ -105,6 +112,12 @@ const SHELLS: &[&str] = &[
     // It has the Run box, and its address bar runs commands.
     "explorer",
     "iterm*",
+    "spotlight",
+    "script editor",
+    "automator",
+    "shortcuts",
+    "alfred",
+    "raycast",
 ];
 
 const PAUSE_CHORD: Chord = Chord { modifiers: Modifiers::CTRL.union(Modifiers::ALT), key: Key::Char('.') };

@@ -1,0 +1,88 @@
+//! offhand's secrets in the person's keychain, as generic passwords. An item's comment lists the apps that it is for.
+
+use std::time::Duration;
+
+use offhand_core::{Code, Deadline, Error, Result};
+use parking_lot::Mutex;
+use security_framework::item::{ItemClass, ItemSearchOptions, Limit};
+use security_framework::os::macos::keychain::SecKeychain;
+use security_framework::passwords::{self, PasswordOptions};
+
+const SERVICE: &str = "offhand";
+const NOT_FOUND: i32 = -25300;
+/// How long the keychain gets to answer, and the person to unlock it.
+const TIMES: [Duration; 2] = [Duration::from_secs(3), Duration::from_secs(60)];
+
+/// A value, and the apps that it is for. None means any.
+pub struct Secret {
+    /// The value.
+    pub value: String,
+    /// Patterns of app names.
+    pub apps: Vec<String>,
+}
+
+type Call<T> = security_framework::base::Result<T>;
+
+fn with_keychain<T: Send + 'static>(may_ask: bool, work: impl FnOnce() -> Call<T> + Send + 'static) -> Result<T> {
+    /// Whether the person may be asked is a setting of the whole process.
+    static ALONE: Mutex<()> = Mutex::new(());
+    let deadline = Deadline::after(TIMES[usize::from(may_ask)]);
+    let outcome = super::by(deadline, move || {
+        let _alone = ALONE.try_lock_until(deadline.instant())?;
+        let quiet = (!may_ask).then(SecKeychain::disable_user_interaction).transpose();
+        Some(quiet.and_then(|_quiet| work()).map_err(|cause| cause.to_string()))
+    });
+    outcome.flatten().unwrap_or(Err("no answer".into())).map_err(|cause| {
+        let hint = "unlock it and allow offhand, or set OFFHAND_SECRET_<NAME> where the service starts";
+        Error::new(Code::PermissionDenied, format!("the keychain cannot be used: {cause}"), hint)
+    })
+}
+
+fn found<T>(call: Call<T>) -> Call<Option<T>> {
+    call.map(Some).or_else(|cause| if cause.code() == NOT_FOUND { Ok(None) } else { Err(cause) })
+}
+
+fn all() -> Call<Vec<(String, Vec<String>)>> {
+    let mut search = ItemSearchOptions::new();
+    search.class(ItemClass::generic_password()).service(SERVICE).load_attributes(true).limit(Limit::All);
+    let describe = |mut attributes: std::collections::HashMap<String, String>| {
+        let apps = attributes.remove("icmt").unwrap_or_default();
+        Some((attributes.remove("acct")?, apps.split_terminator(',').map(String::from).collect()))
+    };
+    Ok(found(search.search())?.iter().flatten().filter_map(|item| describe(item.simplify_dict()?)).collect())
+}
+
+/// A secret by name. With `unlock`, the person may be asked to open the keychain.
+pub fn get(name: &str, unlock: bool) -> Result<Option<Secret>> {
+    let name = name.to_owned();
+    with_keychain(unlock, move || {
+        let Some((_, apps)) = all()?.into_iter().find(|(own, _)| *own == name) else { return Ok(None) };
+        let value = found(passwords::get_generic_password(SERVICE, &name))?;
+        Ok(value.map(|value| Secret { value: String::from_utf8_lossy(&value).into_owned(), apps }))
+    })
+}
+
+/// Stores a secret in place of any of that name.
+pub fn set(name: &str, secret: &Secret) -> Result<()> {
+    let (name, value, apps) = (name.to_owned(), secret.value.clone(), secret.apps.join(","));
+    with_keychain(true, move || {
+        // An update looks for the old item by the new comment too, and would not find it.
+        found(passwords::delete_generic_password(SERVICE, &name))?;
+        let mut item = PasswordOptions::new_generic_password(SERVICE, &name);
+        item.set_comment(&apps);
+        passwords::set_generic_password_options(value.as_bytes(), item)
+    })
+}
+
+/// Each secret's name and apps.
+pub fn list() -> Result<Vec<(String, Vec<String>)>> {
+    let mut all = with_keychain(true, all)?;
+    all.sort();
+    Ok(all)
+}
+
+/// False if there was none of that name.
+pub fn remove(name: &str) -> Result<bool> {
+    let name = name.to_owned();
+    with_keychain(true, move || Ok(found(passwords::delete_generic_password(SERVICE, &name))?.is_some()))
+}
