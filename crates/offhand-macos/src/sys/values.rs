@@ -132,7 +132,8 @@ pub fn object(value: &Value) -> Call<CFRetained<CFType>> {
         Value::Text(text) | Value::Styled(text, _) => Ok(CFString::from_str(text).into()),
         Value::Element(element) => native(*element).map(Into::into),
         Value::List(values) => {
-            Ok(CFArray::from_retained_objects(&values.iter().map(object).collect::<Call<Vec<_>>>()?).into())
+            let list = CFArray::from_retained_objects(&values.iter().map(object).collect::<Call<Vec<_>>>()?);
+            Ok(CFRetained::<CFArray>::from(list.as_opaque()).into())
         }
         Value::Point([x, y]) => boxed(AXValueType::CGPoint, CGPoint::new(*x, *y)),
         Value::Size([width, height]) => boxed(AXValueType::CGSize, CGSize::new(*width, *height)),

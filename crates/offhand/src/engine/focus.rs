@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use offhand_core::{Deadline, Platform, Result, UserState, Window, WindowId, WindowKind, WindowOp};
+use parking_lot::Mutex;
 
 /// How long the window manager gets to return the focus.
 const RETURN_TIME: Duration = Duration::from_secs(1);
@@ -13,10 +14,15 @@ const LATE_CLAIM: Duration = Duration::from_millis(200);
 /// How long after an action a new window of the app is still its doing.
 const AFTERMATH: Duration = Duration::from_secs(5);
 
+/// The app that the focus was last taken back from, and when. An earlier action's guard may still be watching, and
+/// be the first to see what a later action has caused.
+static RETURNED: Mutex<Option<(u32, Instant)>> = Mutex::new(None);
+
 /// Watches the focus over one action.
 pub(super) struct FocusGuard {
     platform: Arc<dyn Platform>,
     before: UserState,
+    began: Instant,
     /// Where the person works. None if they have no window, or work in the one that is acted on.
     home: Option<Window>,
     old: Vec<WindowId>,
@@ -32,12 +38,14 @@ impl FocusGuard {
         let home = all.iter().find(|window| watch && Some(window.id) == before.focus);
         let home = home.filter(|home| family.iter().all(|own| own.id != home.id)).cloned();
         let (old, pid) = (all.iter().map(|window| window.id).collect(), family.first().map(|window| window.pid));
-        Ok(Self { platform, before, home, old, pid, taken: false })
+        Ok(Self { platform, before, began: Instant::now(), home, old, pid, taken: false })
     }
 
     /// Returns the focus if the app has it. False if that failed.
     pub fn check(&mut self) -> bool {
-        self.take_back(false).unwrap_or(false)
+        let back = self.take_back(false).unwrap_or(false);
+        self.taken |= RETURNED.lock().is_some_and(|(pid, when)| Some(pid) == self.pid && when > self.began);
+        back
     }
 
     /// The same at the end of an action. A window that has just opened may ask for the focus a moment later.
@@ -72,6 +80,7 @@ impl FocusGuard {
             return Ok(true);
         }
         self.taken = true;
+        *RETURNED.lock() = Some((thief.pid, Instant::now()));
         self.old.push(thief.id);
         self.platform.manage(home, WindowOp::Focus)?;
         let deadline = Deadline::after(RETURN_TIME);

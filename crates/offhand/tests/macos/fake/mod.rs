@@ -1,0 +1,59 @@
+//! A Mac written by hand from Apple's documentation and from what other projects report. It shows which calls the back
+//! end makes and what it makes of the answers, and not how macOS answers. Each misbehaviour is marked `Reported`.
+
+#![allow(clippy::unit_arg, reason = "`Ok(step())` keeps a handler to one line")]
+
+mod apps;
+mod system;
+mod world;
+
+use std::sync::Arc;
+
+use offhand_core::{Modifiers, Platform};
+use offhand_macos::Mac;
+use offhand_macos::api::{Event, Signal};
+use serde_json::json;
+
+use self::system::Fake;
+use self::world::{PERSON, area};
+
+/// Serves the fake desktop, and plays the person on it until standard input closes.
+pub fn serve() -> ! {
+    let (fake, (ready, serving)) = (Arc::new(Fake::default()), std::sync::mpsc::channel());
+    fake.with(apps::desktop);
+    let mac: Arc<dyn Platform> = Mac::new(fake.clone()).unwrap();
+    std::thread::spawn(move || offhand::serve_on(|| Ok(mac), || ready.send(()).unwrap()).unwrap());
+    serving.recv().unwrap();
+    for line in std::io::stdin().lines().map(Result::unwrap) {
+        let state = fake.with(|world| {
+            let diary = world.attribute(world.root(PERSON), "AXMainWindow").unwrap();
+            match line.as_str() {
+                "cover" | "aside" => {
+                    world.place(diary, if line == "cover" { area(0, 0, 1440, 900) } else { area(1300, 700, 140, 100) });
+                    world.activate(PERSON);
+                }
+                "float" => {
+                    world.place(diary, area(0, 0, 1440, 900));
+                    world.surface(diary).level = 3;
+                }
+                "chord" => world.signals.push(Signal::Key(47, Modifiers::CTRL | Modifiers::ALT)),
+                "hang" => world.hung = Some(world.last_pid),
+                "deny screen" => world.no_screen = true,
+                "deny accessibility" => world.no_access = true,
+                "state" | "forget" => {}
+                press => {
+                    let code = press.strip_prefix("press ").unwrap().parse().unwrap();
+                    for down in [true, false] {
+                        world.take(None, &Event::Key { code, down, text: None }, Modifiers::empty());
+                    }
+                }
+            }
+            let seen = if line == "forget" { std::mem::take(&mut world.seen) } else { world.seen.clone() };
+            json!({"focused": world.front == PERSON, "pointer": world.pointer, "held": !world.down.is_empty(),
+                "seen": seen, "messages": world.messages})
+        });
+        println!("stage: {state}");
+    }
+    std::fs::remove_dir_all(offhand_linux::host::service_folder(|name| std::env::var(name).ok()).unwrap()).unwrap();
+    std::process::exit(0)
+}

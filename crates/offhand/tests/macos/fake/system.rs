@@ -1,0 +1,286 @@
+//! The calls of the back end, answered from the fake's world.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use offhand_core::{Deadline, LaunchSpec, Modifiers};
+use offhand_macos::api::{
+    Call, Display, Element, Event, Fault, Grant, Item, Opening, Process, Signal, Spot, Surface, System, Value,
+};
+use parking_lot::Mutex;
+
+use super::apps;
+use super::world::{Id, LAYOUT, World, area, record, text};
+use crate::person::COLOUR;
+
+#[derive(Default)]
+pub struct Fake {
+    world: Mutex<World>,
+    receiver: OnceLock<Box<dyn Fn(Signal) + Send + Sync>>,
+}
+
+impl Fake {
+    pub fn with<T>(&self, work: impl FnOnce(&mut World) -> T) -> T {
+        let mut world = self.world.lock();
+        let (outcome, signals) = (work(&mut world), std::mem::take(&mut world.signals));
+        drop(world);
+        signals.into_iter().for_each(|signal| self.receiver.get().unwrap()(signal));
+        outcome
+    }
+
+    fn message<T>(&self, to: Element, deadline: Deadline, work: impl FnOnce(&mut World, Id) -> Call<T>) -> Call<T> {
+        if self.with(|world| world.hung == Some(to.pid)) {
+            // A hung app takes all the time that it is given.
+            std::thread::sleep(deadline.left());
+            return Err(Fault::Silent);
+        }
+        self.with(|world| {
+            world.messages += 1;
+            match to.number as Id {
+                // Reported: without the grant trees are empty, and that is no error.
+                _ if world.no_access => Err(Fault::Refused),
+                _ if !world.processes.contains_key(&to.pid) => Err(Fault::Silent),
+                id if world.objects[id].gone => Err(Fault::Gone),
+                id => work(world, id),
+            }
+        })
+    }
+}
+
+fn value(world: &World, id: Id, name: &str) -> Value {
+    let own = &world.objects[id];
+    match name {
+        "AXPosition" => Value::Point(own.area.at),
+        "AXSize" => Value::Size(own.area.size),
+        "AXParent" => own.parent.map(|parent| world.element(parent)).unwrap_or_default(),
+        "AXValue" if world.text(id, "AXSubrole") == "AXSecureTextField" => {
+            text(&"\u{f79a}".repeat(world.text(id, name).encode_utf16().count()))
+        }
+        _ => world.get(id, name),
+    }
+}
+
+fn list(world: &World, id: Id, name: &str) -> Call<Vec<Id>> {
+    let own = &world.objects[id];
+    let rows = own
+        .children
+        .iter()
+        .copied()
+        .filter(|row| world.objects[*row].values.contains_key("AXIndex") || world.text(*row, "AXRole") == "AXRow");
+    Ok(match name {
+        "AXChildren" => own.children.clone(),
+        "AXWindows" => world.windows(own.pid),
+        "AXRows" => rows.collect(),
+        "AXVisibleRows" => {
+            let frame = world.objects[own.parent.unwrap()].area;
+            rows.filter(|row| frame.contains(world.objects[*row].area.at)).collect()
+        }
+        "AXContents" if own.values.contains_key(name) => own.children[..1].into(),
+        _ => return Err(Fault::Refused),
+    })
+}
+
+/// Actions and attributes share the table of handlers.
+const ACTIONS: [&str; 6] = ["AXPress", "AXConfirm", "AXCancel", "AXIncrement", "AXRaise", "Name:"];
+
+impl System for Fake {
+    fn granted(&self, grant: Grant) -> bool {
+        self.with(|world| !if grant == Grant::Accessibility { world.no_access } else { world.no_screen })
+    }
+
+    fn request(&self, _: Grant, pane: &str) -> bool {
+        record("pane", serde_json::json!({"url": pane}));
+        true
+    }
+
+    fn starter(&self) -> Option<String> {
+        None
+    }
+
+    fn surfaces(&self) -> Option<Vec<Surface>> {
+        let titled = self.granted(Grant::ScreenRecording);
+        let mut all = self.with(|world| world.stacked());
+        all.iter_mut().filter(|_| !titled).for_each(|surface| surface.title.clear());
+        Some(all)
+    }
+
+    fn displays(&self) -> Vec<Display> {
+        vec![Display { area: area(0, 0, 1440, 900), scale: 2.0 }]
+    }
+
+    fn process(&self, pid: u32) -> Option<Process> {
+        let outside =
+            |executable: &str, parent| Some(Process { executable: executable.into(), parent, ..Process::default() });
+        match pid {
+            2 => outside("/System/Applications/Utilities/Terminal.app/Contents/MacOS/Terminal", 1),
+            _ if pid == std::process::id() => outside("/opt/offhand", 2),
+            _ => self.with(|world| world.processes.get(&pid).map(|(process, _)| process.clone())),
+        }
+    }
+
+    fn front(&self) -> Option<u32> {
+        Some(self.with(|world| world.front))
+    }
+
+    /// Reported: since macOS 14 this is ignored when it comes from a process that is not in front.
+    fn activate(&self, _: u32) {}
+
+    fn capture(&self, surface: u32, [width, height]: [usize; 2], _: Deadline) -> Result<Vec<u8>, String> {
+        let is_persons = self.with(|world| world.surface(surface as Id).pid == super::world::PERSON);
+        let row = |y: usize| if is_persons { COLOUR } else { [if y % 56 < 6 { 40 } else { 236 }; 3] }.repeat(width);
+        Ok((0..height).map(row).collect::<Vec<_>>().concat())
+    }
+
+    fn app(&self, pid: u32) -> Element {
+        Element { pid, number: self.with(|world| world.processes.get(&pid).map_or(0, |(_, root)| *root as u64)) }
+    }
+
+    fn read(&self, element: Element, names: &[&str], deadline: Deadline) -> Call<Vec<Value>> {
+        self.message(element, deadline, |world, id| Ok(names.iter().map(|name| value(world, id, name)).collect()))
+    }
+
+    fn count(&self, element: Element, name: &str, deadline: Deadline) -> Call<usize> {
+        self.message(element, deadline, |world, id| Ok(list(world, id, name)?.len()))
+    }
+
+    fn slice(&self, element: Element, name: &str, range: Range<usize>, deadline: Deadline) -> Call<Vec<Value>> {
+        self.message(element, deadline, |world, id| {
+            let all = Some(list(world, id, name)?).filter(|all| range.start < all.len()).ok_or(Fault::Refused)?;
+            Ok(all.into_iter().take(range.end).skip(range.start).map(|one| world.element(one)).collect())
+        })
+    }
+
+    fn ask(&self, element: Element, name: &str, _: &Value, deadline: Deadline) -> Call<Value> {
+        self.message(element, deadline, |world, id| Ok(world.get(id, name)))
+    }
+
+    fn settable(&self, element: Element, name: &str, deadline: Deadline) -> Call<bool> {
+        self.message(element, deadline, |world, id| {
+            Ok(name == "AXFrontmost" || world.objects[id].handlers.contains_key(name))
+        })
+    }
+
+    fn actions(&self, element: Element, deadline: Deadline) -> Call<Vec<String>> {
+        self.message(element, deadline, |world, id| {
+            let own =
+                world.objects[id].handlers.keys().filter(|name| ACTIONS.iter().any(|action| name.starts_with(action)));
+            Ok(own.map(|name| name.to_string()).collect())
+        })
+    }
+
+    fn write(&self, element: Element, name: &str, value: &Value, deadline: Deadline) -> Call<()> {
+        self.message(element, deadline, |world, id| {
+            if name == "AXFrontmost" {
+                world.activate(element.pid);
+                return Ok(());
+            }
+            let (name, _) = world.objects[id].handlers.get_key_value(name).ok_or(Fault::Refused)?;
+            let name = *name;
+            world.set(id, name, value.clone());
+            world.notify(element.pid, "AXValueChanged");
+            world.run(id, name)
+        })
+    }
+
+    /// Reported: not every change is announced, so this announces none.
+    fn perform(&self, element: Element, action: &str, deadline: Deadline) -> Call<()> {
+        self.message(element, deadline, |world, id| world.run(id, action))
+    }
+
+    fn hit(&self, app: Element, at: Spot, deadline: Deadline) -> Call<Element> {
+        self.message(app, deadline, |world, _| {
+            Ok(Element { number: world.hit(app.pid, at).ok_or(Fault::Refused)? as u64, ..app })
+        })
+    }
+
+    fn subscribe(&self, receiver: Box<dyn Fn(Signal) + Send + Sync>) {
+        self.receiver.get_or_init(|| receiver);
+    }
+
+    fn observe(&self, pid: u32, _: &[&str], deadline: Deadline) -> Call<()> {
+        self.message(self.app(pid), deadline, |world, _| Ok(world.observed.extend([pid])))
+    }
+
+    fn hear_keys(&self) -> bool {
+        self.granted(Grant::Accessibility)
+    }
+
+    fn pointer(&self) -> Spot {
+        self.with(|world| world.pointer)
+    }
+
+    fn warp(&self, to: Spot) {
+        self.with(|world| world.pointer = to);
+    }
+
+    fn key_text(&self, code: u16) -> String {
+        LAYOUT.chars().skip(code.into()).take(1).collect()
+    }
+
+    fn post(&self, to: Option<u32>, event: &Event, modifiers: Modifiers) -> bool {
+        self.with(|world| world.take(to, event, modifiers));
+        true
+    }
+
+    fn events_taken(&self) -> u32 {
+        self.with(|world| world.events)
+    }
+
+    fn app_folders(&self) -> Vec<PathBuf> {
+        let folder = std::path::absolute("Applications").unwrap();
+        let resources = folder.join("Chat.app/Contents/Frameworks/Electron Framework.framework/Resources");
+        for name in apps::INSTALLED {
+            std::fs::create_dir_all(folder.join(format!("{name}.app"))).unwrap();
+        }
+        std::fs::create_dir_all(&resources).and(std::fs::write(resources.join("chrome_100_percent.pak"), "")).unwrap();
+        vec![folder]
+    }
+
+    fn bundle_executable(&self, bundle: &Path) -> Option<PathBuf> {
+        Some(bundle.join("Contents/MacOS").join(bundle.file_stem()?))
+    }
+
+    fn locate(&self, spec: &LaunchSpec) -> Option<PathBuf> {
+        (spec.program == "env" || spec.program.starts_with('/')).then(|| spec.program.clone().into())
+    }
+
+    fn open(&self, opening: &Opening, _: Deadline) -> Result<u32, String> {
+        let start = if opening.bundle.ends_with("Chat.app") { apps::chat } else { apps::drafts };
+        let executable = self.bundle_executable(&opening.bundle).unwrap();
+        self.with(|world| start(world, executable.to_str().unwrap()));
+        Ok(self.with(|world| world.last_pid))
+    }
+
+    fn spawn(&self, _: &Path, spec: &LaunchSpec) -> Result<u32, String> {
+        self.with(|world| apps::orders(world, spec.args.last().unwrap().parse().unwrap()));
+        Ok(self.with(|world| world.last_pid))
+    }
+
+    fn kill(&self, pid: u32) -> offhand_core::Result<()> {
+        self.with(|world| (world.processes.remove(&pid), world.surfaces.retain(|surface| surface.pid != pid)));
+        Ok(())
+    }
+
+    fn pasteboard(&self) -> (isize, Vec<Vec<String>>) {
+        let (count, items) = self.with(|world| world.pasteboard.clone());
+        (count, items.into_iter().map(|item| item.into_iter().map(|(kind, _)| kind).collect()).collect())
+    }
+
+    fn pasted(&self, item: usize, kind: &str, _: Deadline) -> Option<Vec<u8>> {
+        self.with(|world| Some(world.pasteboard.1.get(item)?.iter().find(|(own, _)| own == kind)?.1.clone()))
+    }
+
+    fn fill_pasteboard(&self, items: &[Item]) -> Option<isize> {
+        self.with(|world| world.pasteboard = (world.pasteboard.0 + 1, items.into()));
+        Some(self.pasteboard().0)
+    }
+
+    fn png_from_tiff(&self, _: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn file_path(&self, url: &str) -> Option<PathBuf> {
+        url.strip_prefix("file://").map(PathBuf::from)
+    }
+}
