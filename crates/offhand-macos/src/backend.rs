@@ -202,7 +202,11 @@ impl Mac {
             top = Walk::new(ax, self.scale(), limits, apart.clone()).top(told.element, menu_of)?;
             Ok(top.walk().any(|node| node.role == Role::Document && !node.children.is_empty()))
         })?;
-        if top.children.is_empty() && top.unread == 0 && entry.window.kind != WindowKind::Popup {
+        let is_wrapper = |node: &Node| matches!(node.role, Role::Generic | Role::Group) && node.name.is_empty();
+        if top.walk().skip(1).all(|node| is_wrapper(node) && node.unread == 0)
+            && top.unread == 0
+            && entry.window.kind != WindowKind::Popup
+        {
             top.blank = Some(match met.chromium {
                 true => {
                     "Chromium has not built its tree; try again, or start it with --force-renderer-accessibility".into()

@@ -177,7 +177,7 @@ impl Sending<'_> {
                 hit == Err(Fault::Refused) || hit == Ok(system.app(surface.pid))
             };
             let spans = || surface.level > 0 && system.displays().iter().any(|one| one.area.is_like(surface.area));
-            !surface.transparent && surface.level < CURSOR_LEVEL && !is_overlay && !(spans() && is_sheer())
+            !(surface.transparent || surface.level >= CURSOR_LEVEL || is_overlay || spans() && is_sheer())
         };
         let all = system.surfaces().unwrap_or_default();
         let top = all.iter().find(|surface| surface.on_screen && surface.area.contains(spot) && takes_it(surface));

@@ -50,7 +50,7 @@ impl Layout {
         let own = self.0.iter().position(|typed| *typed == Some(lower)).map(|code| (code, lower != wanted));
         // Under a layout of another script, shortcuts lie where they do on a US keyboard. Under a Latin one, that
         // key would be another shortcut.
-        let foreign = !self.0.contains(&Some('a'));
+        let foreign = !self.0.contains(&Some('a')) && self.0[..10].iter().all(Option::is_some);
         let us = |shift: usize| {
             let code = US[shift].iter().position(|typed| *typed != 0 && char::from(*typed) == wanted)?;
             let is_us = || (18..30).all(|code| self.0[code] == Some(US[0][code].into()));
@@ -145,6 +145,7 @@ mod tests {
         assert_eq!([&layout(|c| c), &french, &russian].map(|one| code(one, "cmd+a")), [Some(0), Some(12), Some(0)]);
         assert_eq!((code(&french, "cmd+1"), code(&french, "cmd+山"), code(&french, "f24")), (None, None, None));
         assert_eq!(code(&layout(|c| c), "cmd++"), Some(24));
+        assert_eq!(code(&Layout::new(|_| String::new()), "cmd+a"), None, "the layout could not be read");
     }
 
     #[test]

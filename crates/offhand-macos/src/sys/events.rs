@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
-use std::sync::OnceLock;
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use block2::RcBlock;
+use objc2::MainThreadMarker;
 use objc2_core_foundation::{
     CFMachPort, CFRetained, CFRunLoop, CFRunLoopMode, CFRunLoopRunResult, CFRunLoopSource, CGPoint,
     kCFRunLoopDefaultMode,
@@ -22,6 +23,8 @@ use parking_lot::Mutex;
 use super::pooled;
 use crate::api::{Event, Signal, Spot};
 
+/// How long the main thread gets to take up a small job.
+const MAIN_TIME: Duration = Duration::from_millis(500);
 /// Marks offhand's own events.
 const OWN: i64 = i64::from_be_bytes(*b"\0offhand");
 const FLAGS: [(Modifiers, CGEventFlags); 4] = [
@@ -60,6 +63,33 @@ pub fn add_to_main_loop(source: &CFRunLoopSource) {
     }
 }
 
+fn enqueue(work: impl Fn() + Send + Sync + 'static) {
+    let Some(main) = CFRunLoop::main() else { return };
+    // SAFETY: the mode is a string. The block is copied, and what it captures may go to another thread.
+    unsafe { main.perform_block(mode().map(|mode| &**mode), Some(&RcBlock::new(work))) };
+    main.wake_up();
+}
+
+/// Making a key event consults the input sources, which end the process if that is not on the main thread.
+///
+/// None if the main loop did not come to it in time. It is then never done.
+fn on_main<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    if MainThreadMarker::new().is_some() {
+        return Some(work());
+    }
+    let (waiting, (sender, outcome)) = (Arc::new(Mutex::new(Some(work))), channel());
+    let queued = waiting.clone();
+    enqueue(move || {
+        // The lock is kept until the outcome is sent, so that whoever gives up finds either the work or that.
+        let mut queued = queued.lock();
+        let _ = queued.take().map(|work| sender.send(work()));
+    });
+    outcome.recv_timeout(MAIN_TIME).ok().or_else(|| {
+        waiting.lock().take();
+        outcome.try_recv().ok()
+    })
+}
+
 /// Draws from an iterator that blocks on another thread, and runs the main loop while it waits. For the main thread.
 ///
 /// That loop also keeps AppKit's account of the running apps up to date.
@@ -68,12 +98,10 @@ pub fn beside_run_loop<T: Send + 'static>(
 ) -> Result<impl Iterator<Item = T>> {
     let (sender, queue) = channel();
     let pass_on = move |item| {
-        let (Ok(()), Some(main)) = (sender.send(item), CFRunLoop::main()) else { return };
-        // A block waits for the loop to run, where a bare stop could come just before that and be lost.
-        let stop = RcBlock::new(|| CFRunLoop::current().into_iter().for_each(|own| own.stop()));
-        // SAFETY: the mode is a string, and the block is copied and captures nothing.
-        unsafe { main.perform_block(mode().map(|mode| &**mode), Some(&stop)) };
-        main.wake_up();
+        if sender.send(item).is_ok() {
+            // A block waits for the loop to run, where a bare stop could come just before that and be lost.
+            enqueue(|| CFRunLoop::current().into_iter().for_each(|own| own.stop()));
+        }
     };
     std::thread::Builder::new()
         .name("accept".into())
@@ -143,16 +171,22 @@ pub fn warp([x, y]: Spot) {
     CGAssociateMouseAndMouseCursorPosition(true);
 }
 
-/// A source with a state of its own, so that keys which the person holds are not added.
-fn source() -> Option<CFRetained<CGEventSource>> {
-    let source = CGEventSource::new(CGEventSourceStateID::Private)?;
-    CGEventSource::set_local_events_suppression_interval(Some(&source), 0.0);
-    Some(source)
+thread_local! {
+    /// It has a state of its own, so that keys which the person holds are not added. That state ends with it, so one
+    /// source has to see a button both down and up.
+    static SOURCE: Option<CFRetained<CGEventSource>> = CGEventSource::new(CGEventSourceStateID::Private)
+        .inspect(|source| CGEventSource::set_local_events_suppression_interval(Some(source), 0.0));
 }
 
-/// Through an event that is never posted, because the interface for layouts may be used only on the main thread.
 pub fn key_text(code: u16) -> String {
-    let Some(event) = CGEvent::new_keyboard_event(source().as_deref(), code, true) else { return String::new() };
+    on_main(move || typed_by(code)).unwrap_or_default()
+}
+
+/// Through an event that is never posted.
+fn typed_by(code: u16) -> String {
+    let Some(event) = CGEvent::new_keyboard_event(SOURCE.with(Clone::clone).as_deref(), code, true) else {
+        return String::new();
+    };
     let (mut units, mut length) = ([0; 4], 0);
     // SAFETY: both pointers are to locals, and the buffer is as long as is said.
     unsafe { CGEvent::keyboard_get_unicode_string(Some(&event), 4, &raw mut length, units.as_mut_ptr()) };
@@ -161,7 +195,7 @@ pub fn key_text(code: u16) -> String {
 
 fn make(event: &Event) -> Option<CFRetained<CGEvent>> {
     use CGEventType as Kind;
-    let source = source();
+    let source = SOURCE.with(Clone::clone);
     let source = source.as_deref();
     // Each button's number, and its events: down, up and dragged.
     let of = |button| match button {
@@ -201,6 +235,11 @@ fn make(event: &Event) -> Option<CFRetained<CGEvent>> {
 }
 
 pub fn post(to: Option<u32>, event: &Event, modifiers: Modifiers) -> bool {
+    let event = event.clone();
+    on_main(move || deliver(to, &event, modifiers)) == Some(true)
+}
+
+fn deliver(to: Option<u32>, event: &Event, modifiers: Modifiers) -> bool {
     let Some(made) = make(event) else { return false };
     let made = Some(&*made);
     // The other flags stay: an arrow key, for one, has to say that it is a function key.

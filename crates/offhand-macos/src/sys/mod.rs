@@ -1,7 +1,8 @@
 //! The calls into macOS, and nothing that could be decided elsewhere.
 //!
 //! Three rules hold throughout. What a `Create` or `Copy` function gives is owned, and is adopted once. Threads of
-//! Rust have no autorelease pool, so each call into Objective-C brings its own. Only `screen` needs the main thread.
+//! Rust have no autorelease pool, so each call into Objective-C brings its own. Windows and key events are made
+//! only on the main thread.
 
 #![allow(unsafe_code)]
 

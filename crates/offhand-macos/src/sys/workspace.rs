@@ -129,10 +129,12 @@ pub fn open(opening: &Opening, deadline: Deadline) -> Result<u32, String> {
 
 pub fn pasteboard() -> (isize, Vec<Vec<String>>) {
     // Content of an unknown type from an unknown app, which can be neither read nor put back.
-    let Some(_alone) = PASTEBOARD.try_lock_for(PASTEBOARD_TIME) else { return (-1, vec![vec![String::new()]]) };
+    let unknown = || (-1, vec![vec![String::new()]]);
+    let Some(_alone) = PASTEBOARD.try_lock_for(PASTEBOARD_TIME) else { return unknown() };
     let board = NSPasteboard::generalPasteboard();
     let kinds = |item: Retained<NSPasteboardItem>| item.types().iter().map(|kind| kind.to_string()).collect();
-    (board.changeCount(), board.pasteboardItems().map(|items| items.iter().map(kinds).collect()).unwrap_or_default())
+    // Null is a failure, and not an empty pasteboard.
+    board.pasteboardItems().map_or_else(unknown, |items| (board.changeCount(), items.iter().map(kinds).collect()))
 }
 
 pub fn pasted(item: usize, kind: &str, deadline: Deadline) -> Option<Vec<u8>> {
