@@ -404,6 +404,10 @@ impl Platform for Mac {
             return Err(failed("it is no one window of a usable size"));
         };
         let rgb = self.system.capture(surface, size, deadline).map_err(|cause| failed(&cause))?;
+        // That is what comes of a window that cannot be read.
+        if rgb.iter().all(|part| *part == 0) {
+            return Err(failed("it is all black"));
+        }
         if rgb.len() == 3 * pixels { Ok(Frame { area, rgb }) } else { Err(failed("its size changed")) }
     }
 
