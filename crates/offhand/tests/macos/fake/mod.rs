@@ -18,6 +18,7 @@ use self::system::Fake;
 use self::world::{PERSON, area};
 
 /// Serves the fake desktop, and plays the person on it until standard input closes.
+#[allow(clippy::print_stdout, reason = "the test that started this process reads its answers there")]
 pub fn serve() -> ! {
     let (fake, (ready, serving)) = (Arc::new(Fake::default()), std::sync::mpsc::channel());
     fake.with(apps::desktop);
