@@ -31,6 +31,7 @@ fn check(code: AXError) -> Call<()> {
 
 /// The object, set to give up by the deadline.
 fn timed(element: Element, deadline: Deadline) -> Call<CFRetained<AXUIElement>> {
+    offhand_core::tally::count();
     let native = values::native(element)?;
     // SAFETY: the timeout is positive, as it has to be. Zero would mean the default of several seconds.
     check(unsafe { native.set_messaging_timeout(deadline.left().as_secs_f32().clamp(0.01, 3600.0)) })?;
