@@ -103,6 +103,8 @@ pub struct Sight {
     pub shape: &'static str,
     /// Where others look the same, a digest of the text on its line, which is all that tells them apart.
     pub beside: u64,
+    /// Whether its text needed confirmation before it was masked.
+    pub guarded: bool,
 }
 
 /// Where the engine reads pixels. Back ends pay it no heed.

@@ -75,9 +75,9 @@ fn control(layout: &Layout, face: &Face, parts: &[Seen]) -> Option<Seen> {
             && (!is_cell(face, &layout.faces) || !paper)
         {
             let icon = shown.iter().find(|_| texts().count() == 0 && grey);
-            let (color, shape, density) =
-                icon.map_or((own.color, own.shape, 0.0), |icon| (icon.color, icon.shape, icon.density));
-            return Some(Seen { role: Role::Button, name: words(parts), color, shape, density, ..own });
+            let (color, shape, ink) =
+                icon.map_or((own.color, own.shape, own.ink), |icon| (icon.color, icon.shape, icon.ink));
+            return Some(Seen { role: Role::Button, name: words(parts), color, shape, ink, ..own });
         }
     }
     if boxy && grey && !is_cell(face, &layout.faces) && area.width >= 30 {
@@ -115,7 +115,7 @@ fn control(layout: &Layout, face: &Face, parts: &[Seen]) -> Option<Seen> {
     let rim =
         (1..=3).map(|step| bitmap.at(area.x - step, area.center().y)).max_by_key(|rim| distance(*rim, face.color));
     let hollow = distance(face.color, bitmap.at(area.x - 8, area.center().y)) <= 3;
-    Some(Seen { role: Role::Image, color: rim.filter(|_| hollow).map_or(own.color, color_name), density: 1.0, ..own })
+    Some(Seen { role: Role::Image, color: rim.filter(|_| hollow).map_or(own.color, color_name), ..own })
 }
 
 /// Whether a check box or radio button has anything drawn in it.
@@ -130,9 +130,8 @@ fn is_marked(bitmap: &Bitmap, area: Rect) -> bool {
         || area.width >= 14 && distance(ring, centre) > 90
 }
 
-/// Makes one element of each small square or circle and the text to its right.
-fn label_marks(bitmap: &Bitmap, all: &mut Vec<Seen>) {
-    let mut used = Vec::new();
+/// Names each small square or circle after the text to its right.
+fn label_marks(bitmap: &Bitmap, all: &mut [Seen]) {
     for index in 0..all.len() {
         let Seen { area, shape, role, .. } = all[index];
         if !matches!(role, Role::Image | Role::Button) || !all[index].name.is_empty() || !(9..=44).contains(&area.width)
@@ -161,12 +160,9 @@ fn label_marks(bitmap: &Bitmap, all: &mut Vec<Seen>) {
             .all(|pixel| distance(*pixel, bitmap.at(middle.x, middle.y)) < 12);
         if let Some(label) = label.filter(|_| !(plain && chroma(bitmap.at(middle.x, middle.y)) > 60)) {
             let states = if is_marked(bitmap, area) { States::CHECKED } else { States::empty() };
-            all[index] = Seen { role, states, name: all[label].name.clone(), density: 0.0, ..all[index].clone() };
-            used.push(label);
+            all[index] = Seen { role, states, name: all[label].name.clone(), ..all[index].clone() };
         }
     }
-    let mut index = 0..;
-    all.retain(|_| index.next().is_some_and(|index| !used.contains(&index)));
 }
 
 pub(crate) fn assemble(layout: &Layout, pieces: Vec<Piece>) -> Vec<Seen> {

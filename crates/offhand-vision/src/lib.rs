@@ -38,8 +38,8 @@ pub struct Seen {
     pub shape: &'static str,
     /// Whether it is a field with room for several lines.
     pub tall: bool,
-    /// For what has no text, how much of its area is drawn, from 0 to 1. It tells one icon from another.
-    pub density: f32,
+    /// For an icon, how much of each ninth of it is drawn, in per cent. It tells one from another.
+    pub ink: [u8; 9],
 }
 
 #[cfg(test)]

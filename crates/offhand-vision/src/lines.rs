@@ -65,11 +65,14 @@ impl Cluster {
         }
     }
 
-    /// How much of its area is inked.
-    pub fn density(&self, layout: &Layout) -> f32 {
-        let inked = |pixel: &Rgb| distance(*pixel, self.paper()) > 48;
-        let count: usize = self.blobs.iter().map(|blob| layout.pixels_of(blob).filter(inked).count()).sum();
-        count as f32 / (self.area.width * self.area.height) as f32
+    /// How much of each ninth of it is inked, in per cent.
+    pub fn ink(&self, layout: &Layout) -> [u8; 9] {
+        let (Rect { x: left, y: top, width, height }, mut counts) = (self.area, [0; 9]);
+        for (x, y) in self.blobs.iter().flat_map(|blob| layout.points_of(blob)) {
+            let ninth = 3 * (3 * (y - top) / height) + 3 * (x - left) / width;
+            counts[ninth as usize] += i32::from(distance(layout.bitmap.at(x, y), self.paper()) > 48);
+        }
+        counts.map(|count| (900 * count / (width * height)).min(255) as u8)
     }
 
     /// Whether it could be one icon, check box or radio button.

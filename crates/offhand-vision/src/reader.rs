@@ -18,8 +18,6 @@ use crate::regions::Layout;
 
 /// A larger picture is refused.
 const MOST_PIXELS: usize = 40_000_000;
-/// More blobs than this are noise, in which only the detector finds lines.
-const MOST_BLOBS: usize = 40_000;
 /// How many lines are remembered.
 const MOST_LINES: usize = 20_000;
 
@@ -72,10 +70,7 @@ impl Reader {
             return Err(Error::unsupported("the window has over 40 million pixels", "make it smaller"));
         }
         let loaded = self.load(files)?;
-        let mut layout = Layout::of(bitmap);
-        if layout.blobs.len() > MOST_BLOBS {
-            (layout.pictures, layout.rough) = (vec![bitmap.area()], vec![bitmap.area()]);
-        }
+        let layout = Layout::of(bitmap);
         let look = Look { loaded: &loaded, layout: &layout, deadline };
         let pieces = rten::thread_pool().run(|| look.pieces())?;
         Ok(assemble(&layout, pieces))
@@ -158,10 +153,10 @@ impl Look<'_> {
 
     fn figure(&self, figure: &Cluster) -> Piece {
         let (color, shape) = (color_name(figure.color(self.layout)), figure.shape(self.layout));
-        let density = figure.density(self.layout);
+        let ink = figure.ink(self.layout);
         Piece {
             ground: Some(figure.ground()),
-            seen: Seen { role: Role::Image, area: figure.area, color, shape, density, ..Seen::default() },
+            seen: Seen { role: Role::Image, area: figure.area, color, shape, ink, ..Seen::default() },
         }
     }
 

@@ -11,6 +11,9 @@ pub(crate) const GLYPH: i32 = 64;
 const BORDER: i32 = 2;
 /// Ink that differs less than this from its ground is a shadow.
 const FAINT: u8 = 18;
+/// More faces or blobs than this are a pattern or noise, in which only the detector finds lines.
+const MOST_FACES: usize = 3000;
+const MOST_BLOBS: usize = 25_000;
 const NOTHING: u32 = u32::MAX;
 
 /// Sets that can be joined.
@@ -172,6 +175,9 @@ impl<'a> Layout<'a> {
         }
         let (ink, blobs) = patches(size, true, |at| !is_ground[flat[at] as usize] && !is_border[at], |_, _| true);
         layout.ink = ink;
+        if layout.faces.len() > MOST_FACES || blobs.len() > MOST_BLOBS || layout.rough.len() > MOST_FACES {
+            return Self { faces: Vec::new(), pictures: vec![bitmap.area()], rough: vec![bitmap.area()], ..layout };
+        }
         for (number, Patch { area, size, .. }) in (0..).zip(blobs) {
             if area.height > GLYPH || area.width > 8 * GLYPH {
                 // What is left of a frame or a shadow is mostly hollow.

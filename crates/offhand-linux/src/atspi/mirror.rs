@@ -111,7 +111,7 @@ impl Mirror {
     /// Begins one, before its walk. None for a toolkit on which this has not been proved.
     pub fn begin(
         bus: &Bus,
-        setting: Setting,
+        (setting, old): (Setting, Option<Self>),
         top: &Object,
         projection: Projection,
         repaints: impl FnOnce() -> Option<Repaints>,
@@ -120,8 +120,25 @@ impl Mirror {
             return None;
         }
         let (made, events) = (Instant::now(), bus.peers.lock().get(&top.app.name)?.journal.count);
-        let (top, visits, tree, lately) = (top.clone(), Visits::new(), Node::default(), Vec::new());
-        Some(Self { setting, made, top, projection, repaints: repaints()?, lately, events, visits, tree })
+        let (repaints, lately) = match old {
+            Some(old) => (old.repaints, old.lately),
+            // Nothing is known of what was painted just now.
+            None => (
+                repaints()?,
+                setting.around.iter().filter(|_| top.toolkit() == Toolkit::Chromium).map(|own| (made, own.1)).collect(),
+            ),
+        };
+        Some(Self {
+            setting,
+            made,
+            top: top.clone(),
+            projection,
+            repaints,
+            lately,
+            events,
+            visits: Visits::new(),
+            tree: Node::default(),
+        })
     }
 
     /// Takes in a whole walk. None if part of it is another process's, or an office document, which is drawn in one piece.

@@ -207,10 +207,11 @@ impl Atspi {
         let mut reading = None;
         let setting = Setting::of(window, limits, &seen.siblings).filter(|_| !hidden);
         let tree = self.run(deadline, window_gone, async |bus| {
-            if let Some(mut mirror) = setting.as_ref().and_then(|setting| self.mirrors.take(setting)) {
+            let mut old = setting.as_ref().and_then(|setting| self.mirrors.take(setting));
+            if let Some(mirror) = &mut old {
                 reading = Some(mirror.top.app.clone());
                 if let Some(tree) = mirror.tree(bus, limits).await? {
-                    self.mirrors.put(mirror);
+                    old.into_iter().for_each(|mirror| self.mirrors.put(mirror));
                     return Ok(Some(tree));
                 }
             }
@@ -230,8 +231,9 @@ impl Atspi {
                 .map(|popup| popup.bounds)
                 .collect();
             let projection = seen.anchor.as_ref().map_or_else(|| top.projection(window), Anchor::projection);
-            let mirror = setting
-                .and_then(|setting| Mirror::begin(bus, setting, &top.object, projection, || display.repaints(window)));
+            let mirror = setting.and_then(|setting| {
+                Mirror::begin(bus, (setting, old), &top.object, projection, || display.repaints(window))
+            });
             let mut walk = Walk::new(limits, projection, popups);
             let tree = walk.tree(&top.object).await?;
             let whole = mirror.zip(tree.as_ref()).filter(|(_, tree)| !is_bare(tree));

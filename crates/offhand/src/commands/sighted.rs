@@ -101,11 +101,13 @@ pub(super) fn type_into(
     let shown = |view: &Arc<View>| {
         view.get(&at.id).filter(|now| now.masked == 0 && !multiline).and_then(|now| now.value.clone())
     };
+    let fills = |shown: &str| at.bounds.is_some_and(|own| shown.chars().count() as i32 * own.height >= own.width);
     let fits = |shown: &str| match how.append {
         _ if !text.is_ascii() || text.trim().is_empty() && how.append => true,
         _ if shown.is_empty() || text.is_empty() => shown == text.trim(),
-        true => slips::nearly_contains(shown, text) || slips::nearly_contains(text, shown),
-        false => slips::nearly_contains(text, shown),
+        _ if fills(shown) && slips::nearly_contains(text, shown) => true,
+        true => slips::nearly_contains(shown, text),
+        false => slips::nearly_contains(shown, text) && slips::nearly_contains(text, shown),
     };
     let view = acting.observe(CARET_TIME, |view| Ok(shown(view).is_none_or(|shown| fits(&shown))))?;
     match shown(&view).filter(|shown| !fits(shown) && how.secret.is_none() && !text.is_empty()) {
@@ -138,7 +140,14 @@ pub(super) fn pick(cx: &Context, acting: &mut Acting, combo: &At, text: &str) ->
         view.all().filter(|at| !at.is_top() && !at.name.is_empty() && combo.view.get(&at.id).is_none()).collect()
     };
     let view = acting.observe(OPEN_TIME, |view| Ok(one_of(cx, &options(view), text, &title).is_ok()))?;
-    let option = one_of(cx, &options(&view), text, &title).map_err(|error| acting.blame(error));
+    let mut twins = options(&view);
+    twins.retain(|option| slips::skeleton(&option.name) == slips::skeleton(text));
+    let option = if twins.len() > 1 {
+        Err(cx.ambiguous(&quote(text), &twins))
+    } else {
+        one_of(cx, &options(&view), text, &title)
+    };
+    let option = option.map_err(|error| acting.blame(error));
     match &option {
         Ok(option) => acting.send(&format!("choose in {title}"), &click_ways(option))?,
         // A list left open would hold the person's keyboard. Without one, Escape would close the dialog.

@@ -162,7 +162,7 @@ impl Waiting<'_> {
         let (wanted, cx) = (names::normal(text), self.cx);
         let inside = |at: &At| at.role != Role::Row && within.is_none_or(|outer| at == outer || at.is_inside(outer));
         for at in view.all().filter(inside) {
-            let misread = |text: &str| slips::skeleton(text).contains(&slips::skeleton(&wanted));
+            let misread = |text: &str| slips::contains(text, &wanted);
             if names::contains(&at.name, &wanted)
                 || at.sight.is_some() && (misread(&at.name) || misread(at.text()))
                 || at.value.is_some() && names::contains(&cx.whole_text(&at)?, &wanted)
@@ -226,7 +226,9 @@ impl Waiting<'_> {
         };
         for deep in [false, true] {
             let matched = selector.as_ref().and_then(|selector| selector.matches(&view, &|_| true).pop());
-            if let Some(at) = self.text_in(&view, None, gone)?.or(matched) {
+            let is_misread =
+                |at: &At| at.sight.is_some() && gone.chars().count() >= 6 && slips::nearly_contains(at.text(), gone);
+            if let Some(at) = self.text_in(&view, None, gone)?.or(matched).or_else(|| view.all().find(is_misread)) {
                 return Ok(Err(format!("{} is still there", self.cx.element(&at).title())));
             }
             if !deep && view.is_cut() {

@@ -53,6 +53,7 @@ impl Context<'_> {
         if !at.is(States::SECRET) {
             self.engine.secrets.mark_app(&at.window().app);
             self.engine.secrets.mark_field(at.receiver(), true);
+            at.sight.iter().for_each(|_| self.engine.eyes.note_secret(at.window().id, &at.id));
         }
         Ok(secret)
     }

@@ -155,9 +155,10 @@ impl Reach<'_> {
         // A button that shows only a sign says what it does in its tooltip.
         let label = if at.name.contains(char::is_alphabetic) { &at.name } else { &at.description };
         // What looks like a field may be a button whose label is at its left.
-        if at.sight.is_some() {
+        if let Some(sight) = at.sight {
             let written = at.value.as_ref().unwrap_or(&at.name);
-            return (runs || at.value.is_some()) && written.len() < 60 && self.cx.policy.may_confirm_label(written);
+            let is_label = at.role.is_pressable() || (runs || at.role.is_field()) && written.chars().count() < 60;
+            return is_label && (sight.guarded || self.cx.policy.may_confirm_label(written));
         }
         runs && (at.role.is_pressable() || label.len() < 60)
             && !at.is(States::DISABLED)
@@ -216,7 +217,15 @@ impl Reach<'_> {
         if under(&view, 0).last().is_some_and(|at| at.unread > 0 && !at.has(Traits::SHEET)) {
             view = self.cx.read(&view.root, self.cx.deep_limits())?;
         }
-        let hit = under(&view, 0);
+        let mut hit = under(&view, 0);
+        // What was taken for the label of a field or check box may be a flat button.
+        if !hit.iter().any(|at| at.sight.is_some()) && hit.iter().any(|at| at.has(Traits::SIGHTED)) {
+            hit.extend(
+                under(&self.cx.read_raw(&view.root, view.limits.clone())?, 2)
+                    .into_iter()
+                    .filter(|at| at.sight.is_some()),
+            );
+        }
         self.check_paste(hit.iter().any(is_paste))?;
         // On X11 this pastes whatever is selected, in any window.
         if button == Button::Middle && self.cx.platform().windows()?.iter().any(|window| !self.cx.may_see(&window.app))
@@ -264,7 +273,7 @@ impl Reach<'_> {
         };
         let weighty: Vec<At> = view
             .everything()
-            .filter(|at| self.is_weighty(at) && at.role != Role::Text && at.blocker().is_none())
+            .filter(|at| self.is_weighty(at) && (at.role != Role::Text || at.sight.is_some()) && at.blocker().is_none())
             .collect();
         if weighty.is_empty() {
             return Ok(());
@@ -345,6 +354,7 @@ impl Reach<'_> {
                 self.cx.platform().focus_among(window, &candidates, self.cx.call_deadline())?
             }
         };
-        Ok(focused.and_then(|node| view.all().find(|at| *at.receiver() == node)))
+        // Inside what an app draws itself, anything may have it.
+        Ok(focused.and_then(|node| view.all().find(|at| *at.receiver() == node && !at.has(Traits::SIGHTED))))
     }
 }

@@ -1,11 +1,12 @@
 //! Elements from pixels: which parts of a window are read that way, and how their elements keep their refs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
 use offhand_core::{
-    Code, Deadline, Limits, Node, NodeId, Pixels, Rect, Result, Role, Sight, Traits, Window, WindowId, WindowKind,
+    Code, Deadline, Limits, Node, NodeId, Pixels, Rect, Result, Role, Sight, States, Traits, Window, WindowId,
+    WindowKind,
 };
 use offhand_vision::{Bitmap, Reader, Seen};
 use parking_lot::Mutex;
@@ -43,6 +44,8 @@ struct Memory {
     /// By window, and by the node whose area was read unless that was all of the window.
     glances: HashMap<(WindowId, Option<NodeId>), Glance>,
     last: u64,
+    /// The fields that a secret was typed into.
+    secrets: HashSet<(WindowId, NodeId)>,
 }
 
 pub(super) struct Eyes {
@@ -57,7 +60,7 @@ fn is_same(old: &Seen, new: &Seen) -> bool {
     let looks = |seen: &Seen| (seen.color, seen.shape);
     let alike = !new.name.is_empty()
         || new.role.is_field()
-        || looks(old) == looks(new) && (old.density - new.density).abs() < 0.04;
+        || looks(old) == looks(new) && old.ink.iter().zip(new.ink).all(|(old, new)| old.abs_diff(new) <= 15);
     in_place && alike && (old.role, &old.name) == (new.role, &new.name)
 }
 
@@ -67,7 +70,29 @@ impl Eyes {
     }
 
     pub fn keep(&self, is_open: impl Fn(&WindowId) -> bool) {
-        self.memory.lock().glances.retain(|(window, _), _| is_open(window));
+        let mut memory = self.memory.lock();
+        memory.glances.retain(|(window, _), _| is_open(window));
+        memory.secrets.retain(|(window, _)| is_open(window));
+    }
+
+    pub fn note_secret(&self, window: WindowId, field: &NodeId) {
+        self.memory.lock().secrets.insert((window, field.clone()));
+    }
+
+    /// Hides what is in a field with a secret. Once that field cannot be told from the others, it may be any of them.
+    fn hide_secrets(&self, window: WindowId, seen: &mut [Node]) {
+        let own: Vec<NodeId> =
+            self.memory.lock().secrets.iter().filter(|(of, _)| *of == window).map(|(_, id)| id.clone()).collect();
+        let is_lost = own.iter().any(|id| seen.iter().all(|node| node.id != *id));
+        let fields = seen.iter().filter(|node| own.contains(&node.id) || is_lost && node.role.is_field());
+        let areas: Vec<Rect> = fields.filter_map(|node| node.bounds).collect();
+        for node in seen
+            .iter_mut()
+            .filter(|node| node.bounds.is_some_and(|own| areas.iter().any(|area| area.contains(own.center()))))
+        {
+            (node.name, node.value, node.masked) = ("*".repeat(node.name.chars().count()), None, 1);
+            node.states |= States::SECRET;
+        }
     }
 
     fn look(
@@ -100,19 +125,19 @@ impl Eyes {
 }
 
 fn nodes(elements: &[(NodeId, Seen)], area: Rect, parent: &NodeId, salt: &impl BuildHasher) -> Vec<Node> {
-    let names: Vec<String> = elements.iter().map(|(_, seen)| slips::skeleton(&seen.name)).collect();
-    let node = |((id, seen), name): (&(NodeId, Seen), &String)| {
-        let is_twin = |((_, other), same): &(&(NodeId, Seen), &String)| {
-            *same == name
-                && other.role == seen.role
-                && (!name.is_empty() || seen.role.is_field() || other.shape == seen.shape && other.color == seen.color)
-        };
-        let on_line = |other: &&Seen| {
-            other.role == Role::Text && (seen.area.y..seen.area.bottom()).contains(&other.area.center().y)
-        };
-        let line =
-            || elements.iter().map(|(_, other)| other).filter(on_line).map(|other| &other.name).collect::<Vec<_>>();
-        let beside = if elements.iter().zip(&names).filter(is_twin).count() > 1 { salt.hash_one(line()) } else { 0 };
+    let looks = |seen: &Seen| {
+        let is_icon = seen.name.is_empty() && !seen.role.is_field();
+        (seen.role, slips::skeleton(&seen.name), is_icon.then_some((seen.color, seen.shape)))
+    };
+    let mut alike: HashMap<_, usize> = HashMap::new();
+    elements.iter().for_each(|(_, seen)| *alike.entry(looks(seen)).or_default() += 1);
+    let node = |(id, seen): &(NodeId, Seen)| {
+        let on_line =
+            |other: &&Seen| *other != seen && (seen.area.y..seen.area.bottom()).contains(&other.area.center().y);
+        // Filling in one field of a line must not make the next one another.
+        let said = |other: &Seen| (other.name.clone(), other.value.clone().filter(|_| !seen.role.is_field()));
+        let line = || elements.iter().map(|(_, other)| other).filter(on_line).map(said).collect::<Vec<_>>();
+        let beside = if alike.get(&looks(seen)) > Some(&1) { salt.hash_one(line()) } else { 0 };
         let mut traits =
             if seen.role == Role::Button { Traits::DEFAULT | Traits::UNTOLD_KEYS } else { Traits::empty() };
         traits.set(Traits::EDITABLE, seen.role == Role::TextBox);
@@ -127,11 +152,11 @@ fn nodes(elements: &[(NodeId, Seen)], area: Rect, parent: &NodeId, salt: &impl B
             traits,
             bounds: Some(Rect { x: area.x + seen.area.x, y: area.y + seen.area.y, ..seen.area }),
             parent: parent.clone(),
-            sight: Some(Sight { color: seen.color, shape: seen.shape, beside }),
+            sight: Some(Sight { color: seen.color, shape: seen.shape, beside, guarded: false }),
             ..Node::default()
         }
     };
-    elements.iter().zip(&names).map(node).collect()
+    elements.iter().map(node).collect()
 }
 
 /// The nodes below which pixels are to be read.
@@ -160,14 +185,16 @@ fn told(tree: &Node) -> Vec<Rect> {
 impl Context<'_> {
     /// A window's tree, with what its pixels add. `bare` says that the window which it belongs to has no tree.
     pub(super) fn fetch(&self, window: &Window, limits: &Limits, bare: bool, deadline: Deadline) -> Result<Node> {
-        let (secret_fields, asked) = (self.masker().fields, matches!(limits.pixels, Pixels::Only | Pixels::Also));
-        let mut tree = match limits.pixels == Pixels::Only && secret_fields.is_empty() {
+        let asked = matches!(limits.pixels, Pixels::Only | Pixels::Also);
+        let mut tree = match limits.pixels == Pixels::Only && !self.is_masking() {
             true => Node::default(),
             false => self.platform().fetch(window, limits, deadline)?,
         };
         let mut covered = Vec::new();
         if limits.pixels == Pixels::Only {
-            covered.extend(tree.walk().filter(|node| secret_fields.contains(&node.id)).filter_map(|node| node.bounds));
+            // Pixels may show a part of what is masked, which matches nothing.
+            self.masker().mask_tree(&mut tree);
+            covered.extend(tree.walk().skip(1).filter(|node| node.masked != 0).filter_map(|node| node.bounds));
             tree = Node { id: NodeId(format!("{PREFIX}{:?}", window.id).into()), ..Node::default() };
         }
         let whole =
@@ -198,7 +225,7 @@ impl Context<'_> {
 
     fn add_sighted(&self, window: &Window, parts: &mut [&mut Node], whole: bool, covered: &[Rect]) -> Result<()> {
         let (files, eyes) = (models::find(&self.engine.in_force.home)?, &self.engine.eyes);
-        let frame = self.platform().capture(window, self.call_deadline())?;
+        let (frame, masking) = (self.platform().capture(window, self.call_deadline())?, self.is_masking());
         let (shown, all) = (frame.area, Bitmap::from(frame));
         let deadline = if self.options.timeout.is_some() { self.call_deadline() } else { Deadline::after(FIRST_LOOK) };
         for part in parts {
@@ -211,6 +238,11 @@ impl Context<'_> {
                     || covered.iter().any(|secret| secret.intersect(bounds).is_some())
             };
             seen.retain(|node| !node.bounds.is_some_and(is_told));
+            for node in seen.iter_mut().filter(|_| masking) {
+                let guarded = self.policy.may_confirm_label(node.text());
+                node.sight = node.sight.map(|sight| Sight { guarded, ..sight });
+            }
+            eyes.hide_secrets(window.id, &mut seen);
             part.children.append(&mut seen);
             (part.blank, part.traits) = (None, part.traits | Traits::SIGHTED);
         }

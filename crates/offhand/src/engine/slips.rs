@@ -27,6 +27,17 @@ pub(crate) fn readings(text: &str) -> [String; 3] {
     [text.to_owned(), joined.chars().map(digit).collect(), joined]
 }
 
+/// Whether a text has a part in it, but for look-alikes and spaces. A short part has to be a word of its own, or the
+/// `lo` in any word would pass for 10.
+pub(crate) fn contains(text: &str, part: &str) -> bool {
+    let part = skeleton(part);
+    if part.chars().count() >= 6 {
+        skeleton(text).contains(&part)
+    } else {
+        text.split(' ').any(|word| skeleton(word) == part)
+    }
+}
+
 /// Whether a text has a part in it, but for look-alikes and one wrong character in six.
 pub(crate) fn nearly_contains(text: &str, part: &str) -> bool {
     let (text, part): (Vec<char>, Vec<char>) = (skeleton(text).chars().collect(), skeleton(part).chars().collect());
@@ -54,6 +65,7 @@ mod tests {
     fn look_alikes_and_lost_spaces_are_the_same() {
         assert_eq!(skeleton("De1eteall"), skeleton("Delete all…"));
         assert!(nearly_contains("0rder savcd.", "Order saved") && !nearly_contains("Order sent", "Order saved"));
+        assert!(contains("Total 1O", "10") && contains("0rdersaved.", "Order saved") && !contains("Close", "10"));
         assert!(!nearly_contains("Cave", "Save") && !nearly_contains("anything", ""));
     }
 

@@ -141,6 +141,9 @@ fn what_is_redacted_in_pixels_is_neither_read_nor_shown() {
     for line in ["snapshot", "read Customer", "read w1", "find example", "snapshot --raw --source pixels"] {
         assert!(!form.desk.said(line).contains("example"), "{line}");
     }
+    // A label is guarded by what it says, and not by its mask.
+    form.desk.set_profile(r#"{"redact": ["email", "/all$/"]}"#);
+    form.desk.fails("click button:[2]", "NEEDS_CONFIRMATION never");
     let shot = picture(&form.desk.ok("shot Customer"));
     assert!(shot.pixels().all(|pixel| pixel.0 == [0; 3]));
 }

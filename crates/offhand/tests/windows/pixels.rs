@@ -7,7 +7,8 @@ use crate::desk::Desk;
 #[test]
 fn a_form_is_filled_and_saved_by_refs_from_its_pixels() {
     let desk = Desk::beside("orders-win32");
-    let models = std::env::var_os("OFFHAND_TEST_MODELS").expect("OFFHAND_TEST_MODELS names the folder of the OCR models");
+    let models =
+        std::env::var_os("OFFHAND_TEST_MODELS").expect("OFFHAND_TEST_MODELS names the folder of the OCR models");
     std::fs::create_dir(desk.path(r"home\models")).unwrap();
     for model in std::fs::read_dir(models).unwrap().map(Result::unwrap) {
         std::fs::copy(model.path(), desk.path(r"home\models").join(model.file_name())).unwrap();
