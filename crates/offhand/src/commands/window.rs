@@ -221,6 +221,14 @@ impl Define for Quit {
                 "give the pid (see `apps`) of",
             ));
         }
+        // A Mac app runs on without windows, so nothing has been seen to quit.
+        if cfg!(target_os = "macos") && !self.force {
+            let acted = close(cx, &heads, WindowOp::Close, ("closed", "close"))?;
+            return Ok(Acted {
+                note: acted.note.or(Some("the app may run on; its menu's Quit ends it".into())),
+                ..acted
+            });
+        }
         close(cx, &heads, if self.force { WindowOp::Kill } else { WindowOp::Close }, ("quit", "quit"))
     }
 }
