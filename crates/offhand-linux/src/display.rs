@@ -130,7 +130,9 @@ impl Display {
                 let devices = devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
                 match devices.reach(x11, xid(window.id), route, hold.map(xid)) {
                     Ok(mut hand) => {
-                        hand.aim_at_widgets(route == Route::Addressed && Toolkit::of_process(window.pid) == Toolkit::Tk);
+                        hand.aim_at_widgets(
+                            route == Route::Addressed && Toolkit::of_process(window.pid) == Toolkit::Tk,
+                        );
                         work(&mut hand).map(Ok)
                     }
                     Err(reason) => Ok(Err(reason)),

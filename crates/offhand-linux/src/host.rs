@@ -57,6 +57,18 @@ pub fn service_folder(variable: impl Fn(&str) -> Option<String>) -> Result<PathB
     Ok(runtime_folder()?.join(name))
 }
 
+/// The same for this process's desktop. It exists.
+pub(crate) fn own_service_folder() -> Result<PathBuf> {
+    let folder = service_folder(|name| std::env::var(name).ok())?;
+    private_folder(&folder).map(|()| folder)
+}
+
+/// The session bus, or the one at this address.
+pub(crate) async fn bus(address: Option<&str>) -> zbus::Result<zbus::Connection> {
+    use zbus::connection::Builder;
+    address.map_or_else(Builder::session, Builder::address)?.build().await
+}
+
 /// This very executable, also after an upgrade has replaced its file.
 pub fn own_executable() -> PathBuf {
     "/proc/self/exe".into()

@@ -141,6 +141,10 @@ impl Platform for Linux {
     }
 
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        let presses = matches!(action, Action::Activate | Action::Expand(true));
+        if matches!(self.display, Display::Wayland(_)) && presses && self.atspi.opens_popup(node, deadline)? {
+            return Ok(Delivery::declined("Wayland opens a menu only for real input"));
+        }
         self.atspi.act(node, action, deadline)
     }
 

@@ -13,8 +13,9 @@ use std::time::Duration;
 use offhand_core::{Code, Error, Monitor, Panel, Point, Result};
 use parking_lot::Mutex;
 
+use crate::host::own_service_folder;
 use crate::wayland::Layers;
-use crate::{host, session, x11};
+use crate::{session, x11};
 
 const CURTAIN_TIME: Duration = Duration::from_secs(10);
 
@@ -45,23 +46,19 @@ pub struct Screen {
     prompt: Option<File>,
 }
 
-fn own_folder() -> Result<PathBuf> {
-    let folder = host::service_folder(|name| std::env::var(name).ok())?;
-    host::private_folder(&folder).map(|()| folder)
-}
-
 /// Whether the person is being asked for their approval.
 pub(crate) fn is_prompting() -> bool {
-    own_folder().is_ok_and(|folder| File::open(folder.join("prompt")).is_ok_and(|lock| lock.try_lock().is_err()))
+    own_service_folder()
+        .is_ok_and(|folder| File::open(folder.join("prompt")).is_ok_and(|lock| lock.try_lock().is_err()))
 }
 
 /// Keeps the overlay off the screen for as long as what this gives is kept.
 pub(crate) fn hide_overlay() -> Result<(File, Option<UnixStream>)> {
     let stuck = |_| Error::new(Code::Timeout, "the overlay did not leave the screen for the shot", "try again");
     // An overlay that starts meanwhile waits for this lock before it draws.
-    let lock = File::create(own_folder()?.join("shot")).map_err(Error::internal)?;
+    let lock = File::create(own_service_folder()?.join("shot")).map_err(Error::internal)?;
     lock.lock_shared().map_err(Error::internal)?;
-    let Ok(mut curtain) = UnixStream::connect(own_folder()?.join("overlay")) else { return Ok((lock, None)) };
+    let Ok(mut curtain) = UnixStream::connect(own_service_folder()?.join("overlay")) else { return Ok((lock, None)) };
     // One that ends instead of answering has left the screen too.
     match curtain.set_read_timeout(Some(CURTAIN_TIME)).and_then(|()| curtain.read(&mut [0])) {
         Err(cause) if cause.kind() != std::io::ErrorKind::ConnectionReset => Err(stuck(cause)),
@@ -89,7 +86,7 @@ impl Screen {
             None => Surface::X11(x11::Screen::open()?.into()),
         };
         let shown = Arc::new(Mutex::new(Shown { surface, panels: Vec::new() }));
-        Ok(Self { shown, folder: compositor.map(|_| own_folder()).transpose()?, prompt: None })
+        Ok(Self { shown, folder: compositor.map(|_| own_service_folder()).transpose()?, prompt: None })
     }
 
     /// The monitors, the primary one first.

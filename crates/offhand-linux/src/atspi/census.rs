@@ -190,6 +190,23 @@ impl Atspi {
         asked.or_else(|error| if error.code == offhand_core::Code::AppUnresponsive { Err(error) } else { Ok(()) })
     }
 
+    /// Whether pressing the element would open a menu or a list in a surface of its own.
+    pub fn opens_popup(&self, node: &NodeId, deadline: Deadline) -> Result<bool> {
+        self.on(node, deadline, async |object| {
+            let role_of = async |object: &Object| Ok::<_, Gone>(object.role().await?.map(|role| roles::role(role).1));
+            let says_so = object.states().await?.is_some_and(|states| states.contains(RawStates::HAS_POPUP));
+            Ok(match (role_of(&object).await?, object.parent().await?) {
+                (Some(Role::ComboBox), _) => true,
+                _ if object.toolkit().is_browser() => false,
+                // GTK 4's items hold their labels.
+                (Some(Role::MenuItem), _) if object.toolkit() == Toolkit::Gtk4 => says_so,
+                (Some(Role::Menu | Role::MenuItem), _) => object.child_count().await? > 0,
+                (Some(Role::Button), Some(parent)) => says_so || role_of(&parent).await? == Some(Role::ComboBox),
+                _ => false,
+            })
+        })
+    }
+
     /// Whether the focus of a GTK app is in something that takes text.
     pub fn is_editing(&self, pid: u32, deadline: Deadline) -> Result<bool> {
         self.run(deadline, stale, async |bus| {

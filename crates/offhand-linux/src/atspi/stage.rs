@@ -43,16 +43,17 @@ async fn actor(object: &Object) -> Answer<Actor> {
 /// Finds what draws among these, and whether one is a dialog.
 async fn chrome(mut level: Vec<Object>, screen: Rect, stage: &mut Stage) -> Result<(), Gone> {
     for depth in 0..=DEPTH {
-        let actors = try_join_all(level.iter().map(actor)).await?;
+        let read = level.iter().map(async |object| {
+            let Some(Actor { area, shown: true, .. }) = actor(object).await? else { return Ok(None) };
+            // The shell's own layers have any size, whatever is in them.
+            let is_large = area.width > screen.width / 4 && area.height > screen.height / 2;
+            let is_holder = depth < DEPTH && (depth == 0 || area.is_empty() || is_large);
+            let inner = if is_holder { parts(object).await? } else { Vec::new() };
+            Ok(Some((area, inner, object.role().await?.map(|role| roles::role(role).1))))
+        });
         let mut next = Vec::new();
-        for (object, area) in level
-            .iter()
-            .zip(actors)
-            .filter_map(|(object, actor)| actor.filter(|actor| actor.shown).map(|actor| (object, actor.area)))
-        {
-            let is_holder = area.is_empty() || area.width > screen.width / 4 && area.height > screen.height / 2;
-            let inner = if is_holder && depth < DEPTH { parts(object).await? } else { Vec::new() };
-            stage.busy |= is_holder && object.role().await?.is_some_and(|role| roles::role(role).1 == Role::Dialog);
+        for (area, inner, role) in try_join_all(read).await?.into_iter().flatten() {
+            stage.busy |= role == Some(Role::Dialog);
             stage.chrome.extend(area.intersect(screen).filter(|_| inner.is_empty()));
             next.extend(inner);
         }

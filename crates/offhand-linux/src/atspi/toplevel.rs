@@ -180,7 +180,10 @@ impl Atspi {
         loop {
             let mark = self.pulse.mark();
             let tree = self.fetch_once(display, window, limits, deadline)?;
-            let starting = || process::age(window.pid).is_some_and(|age| age < START_UP) && Toolkit::of_process(window.pid) != Toolkit::Tk;
+            let starting = || {
+                process::age(window.pid).is_some_and(|age| age < START_UP)
+                    && Toolkit::of_process(window.pid) != Toolkit::Tk
+            };
             // Leave time to answer that there is no tree.
             if tree.blank.is_none() || deadline.left() < Duration::from_millis(500) || !starting() {
                 return Ok(tree);

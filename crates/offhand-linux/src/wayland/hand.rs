@@ -8,9 +8,11 @@ use offhand_core::{
 };
 
 use super::devices::Devices;
-use super::survey::{Survey, takes_numbers};
+use super::survey::{Place, Survey, is_x11, takes_numbers};
 use super::{WAY_ROUND, Wayland};
+use crate::atspi::Top;
 use crate::display;
+use crate::toolkit::Toolkit;
 use crate::x11::xid;
 
 /// How long the compositor gets to move the focus, and the app to hear of it.
@@ -99,8 +101,10 @@ impl Hand<'_> {
     fn has_focus(&self, survey: &Survey) -> Result<bool> {
         let (own, active) = (&survey.keyboard_of(self.window.id)?.window, survey.active());
         // Where only the apps tell of the focus, one whose menu is up may say that the menu has it.
-        let in_menu = |place: &&super::survey::Place| place.window.owner == Some(own.id) && place.window.active;
-        Ok(!survey.busy && (own.active || active.is_none() && survey.places.iter().any(|place| in_menu(&place))))
+        let in_menu = |place: &&Place| place.window.owner == Some(own.id) && place.window.active;
+        Ok(!survey.busy
+            && survey.stray.is_none()
+            && (own.active || active.is_none() && survey.places.iter().any(|place| in_menu(&place))))
     }
 
     fn check_focus(&self) -> Result<()> {
@@ -145,6 +149,15 @@ impl Hand<'_> {
         Ok(spelled)
     }
 
+    /// Closes a stray menu, as the compositor does when its window loses the focus. False if it stays.
+    fn dismiss(&mut self, survey: &Survey, stray: WindowId) -> Result<bool> {
+        for window in [Some(survey.keyboard_of(stray)?), survey.active()].into_iter().flatten() {
+            self.wayland.command(window, WindowOp::Focus, || Ok(&mut *self.devices))?;
+        }
+        let has_gone = || self.look().is_ok_and(|survey| survey.stray.is_none());
+        Ok(display::until(&self.wayland.pulse, Deadline::after(FOCUS_TIME), has_gone))
+    }
+
     /// Takes the focus that the window has not got.
     fn bring_up(&mut self, survey: &Survey, deadline: Deadline) -> Result<bool> {
         let (wayland, own) = (self.wayland, survey.keyboard_of(self.window.id)?);
@@ -161,15 +174,24 @@ impl display::Hand for Hand<'_> {
         if survey.busy {
             return Ok(Some("an overview, a launcher or the lock screen has the keyboard"));
         }
+        if let Some(stray) = survey.stray
+            && !self.dismiss(&survey, stray)?
+        {
+            return Ok(Some("a menu that opened in the background holds the keyboard"));
+        }
         if !self.has_focus(&survey)? && !self.bring_up(&survey, deadline)? {
             return Ok(Some("the compositor did not give the window the focus"));
         }
         // Keys that come before the app has heard of its focus, or of a new keyboard, are lost.
         let has_heard = |survey: Survey| {
-            let own = survey.keyboard_of(self.window.id);
-            survey.has_menu(self.window.pid) || own.is_ok_and(|own| own.top.as_ref().is_none_or(|top| top.active))
+            let top = survey.keyboard_of(self.window.id).ok().and_then(|own| own.top.as_ref());
+            let tells = |top: &&Top| matches!(top.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4 | Toolkit::Qt);
+            survey.has_menu(self.window.pid) || top.filter(tells).is_none_or(|top| top.active)
         };
-        display::until(&self.wayland.pulse, deadline.at_most(FOCUS_TIME), || self.look().is_ok_and(has_heard));
+        let patience = deadline.at_most(2 * FOCUS_TIME).at_least(FOCUS_TIME / 2);
+        if !display::until(&self.wayland.pulse, patience, || self.look().is_ok_and(has_heard)) {
+            return Ok(Some("the app has not got the keyboard, which a menu elsewhere may hold"));
+        }
         self.settle(deadline.at_least(FOCUS_TIME))?;
         let (old, now) = (self.window.bounds, self.look()?.find(self.window.id)?.1.window.bounds);
         self.shift = Point { x: now.x.saturating_sub(old.x), y: now.y.saturating_sub(old.y) };
@@ -255,7 +277,7 @@ impl display::Hand for Hand<'_> {
     /// input that it has read with it.
     fn settle(&self, deadline: Deadline) -> Result<()> {
         let (wayland, id) = (self.wayland, self.window.id);
-        if let Some(x11) = wayland.x11.get().filter(|_| super::survey::is_x11(id)) {
+        if let Some(x11) = wayland.x11.get().filter(|_| is_x11(id)) {
             x11.sync(xid(id), deadline)?;
         }
         (0..2).try_for_each(|_| wayland.atspi.ping(self.window.pid, deadline))

@@ -145,7 +145,7 @@ impl Wayland {
         let (survey, mut lender) = (self.survey(false)?, self.lender.lock());
         let active = survey.active().map(|place| &place.window);
         lender.take_if(|lender| active.is_some_and(|active| active.id == *lender) || survey.find(*lender).is_err());
-        let lent = lender.filter(|_| active.is_none_or(|active| survey.has_menu(active.pid)));
+        let lent = lender.filter(|_| survey.stray.is_none() && active.is_none_or(|active| survey.has_menu(active.pid)));
         Ok(UserState { pointer: Point::default(), focus: lent.or(active.map(|active| active.id)) })
     }
 

@@ -1,6 +1,6 @@
 //! One list of windows from three sources: the compositor's surfaces, the apps' top levels, and Xwayland.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use offhand_core::{NodeId, Point, Rect, Result, Window, WindowId, WindowKind};
@@ -79,6 +79,9 @@ pub(super) struct Survey {
     pub places: Vec<Place>,
     /// Whether something that is no window has the keyboard.
     pub busy: bool,
+    /// A menu that has opened while another app had the focus. On sway it pins the keyboard to that other app, whichever
+    /// window is said to have the focus afterwards.
+    pub stray: Option<WindowId>,
 }
 
 /// What has been worked out before, and stands for as long as the windows do.
@@ -87,6 +90,7 @@ pub(super) struct Memory {
     /// The top level of each surface.
     pub tops: HashMap<String, NodeId>,
     owners: HashMap<WindowId, WindowId>,
+    strays: HashSet<WindowId>,
     /// The windows that have had the focus, the latest last.
     recent: Vec<WindowId>,
 }
@@ -235,10 +239,16 @@ impl Survey {
         memory.owners.retain(|id, _| is_open(id));
         memory.recent.retain(|id| is_open(id) && Some(*id) != active);
         memory.recent.extend(active);
+        memory.strays.retain(is_open);
+        let in_front = places.iter().find(|place| place.window.active).map(|place| place.window.pid);
         for index in 0..places.len() {
             let own = &places[index];
             if !own.listed || own.x11 || own.window.kind == WindowKind::Normal {
                 continue;
+            }
+            let is_new = own.window.kind == WindowKind::Popup && !memory.owners.contains_key(&own.window.id);
+            if is_new && !own.placed && in_front.is_some_and(|pid| pid != own.window.pid) {
+                memory.strays.insert(own.window.id);
             }
             let owner = own.window.owner.or_else(|| memory.owner(&own.window, &places));
             let under = places.iter().find(|other| Some(other.window.id) == owner).cloned();
@@ -251,7 +261,12 @@ impl Survey {
                 (own.cover, own.placed, own.visible) = (own.window.bounds, under.placed, under.visible);
             }
         }
-        Self { places, busy: false }
+        let stray = places
+            .iter()
+            .filter(|place| place.listed)
+            .map(|place| place.window.id)
+            .find(|id| memory.strays.contains(id));
+        Self { places, busy: false, stray }
     }
 
     pub fn windows(&self) -> Vec<Window> {

@@ -12,7 +12,7 @@ use crate::person::{COLOUR, Person};
 const NAME: &str = "Zoë 山田 🙂";
 const PIN: &str = "hunter2€🙂";
 
-fn the_whole_form_is_worked_behind_the_persons_window(toolkit: &str) {
+pub fn the_whole_form_is_worked_behind_the_persons_window(toolkit: &str) {
     let form = Form::covered(toolkit, 20);
     let desk = &form.desk;
     let snapshot = desk.text("snapshot");
@@ -68,11 +68,11 @@ fn the_whole_form_is_worked_behind_the_persons_window(toolkit: &str) {
     form.with_dialog("click Yes");
     form.once("delete_all");
     assert_eq!(desk.ok("read 'Open orders'")["rows"], json!([]));
-    form.person.press(&[38]);
+    form.person.write();
     assert_eq!(form.person.disturbances(), ["key"], "the person's keyboard is theirs");
 }
 
-fn what_cannot_be_done_is_refused_with_its_reason(toolkit: &str) {
+pub fn what_cannot_be_done_is_refused_with_its_reason(toolkit: &str) {
     let form = Form::covered(toolkit, 20);
     let desk = &form.desk;
     let twins = desk.fails("click Edit", "AMBIGUOUS safe");
@@ -106,7 +106,7 @@ fn what_cannot_be_done_is_refused_with_its_reason(toolkit: &str) {
     }
 }
 
-fn no_output_holds_a_password(toolkit: &str) {
+pub fn no_output_holds_a_password(toolkit: &str) {
     let form = Form::covered(toolkit, 2);
     let lines = [
         "type PIN hunter2",
@@ -132,7 +132,7 @@ fn no_output_holds_a_password(toolkit: &str) {
     assert_eq!(form.save()["pin"], "hunter2xx");
 }
 
-fn ten_thousand_rows_fit_the_budget(toolkit: &str) {
+pub fn ten_thousand_rows_fit_the_budget(toolkit: &str) {
     let form = Form::covered(toolkit, 10_000);
     let snapshot = form.desk.text("snapshot");
     assert!(
@@ -151,7 +151,7 @@ fn ten_thousand_rows_fit_the_budget(toolkit: &str) {
     }
 }
 
-fn the_pointer_hits_a_moved_window_and_never_its_cover(toolkit: &str) {
+pub fn the_pointer_hits_a_moved_window_and_never_its_cover(toolkit: &str) {
     let form = Form::uncovered(toolkit);
     form.person.move_app(400, 100);
     // The app learns of the move a moment after the server.
@@ -165,12 +165,13 @@ fn the_pointer_hits_a_moved_window_and_never_its_cover(toolkit: &str) {
     form.desk.fails("click w1", "INVALID_ARGS never");
 
     let form = Form { person: Person::in_front(&form.desk), ..form };
-    if toolkit.starts_with("gtk") {
+    let borrows = toolkit.starts_with("gtk") || form.desk.is_wayland();
+    if borrows {
         form.desk.fails("click Save --at 6,6", "NEEDS_FOREGROUND safe");
         assert!(form.person.disturbances().is_empty() && form.events("save").is_empty());
     }
     let clicked = form.act("click Save --at 6,6 --foreground");
-    assert_eq!(clicked["route"], if toolkit.starts_with("gtk") { "foreground" } else { "addressed" });
+    assert_eq!(clicked["route"], if borrows { "foreground" } else { "addressed" });
     form.once("save");
 }
 
@@ -195,7 +196,7 @@ fn a_covered_window_is_shot_and_a_minimized_one_worked(toolkit: &str) {
     assert_eq!(form.desk.ok("windows -w w1")["windows"][0]["minimized"], true);
 }
 
-fn keys_go_to_the_field_that_is_named(toolkit: &str) {
+pub fn keys_go_to_the_field_that_is_named(toolkit: &str) {
     let form = Form::covered(toolkit, 20);
     // GTK 4 does not tell whether "Delete all" is the default button.
     form.verified(&format!("type Customer Ada --submit {}", if toolkit == "gtk4" { "--confirm" } else { "" }));

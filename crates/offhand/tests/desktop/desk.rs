@@ -10,6 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::compositor;
 use crate::mcp::Server;
 
 pub const OFFHAND: &str = env!("CARGO_BIN_EXE_offhand");
@@ -159,7 +160,8 @@ pub struct Desk {
 impl Desk {
     /// One that offhand treats as a person's own.
     pub fn attended() -> Self {
-        Self::start("--attended")
+        let desk = Self::start("--attended");
+        if compositor::is_sway_wanted() { compositor::sway(desk, "xwayland disable") } else { desk }
     }
 
     pub fn private() -> Self {
@@ -177,6 +179,18 @@ impl Desk {
         }
         assert!(home.env.contains_key("DISPLAY"), "the desktop did not start");
         Self { keeper, home }
+    }
+
+    pub fn env_mut(&mut self) -> &mut HashMap<String, String> {
+        &mut self.home.env
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.home.env.insert(variable.into(), value.into());
+    }
+
+    pub fn is_wayland(&self) -> bool {
+        self.env.contains_key("WAYLAND_DISPLAY")
     }
 
     /// Launches Chromium on a page with this source.

@@ -54,10 +54,25 @@ impl Form {
         entries.remove(0)
     }
 
+    /// Whether this takes real input, which Wayland gives only in the foreground.
+    fn borrows(&self, line: &str) -> bool {
+        let is_qt = self.launched["window"]["app"].as_str().is_some_and(|app| app.contains("qt"));
+        let is_input = line.starts_with("key ") || line.starts_with("drag ") || line.contains("--at ");
+        // Only in these does Qt take no accessibility action.
+        self.desk.is_wayland()
+            && (is_input || is_qt && (line.starts_with("select Country") || line.contains("--submit")))
+    }
+
     /// Acts, and holds the reply's `undisturbed` against what the person's window saw.
     #[track_caller]
     pub fn act(&self, line: &str) -> Value {
-        let data = self.desk.ok(line);
+        let data = if self.borrows(line) && !line.contains("--foreground") {
+            self.desk.fails(line, "NEEDS_FOREGROUND safe");
+            assert!(self.person.disturbances().is_empty(), "{line}");
+            self.desk.ok(&format!("{line} --foreground"))
+        } else {
+            self.desk.ok(line)
+        };
         self.person.assert_in_place();
         let seen = self.person.disturbances();
         assert!(seen.iter().all(|what| *what == "focus lost"), "{line}: the person got {seen:?}");
@@ -79,8 +94,8 @@ impl Form {
     #[track_caller]
     pub fn quietly(&self, line: &str) -> Value {
         let data = self.act(line);
-        assert_eq!(data["undisturbed"], true, "{line}: {data}");
-        assert_ne!(data["route"], "foreground", "{line}");
+        assert_eq!(data["undisturbed"], !self.borrows(line), "{line}: {data}");
+        assert_eq!(data["route"] == "foreground", self.borrows(line), "{line}");
         data
     }
 

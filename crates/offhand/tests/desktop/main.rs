@@ -22,6 +22,7 @@ macro_rules! in_each_toolkit {
 mod audit;
 mod cli;
 mod clipboard;
+mod compositor;
 mod confirmation;
 mod contract;
 mod desk;
@@ -44,4 +45,5 @@ mod routes;
 mod run;
 mod service;
 mod setup;
+mod wayland;
 mod windows;

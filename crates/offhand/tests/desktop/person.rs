@@ -10,16 +10,16 @@ use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::{DefaultStream, RustConnection};
 use x11rb::wrapper::ConnectionExt as _;
 
+use crate::compositor::Diary;
 use crate::desk::{Desk, until};
 
 /// The colour of the person's window, which no shot of another may hold.
 pub const COLOUR: [u8; 3] = [0xff, 0x00, 0xfe];
 const POINTER: (i16, i16) = (1500, 900);
 
-pub struct Person {
-    x: RustConnection,
-    root: u32,
-    window: u32,
+pub enum Person {
+    X11(Box<OnX11>),
+    Wayland(Diary),
 }
 
 impl Person {
@@ -33,6 +33,50 @@ impl Person {
         Self::at(desk, (1420, 820), (160, 140))
     }
 
+    fn at(desk: &Desk, place: (i32, i32), size: (u16, u16)) -> Self {
+        if desk.is_wayland() {
+            Self::Wayland(Diary::at(desk, place, size))
+        } else {
+            Self::X11(OnX11::at(desk, place, size).into())
+        }
+    }
+
+    pub fn disturbances(&self) -> Vec<&'static str> {
+        if let Self::Wayland(diary) = self { diary.disturbances() } else { (**self).disturbances() }
+    }
+
+    #[track_caller]
+    pub fn assert_in_place(&self) {
+        if let Self::Wayland(diary) = self { diary.assert_in_place() } else { (**self).assert_in_place() }
+    }
+
+    pub fn move_app(&self, left: i32, top: i32) {
+        if let Self::Wayland(diary) = self { diary.move_app(left, top) } else { (**self).move_app(left, top) }
+    }
+
+    /// Types a letter on their own keyboard.
+    pub fn write(&self) {
+        if let Self::Wayland(diary) = self { drop(diary.run("wtype", &["a"])) } else { self.press(&[38]) }
+    }
+}
+
+/// All else is done only on X11.
+impl std::ops::Deref for Person {
+    type Target = OnX11;
+
+    fn deref(&self) -> &OnX11 {
+        let Self::X11(person) = self else { panic!("this needs X11") };
+        person
+    }
+}
+
+pub struct OnX11 {
+    x: RustConnection,
+    root: u32,
+    window: u32,
+}
+
+impl OnX11 {
     fn at(desk: &Desk, (left, top): (i32, i32), (width, height): (u16, u16)) -> Self {
         let authority = std::fs::read(&desk.env["XAUTHORITY"]).unwrap();
         let socket = std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", &desk.env["DISPLAY"][1..]));

@@ -34,7 +34,7 @@ use self::remote::Remote;
 use super::WAY_ROUND;
 use super::copy::{Packing, Picture};
 use super::link::{Link, PATIENCE};
-use crate::{formats, keymap};
+use crate::{formats, host, keymap};
 
 pub(super) const INSTALL: &str = "install xdg-desktop-portal, its back end for this desktop, and PipeWire";
 const FORMAT: u32 = 1;
@@ -145,11 +145,7 @@ fn take_picture(uri: &str) -> Result<Picture> {
 
 impl Shared {
     async fn bus(&self) -> ashpd::Result<Connection> {
-        let connect = async || match &self.address {
-            Some(address) => zbus::connection::Builder::address(address.as_str())?.build().await,
-            None => Connection::session().await,
-        };
-        Ok(self.bus.get_or_try_init(connect).await?.clone())
+        Ok(self.bus.get_or_try_init(|| host::bus(self.address.as_deref())).await?.clone())
     }
 
     /// None if the portal is not there. `ashpd` takes any failure to ask for the first version.

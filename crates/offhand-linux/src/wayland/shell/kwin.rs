@@ -1,7 +1,7 @@
 //! KWin, which tells of its windows only to scripts that run inside it. A script can call out and cannot be called, so
 //! offhand's holds one call open, and is given its next order as the answer.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
@@ -56,6 +56,10 @@ struct Script {
 
 pub(crate) struct KWin {
     runtime: Handle,
+    /// The bus to use instead of the session's.
+    address: Option<String>,
+    /// Where the script is written.
+    folder: PathBuf,
     script: Mutex<Option<Script>>,
     /// The windows in the order in which they were first seen.
     seen: Mutex<Vec<String>>,
@@ -71,7 +75,7 @@ where
 }
 
 impl Script {
-    async fn load(bus: Connection, folder: PathBuf) -> Result<Self, Failure> {
+    async fn load(bus: Connection, folder: &Path) -> Result<Self, Failure> {
         let (file, name) = (folder.join("kwin.js"), bus.unique_name().ok_or("no name on the bus")?);
         std::fs::write(&file, format!("const SERVICE = \"{name}\";\n{}", include_str!("kwin.js")))?;
         let calls = MessageStream::for_match_rule("type='method_call',interface='offhand.KWin'", &bus, None).await?;
@@ -104,18 +108,18 @@ impl Script {
 }
 
 impl KWin {
-    pub fn new(runtime: Handle) -> Self {
-        Self { runtime, script: Mutex::default(), seen: Mutex::default() }
+    pub fn new(runtime: Handle, address: Option<String>, folder: PathBuf) -> Self {
+        Self { runtime, address, folder, script: Mutex::default(), seen: Mutex::default() }
     }
 
     fn ask(&self, order: &Value) -> Result<Report> {
-        let (mut slot, folder) = (self.script.lock(), host::service_folder(|name| std::env::var(name).ok())?);
+        let mut slot = self.script.lock();
         let work = async {
             let waiting =
                 slot.take().filter(|script| script.open.as_ref().is_some_and(|(_, since)| since.elapsed() < CALL_TIME));
             let mut script = match waiting {
                 Some(script) => script,
-                None => Script::load(Connection::session().await?, folder).await?,
+                None => Script::load(host::bus(self.address.as_deref()).await?, &self.folder).await?,
             };
             let report = script.order(order).await?;
             *slot = Some(script);
@@ -184,11 +188,59 @@ impl KWin {
 
     /// Takes the script out of KWin.
     pub fn release(&self) {
+        // Its stream of calls can be dropped only inside the runtime.
+        let _inside = self.runtime.enter();
         if let Some(script) = self.script.try_lock_for(PATIENCE).and_then(|mut script| script.take()) {
             // If this fails it idles until the next service replaces it.
             let _ = self.runtime.block_on(async {
                 tokio::time::timeout(PATIENCE, scripting(&script.bus, "unloadScript", &PLUGIN)).await
             });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use offhand_core::{Point, WindowKind};
+
+    use super::*;
+    use crate::wayland::fake::{Bus, Running};
+    use crate::wayland::survey::Survey;
+
+    #[test]
+    fn the_script_lists_and_manages_the_windows_of_a_stand_in_for_kwin_5_and_6() {
+        for version in ["5", "6"] {
+            let (bus, folder) = (Bus::start(), tempfile::tempdir().unwrap());
+            let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kwin"));
+            let _kwin = Running::start(command.arg(version).env("DBUS_SESSION_BUS_ADDRESS", &bus.address));
+            let kwin = KWin::new(bus.runtime.handle().clone(), Some(bus.address.clone()), folder.path().into());
+            let survey = || Survey::of(kwin.surfaces(2.0).unwrap().0, Vec::new(), 2.0, &mut Default::default());
+            let windows = survey().windows();
+            let [editor, question, elsewhere] = &windows[..] else { panic!("{windows:?}") };
+            assert_eq!((editor.bounds, editor.active), (Rect::new(200, 260, 800, 600), false));
+            assert_eq!((question.kind, question.owner, question.modal), (WindowKind::Dialog, Some(editor.id), true));
+            assert!(!survey().find(elsewhere.id).unwrap().1.visible);
+            assert!(!survey().is_under(editor.id, Point { x: 210, y: 850 }), "a panel lies there");
+
+            for op in [
+                WindowOp::Focus,
+                WindowOp::Move(Point { x: 20, y: 80 }),
+                WindowOp::Resize(600, 400),
+                WindowOp::Pin(true),
+            ] {
+                kwin.manage(survey().find(editor.id).unwrap().1, op, 2.0).unwrap();
+            }
+            kwin.manage(survey().find(question.id).unwrap().1, WindowOp::Close, 2.0).unwrap();
+            // The next service replaces the script of one that has crashed.
+            bus.runtime.block_on(async { drop(kwin.script.lock().take()) });
+            let now = survey().windows();
+            assert_eq!(
+                (now.len(), now[0].bounds, now[0].active, now[0].pinned),
+                (2, Rect::new(20, 80, 600, 400), true, true)
+            );
+            kwin.release();
         }
     }
 }

@@ -15,9 +15,9 @@ use super::devices::Devices;
 use super::link::{PATIENCE, scaled};
 use super::survey::{Place, Sort, Surface, Survey, pair};
 use super::{WAY_ROUND, Wayland};
-use crate::atspi::{Atspi, Top};
-use crate::process;
+use crate::atspi::{Actor, Atspi, Top};
 use crate::x11::xid;
+use crate::{host, process};
 
 pub(super) enum Shell {
     Sway(Sway),
@@ -39,7 +39,9 @@ impl Shell {
             Some(sway) => Self::Sway(sway),
             // Some distributions wrap their programs under a longer name.
             None if name.contains("gnome-shell") => Self::Gnome(pid),
-            None if name.contains("kwin") => Self::KWin(KWin::new(atspi.runtime.handle().clone()).into()),
+            None if name.contains("kwin") => Self::KWin(
+                KWin::new(atspi.runtime.handle().clone(), None, host::own_service_folder().unwrap_or_default()).into(),
+            ),
             None => Self::Other,
         }
     }
@@ -120,9 +122,14 @@ impl Wayland {
                 let tops = self.tops(None, &x11);
                 // Without the shell's tree the windows are still there, in places unknown.
                 let mut stage = self.atspi.stage(*pid, thorough, Deadline::after(PATIENCE)).unwrap_or_default();
-                stage
-                    .windows
-                    .retain(|actor| !overlay.iter().any(|own| own.grown(2).intersect(actor.area) == Some(actor.area)));
+                // X11 windows that no manager handles lie among the chrome.
+                let is_within =
+                    |own: Rect, area: Rect| own.grown(2).intersect(scaled(area, scale)) == Some(scaled(area, scale));
+                stage.chrome.retain(|area| !overlay.iter().any(|own| is_within(*own, *area)));
+                for menu in x11.iter().filter(|window| window.kind == WindowKind::Popup) {
+                    let own = stage.chrome.extract_if(.., |area| is_within(menu.bounds.grown(8), *area));
+                    stage.windows.extend(own.map(|area| Actor { id: Default::default(), area, shown: true }));
+                }
                 let (mut surfaces, loose) = gnome::surfaces(stage.windows, tops, x11, scale, &mut self.memory.lock());
                 let chrome = |area| Surface {
                     sort: Sort::Chrome,

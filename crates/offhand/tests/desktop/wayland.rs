@@ -1,0 +1,295 @@
+//! Native Wayland apps on sway and GNOME Shell.
+
+use serde_json::{Value, json};
+
+use crate::compositor::{self, Diary, on_sway};
+use crate::contract;
+use crate::desk::{Desk, app_path, until};
+use crate::form::{Form, logged};
+use crate::person::{COLOUR, Person};
+
+/// Makes a test of each part of the contract for these toolkits' order forms.
+macro_rules! contract_on_sway {
+    ($($test:ident: $($toolkit:ident)*;)*) => {$(
+        mod $test {$(
+            #[test]
+            fn $toolkit() {
+                super::on_sway(|| super::contract::$test(stringify!($toolkit)));
+            }
+        )*}
+    )*};
+}
+
+contract_on_sway! {
+    the_whole_form_is_worked_behind_the_persons_window: gtk3 qt6;
+    what_cannot_be_done_is_refused_with_its_reason: gtk3 qt6;
+    no_output_holds_a_password: gtk3 qt6;
+    ten_thousand_rows_fit_the_budget: gtk3 qt6;
+    the_pointer_hits_a_moved_window_and_never_its_cover: gtk3 gtk4 qt6;
+    keys_go_to_the_field_that_is_named: gtk3 qt6;
+}
+
+fn on_sway_with(config: &str, variables: &str, toolkit: &str) -> Form {
+    Form::launch(compositor::sway(Desk::attended(), config), variables, toolkit, 3, Person::aside)
+}
+
+/// The shot of the form, which has to be whole, and to hold nothing of the person's window or of the overlay.
+#[track_caller]
+fn assert_shot_is_the_form(desk: &Desk) {
+    const OVERLAY: [u8; 3] = [0x1f, 0x24, 0x2c];
+    desk.ok("shot -o form.png --max-size 4000");
+    let picture = image::open(desk.path("form.png")).unwrap().to_rgb8();
+    assert!(picture.pixels().all(|pixel| pixel.0 != COLOUR), "the person's window is in the shot");
+    assert!(picture.pixels().filter(|pixel| pixel.0 == OVERLAY).count() < 100, "the overlay is in the shot");
+    let light = picture.pixels().filter(|pixel| pixel.0.iter().all(|part| *part > 200)).count();
+    assert!((80..100).contains(&(100 * light / picture.pixels().len())), "the shot is not of a form with text");
+    // An empty field is white, and what is around it is not.
+    let field = desk.ok("find PIN --role textbox")["elements"][0]["bounds"].take();
+    let [x, y, width, height] = ["x", "y", "width", "height"].map(|side| field[side].as_u64().unwrap() as u32);
+    let is_white = |y| picture.get_pixel(x + width / 2, y).0.iter().all(|part| *part > 248);
+    assert_eq!([y - 2, y + 5, y + height - 6, y + height + 1].map(is_white), [false, true, true, false]);
+}
+
+fn screen(desk: &Desk) -> image::RgbImage {
+    desk.run("grim screen.png");
+    image::open(desk.path("screen.png")).unwrap().to_rgb8()
+}
+
+fn check(desk: &Desk, name: &str) -> Value {
+    desk.ok("doctor")["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap().clone()
+}
+
+#[test]
+fn a_shot_holds_only_its_window_and_a_minimized_one_is_worked() {
+    for toolkit in ["gtk3", "qt6"] {
+        let form = on_sway_with("xwayland disable", "", toolkit);
+        let desk = &form.desk;
+        desk.set_profile(r#"{"overlay": "always", "deny": ["diary"]}"#);
+        // Under the overlay's feed.
+        form.person.move_app(770, 400);
+        form.verified("type Quantity 2");
+        until("the feed to show", || (screen(desk).get_pixel(1102, 936).0 == [0x1f, 0x24, 0x2c]).then_some(()));
+        assert_shot_is_the_form(desk);
+
+        form.person.move_app(900, 400);
+        assert!(desk.fails("shot", "ACTION_NOT_SUPPORTED never")["hint"].as_str().unwrap().contains("private desktop"));
+        assert_eq!(desk.ok("window w1 move 100,100")["effect"], "verified");
+        desk.fails("window w1 maximize", "ACTION_NOT_SUPPORTED never");
+        assert_eq!(desk.ok("window w1 minimize")["effect"], "verified");
+        desk.fails("shot", "WINDOW_MINIMIZED safe");
+        form.verified("type Customer Zoë");
+        assert_eq!(form.save()["customer"], "Zoë");
+    }
+}
+
+#[test]
+fn the_first_key_and_any_text_arrive_and_none_reaches_the_person() {
+    let form = on_sway_with("xwayland disable", "", "gtk3");
+    let (desk, text) = (&form.desk, "a Żółć @{ 👩‍👧 ".chars().chain(('一'..).take(20)).collect::<String>());
+    // The seat has had no keyboard so far.
+    let keys: Vec<String> = text.chars().map(|c| format!("'{c}'")).collect();
+    assert_eq!(form.act(&format!("key {} --on Customer", keys.join(" ")))["route"], "foreground");
+
+    // A menu that opens in the background pins the keyboard to the person's window.
+    desk.fails("click File", "NEEDS_FOREGROUND safe");
+    desk.ok("do File click");
+    form.act("key ctrl+g");
+    form.once("shortcut");
+
+    desk.ok("click Pad --at 5,5 --button right --foreground");
+    desk.ok("click Duplicate");
+    form.once("duplicate");
+    form.person.assert_in_place();
+    assert!(!form.person.disturbances().contains(&"key"));
+
+    desk.ok("clipboard set 山田");
+    assert_eq!(desk.run("wl-paste -n"), "山田");
+    desk.spawn(desk.command("wl-copy").args(["--foreground", "theirs"]));
+    until("the person to have copied", || (desk.reply("clipboard get")["data"]["text"] == "theirs").then_some(()));
+    form.act("type Notes pasted --paste --foreground");
+    assert_eq!(desk.run("wl-paste -n"), "theirs");
+    let saved = form.save();
+    assert_eq!((&saved["customer"], &saved["notes"]), (&json!(text), &json!("pasted")));
+}
+
+#[test]
+fn the_pointer_hits_on_a_turned_and_scaled_monitor_and_goes_back() {
+    let config = "xwayland disable\noutput * resolution 2000x3200 transform 90 scale 2\nfocus_follows_mouse yes";
+    let form = on_sway_with(config, "", "gtk3");
+    let Person::Wayland(diary) = &form.person else { unreachable!() };
+    form.desk.run("swaymsg seat - cursor set 1500 900");
+    form.act("click 'Shipping > Edit' --at 8,8");
+    assert_eq!(form.once("edit")["address"], "Shipping");
+    assert_eq!(diary.entries().iter().rfind(|entry| entry["event"] == "pointer").unwrap()["at"], json!([80, 80]));
+    assert_eq!(
+        form.desk.ok("displays")["displays"][0]["bounds"],
+        json!({"x": 0, "y": 0, "width": 3200, "height": 2000})
+    );
+    form.act("drag Pad --path '20,20 60,40'");
+    assert_eq!(form.once("up")["stroke"].as_array().unwrap().last(), Some(&json!([30, 20])));
+    assert_shot_is_the_form(&form.desk);
+}
+
+#[test]
+fn x11_and_wayland_apps_share_one_service_and_a_private_desktop_keeps_its_own() {
+    // Xwayland lets in only the user that it runs as.
+    let form = on_sway_with("xwayland force\nexec xhost +si:localuser:root && touch let-in", "", "qt6");
+    let desk = &form.desk;
+    until("Xwayland to let the tests in", || desk.path("sway/let-in").exists().then_some(()));
+    form.person.move_app(20, 20);
+    let launched = desk.ok(&format!("launch env -- GDK_BACKEND=x11 {} x11.log 2", app_path("orders-gtk3")));
+    assert!(desk.run("xlsclients").contains("orders-gtk3"), "{launched}");
+    form.act("key Ж é --on Code");
+    form.act("click Save --at 6,6");
+    desk.ok("wait Code --value Жé");
+    until("the X11 app to save", || logged(desk, "x11.log").into_iter().find(|entry| entry["event"] == "save"));
+
+    let windows = |unset: &[&str], set: &[(&str, &str)]| {
+        let mut command = desk.offhand("--json windows");
+        unset.iter().for_each(|name| _ = command.env_remove(name));
+        serde_json::from_slice::<Value>(&command.envs(set.iter().copied()).output().unwrap().stdout).unwrap()
+    };
+    let (all, sockets) = (windows(&[], &[]), desk.path("sway"));
+    assert_eq!(all["data"]["windows"].as_array().unwrap().len(), 3, "{all}");
+    let sockets = ("XDG_RUNTIME_DIR", sockets.to_str().unwrap());
+    assert_eq!(windows(&["DISPLAY"], &[("XDG_SESSION_TYPE", "x11")]), all);
+    assert_eq!(windows(&["DISPLAY", "WAYLAND_DISPLAY"], &[sockets]), all);
+    assert_eq!(windows(&[], &[sockets, ("WAYLAND_DISPLAY", "wayland-9")]), all);
+
+    // The script also asks as a client would that has kept the person's compositor, as under xvfb-run.
+    let script = format!(
+        "\"$0\" --timeout 60 launch {} -- private.log >/dev/null && WAYLAND_DISPLAY=$1 env -u OFFHAND_DESKTOP \"$0\" windows",
+        app_path("orders-gtk3")
+    );
+    let mut private = desk.offhand("desktop run -- sh -c");
+    let listed = private
+        .args([&script, crate::desk::OFFHAND, &desk.env["WAYLAND_DISPLAY"]])
+        .env("GDK_BACKEND", "wayland")
+        .output()
+        .unwrap();
+    let listed = String::from_utf8(listed.stdout).unwrap();
+    assert!(listed.lines().count() == 1 && listed.contains("orders-gtk3"), "{listed}");
+    assert!(form.person.disturbances().is_empty());
+}
+
+#[test]
+fn only_the_person_answers_a_prompt_on_the_layer_shell() {
+    let form = on_sway_with("xwayland disable", "", "gtk3");
+    let desk = &form.desk;
+    // This also gives the seat a pointer, for the person.
+    form.act("click 'Billing > Edit' --at 4,4");
+    desk.set_profile(r#"{"approval": "person", "confirm_labels": ["save"], "overlay": "off"}"#);
+    let mut asking = desk.offhand("click Save --timeout 60s").stdout(std::process::Stdio::null()).spawn().unwrap();
+    let approve = || {
+        screen(desk)
+            .enumerate_pixels()
+            .find(|(x, y, pixel)| *x > 900 && *y < 400 && pixel.0 == [0x2f, 0x81, 0xf7])
+            .map(|(x, y, _)| (x, y))
+    };
+    let (x, y) = until("the prompt to show", approve);
+    desk.fails("click 'Shipping > Edit' --at 4,4 --foreground", "ACTION_NOT_SUPPORTED never");
+    desk.fails("shot", "NOT_ACTIONABLE safe");
+    until("the person's click to count", || {
+        desk.run(&format!(
+            "swaymsg 'seat - cursor set {} {}; seat - cursor press button1; seat - cursor release button1'",
+            x + 20,
+            y + 10
+        ));
+        asking.try_wait().unwrap()
+    });
+    assert!(asking.wait().unwrap().success());
+    form.once("save");
+    form.once("edit");
+}
+
+#[test]
+fn a_compositor_that_tells_no_positions_takes_keys_and_refuses_the_pointer() {
+    let desk = compositor::sway(Desk::attended(), "xwayland disable");
+    // Without its own socket, sway is any wlroots compositor.
+    std::fs::remove_file(&desk.env["SWAYSOCK"]).unwrap();
+    let diary = Diary::open(&desk);
+    desk.ok(&format!("launch {} -- log 2", app_path("orders-gtk3")));
+    assert_eq!(desk.ok("type Customer Ada")["undisturbed"], true);
+    desk.ok("key é --on Code --foreground");
+    desk.ok("wait Code --value é");
+    for line in ["click Save --at 4,4 --foreground", "shot", "window w1 move 0,0"] {
+        assert!(desk.fails(line, "ACTION_NOT_SUPPORTED never").to_string().contains("private desktop"), "{line}");
+    }
+    desk.ok("click 'Delete all' --confirm");
+    desk.fails("click Save --timeout 1", "NOT_ACTIONABLE safe");
+    desk.ok("click No");
+    assert_eq!(check(&desk, "places of windows")["ok"], false);
+    assert_eq!(desk.ok("quit orders-gtk3")["effect"], "verified");
+    until("the person to have the focus", || diary.has_focus().then_some(()));
+    assert!(
+        !diary.disturbances().contains(&"key") && logged(&desk, "log").iter().all(|entry| entry["event"] != "save")
+    );
+}
+
+#[test]
+fn gnome_is_read_without_consent_and_worked_through_its_portals() {
+    let desk = &compositor::gnome();
+    let answering = |line: &str, answer: &str| {
+        std::thread::scope(|scope| {
+            scope.spawn(|| desk.run(&format!("{} {answer}", app_path("answer"))));
+            desk.reply(line)
+        })
+    };
+    let event =
+        |file: &str, kind: &str| until(kind, || logged(desk, file).into_iter().find(|entry| entry["event"] == kind));
+    desk.ok(&format!("launch {} -- log 3", app_path("orders-gtk3")));
+    let diary = Diary::open(desk);
+    assert!(desk.text("snapshot").contains("table \"Open orders\" 3 rows"));
+    for line in ["type Customer 'Zoë 山田'", "select Country Norway", "check Express"] {
+        let acted = desk.ok(line);
+        assert_eq!((&acted["effect"], &acted["route"]), (&json!("verified"), &json!("semantic")), "{line}");
+    }
+    assert!(diary.disturbances().is_empty());
+    assert!(check(desk, "pause chord")["fix"].as_str().unwrap().contains("`offhand pause`"));
+
+    desk.fails("key a --foreground --timeout 3", "TIMEOUT safe");
+    assert!(!desk.text("windows").contains("portal"), "the agent could answer the question");
+    assert_eq!(answering("key a --foreground", "portal Cancel")["error"]["code"], "PERMISSION_DENIED");
+    desk.fails("key a --foreground", "PERMISSION_DENIED never");
+    answering("doctor --fix", "portal 'Allow remote interaction' Share");
+    assert!(check(desk, "keyboard and pointer")["detail"].as_str().unwrap().ends_with("allowed"));
+    until("the person to be back", || desk.text("windows -w Diary").contains("active").then_some(()));
+
+    desk.ok("key x Y é 山 --on Code --foreground");
+    desk.ok("wait Code --value xYé山");
+    assert_eq!(desk.ok("click 'Shipping > Edit' --at 3,3 --foreground")["undisturbed"], false);
+    assert_eq!(event("log", "edit")["address"], "Shipping");
+    until("the person to have the focus", || diary.has_focus().then_some(()));
+    assert!(
+        diary
+            .entries()
+            .iter()
+            .all(|entry| entry["event"] != "click" && (entry["event"] != "key" || entry["name"] == "Alt_L"))
+    );
+
+    desk.ok("window w1 focus --foreground");
+    desk.fails("shot --timeout 3", "TIMEOUT safe");
+    // Escape would answer the shell's question.
+    desk.fails("key esc --foreground", "ACTION_NOT_SUPPORTED never");
+    desk.run(&format!("{} gnome-shell Allow", app_path("answer")));
+    until("the first shot to be over", || desk.reply("shot")["ok"].as_bool().filter(|ok| *ok));
+    assert_shot_is_the_form(desk);
+    assert!(
+        std::fs::read_dir(desk.path("")).unwrap().all(|file| !file
+            .unwrap()
+            .file_name()
+            .to_str()
+            .unwrap()
+            .starts_with("Screenshot"))
+    );
+    desk.ok("click Save");
+    let saved = event("log", "save");
+    assert_eq!((&saved["customer"], &saved["country"]), (&json!("Zoë 山田"), &json!("Norway")));
+
+    // Qt takes no character by its number, and its frame is the toolkit's own.
+    desk.ok(&format!("launch {} -- qt.log 3", app_path("orders-qt6")));
+    desk.fails("shot", "ACTION_NOT_SUPPORTED never");
+    desk.fails("key 山 --on Code --foreground", "ACTION_NOT_SUPPORTED never");
+    desk.ok("click 'Billing > Edit' --at 3,3 --foreground");
+    assert_eq!(event("qt.log", "edit")["address"], "Billing");
+}
