@@ -221,6 +221,12 @@ pub trait Platform: Send + Sync {
     /// The window's own pixels, also while it is covered.
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame>;
 
+    /// Whether a capture goes unnoticed. Where it asks the person or flashes their screen, only pictures that were asked
+    /// for are taken.
+    fn captures_quietly(&self) -> bool {
+        true
+    }
+
     /// The person's pointer and focus.
     fn user_state(&self) -> Result<UserState>;
 

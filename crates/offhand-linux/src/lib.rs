@@ -187,6 +187,10 @@ impl Platform for Linux {
         on_either!(self.display, capture(window, deadline))
     }
 
+    fn captures_quietly(&self) -> bool {
+        !matches!(&self.display, Display::Wayland(wayland) if wayland.shoots_by_portal())
+    }
+
     fn user_state(&self) -> Result<UserState> {
         on_either!(self.display, user_state())
     }

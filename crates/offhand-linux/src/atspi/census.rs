@@ -3,7 +3,7 @@
 //!
 //! Listing windows must not wait for a hung app, so one that is late is known by its last answer.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,15 +12,18 @@ use futures_util::future::{join_all, try_join_all};
 use offhand_core::{Deadline, NodeId, Pulse, Rect, Result, Role, WindowKind};
 use parking_lot::Mutex;
 use zbus::MessageStream;
+use zbus::zvariant::Structure;
 
-use super::app::App;
-use super::object::{Answer, Gone, Object};
+use super::app::{App, Item};
+use super::object::{ACCESSIBLE, Answer, Gone, Object, ROOT, call, split};
 use super::roles::{self, POPUP_MENU, RawStates};
 use super::{Atspi, Bus, Fault, stale};
 use crate::process;
 use crate::toolkit::Toolkit;
 
 const MOST_TOPS: usize = 100;
+/// How many of the objects that an app has shown last may be part of a menu.
+const RECENT: usize = 8;
 /// How long an app gets to answer, and how long its answer stands. One that was late last time gets less, less often.
 const PROMPT: (Duration, Duration) = (Duration::from_millis(1500), Duration::from_millis(100));
 const LATE: (Duration, Duration) = (Duration::from_millis(200), Duration::from_secs(1));
@@ -55,10 +58,18 @@ struct Entry {
     late: bool,
 }
 
+/// The objects that apps last said were shown, the latest first. Nothing else leads to an open menu.
+#[derive(Default)]
+struct Shown {
+    objects: VecDeque<NodeId>,
+    last: Option<Instant>,
+}
+
 #[derive(Default)]
 pub(crate) struct Census {
     entries: Mutex<HashMap<u32, Entry>>,
-    listener: Mutex<Option<tokio::task::JoinHandle<()>>>,
+    shown: Arc<Mutex<Shown>>,
+    listener: Mutex<Option<tokio::task::JoinHandle<zbus::Result<()>>>>,
 }
 
 /// The last part of a name such as `org.example.Editor`, which is what a profile would call the app.
@@ -109,7 +120,7 @@ async fn describe(object: Object, (pid, app): (u32, &str), loose: bool) -> Answe
     Ok(Some(Top { id, pid, app: app.to_owned(), toolkit, name, kind, extents, content, modal, active }))
 }
 
-async fn tops_of(bus: &Bus, app: &Arc<App>, pid: u32) -> Result<Vec<Top>, Gone> {
+async fn tops_of(shown: &Mutex<Shown>, app: &Arc<App>, pid: u32) -> Result<Vec<Top>, Gone> {
     let root = app.root();
     // A Flatpak app is on the bus under its proxy's process, and must not slip past the profile under that name.
     let name = match process::app_name(pid).filter(|name| name != "xdg-dbus-proxy") {
@@ -118,12 +129,59 @@ async fn tops_of(bus: &Bus, app: &Arc<App>, pid: u32) -> Result<Vec<Top>, Gone> 
     };
     let listed = if root.child_count().await? <= MOST_TOPS { root.children().await? } else { Vec::new() };
     let mut seen: HashSet<NodeId> = listed.iter().map(|(_, top)| top.id.clone()).collect();
-    let mut shown: Vec<NodeId> = bus.peers.lock().get(&app.name).iter().flat_map(|peer| peer.shown.clone()).collect();
-    shown.retain(|id| seen.insert(id.clone()));
-    let loose = shown.into_iter().rev().map(|id| (Object::new(app, id), true));
+    let own = |id: &&NodeId| split(id).0 == app.name;
+    let shown: Vec<NodeId> = shown.lock().objects.iter().filter(own).take(RECENT).cloned().collect();
+    let loose = shown.iter().rev().filter(|id| app.toolkit == Toolkit::Qt && seen.insert((*id).clone()));
+    let loose = loose.map(|id| (Object::new(app, id.clone()), true));
     let all = listed.into_iter().take(MOST_TOPS).map(|(_, top)| (top, false)).chain(loose);
     let described = try_join_all(all.map(|(top, loose)| describe(top, (pid, &name), loose))).await?;
-    Ok(described.into_iter().flatten().collect())
+    let mut tops: Vec<Top> = described.into_iter().flatten().collect();
+    if let Some(front) = tops.iter().find(|top| top.active && top.toolkit == Toolkit::Gtk4) {
+        tops.extend(popover(app, front).await?);
+    }
+    if let Some(window) = tops.first().filter(|top| top.toolkit == Toolkit::Gtk3)
+        && tops.iter().all(|top| top.kind != WindowKind::Popup)
+    {
+        tops.extend(attached_menu(app, window, &shown).await?);
+    }
+    Ok(tops)
+}
+
+/// GTK 3 lists no top level for the menu of a menu bar or a combo box, so it is known by the items that it shows.
+async fn attached_menu(app: &Arc<App>, window: &Top, shown: &[NodeId]) -> Answer<Top> {
+    let showing = async |item: Object| {
+        let (role, states) = tokio::try_join!(item.role(), item.states())?;
+        let is_item = role.is_some_and(|role| role == roles::MENU || roles::role(role).1.is_menu_item());
+        Ok::<_, Gone>((is_item && states.is_some_and(|states| states.contains(RawStates::SHOWING))).then_some(item))
+    };
+    for item in try_join_all(shown.iter().map(|id| showing(Object::new(app, id.clone())))).await?.into_iter().flatten()
+    {
+        let Some(menu) = item.parent().await? else { continue };
+        if menu.role().await? != Some(roles::MENU) || menu.child_count().await? > 10 * MOST_TOPS {
+            continue;
+        }
+        let items = menu.children().await?;
+        let areas = try_join_all(items.iter().take(10 * MOST_TOPS).map(|(_, item)| item.extents())).await?;
+        // What is not on screen is parked at the least coordinate.
+        let placed = areas.into_iter().flatten().filter(|area| area.x > -1_000_000 && !area.is_empty());
+        let (id, kind) = (NodeId(format!("{}#menu", menu.id.0).into()), WindowKind::Popup);
+        let top = |area| Top { id, kind, extents: area, content: area, modal: false, active: false, ..window.clone() };
+        return Ok(placed.reduce(Rect::union).map(top));
+    }
+    Ok(None)
+}
+
+/// GTK 4's popovers are no top levels and do not tell their place, so an open one is taken to cover its window.
+async fn popover(app: &App, window: &Top) -> Answer<Top> {
+    let is_open = |item: &Item| {
+        let role = roles::role(item.role).1;
+        item.states.contains(RawStates::VISIBLE)
+            && (role == Role::Menu
+                || role != Role::MenuBar && ["GtkPopover", "GtkPopoverMenu"].contains(&&*item.basics.name))
+    };
+    let id = NodeId(format!("{}#popover", window.id.0).into());
+    let popup = || Top { id, kind: WindowKind::Popup, modal: false, active: false, ..window.clone() };
+    Ok(app.items().await?.values().any(is_open).then(popup))
 }
 
 impl Census {
@@ -135,36 +193,58 @@ impl Census {
     async fn ask(&self, bus: &Bus, pulse: &Pulse, pid: u32) -> Vec<Top> {
         let old = self.entries.lock().get(&pid).cloned();
         let (patience, lasts) = if old.as_ref().is_some_and(|old| old.late) { LATE } else { PROMPT };
+        let last_shown = self.shown.lock().last;
         let stirred = |old: &Entry| pulse.wait(pid, old.mark, Deadline::after(Duration::ZERO));
-        if let Some(old) = old.as_ref().filter(|old| old.asked.elapsed() < lasts && !stirred(old)) {
+        if let Some(old) = old
+            .as_ref()
+            .filter(|old| old.asked.elapsed() < lasts && !stirred(old) && (old.late || Some(old.asked) > last_shown))
+        {
             return old.tops.clone();
         }
-        let mark = pulse.mark();
+        let (mark, began) = (pulse.mark(), Instant::now());
         let read = async {
             let apps = bus.apps_of(pid).await.unwrap_or_default();
-            join_all(apps.iter().map(|app| tops_of(bus, app, pid))).await.into_iter().flatten().flatten().collect()
+            join_all(apps.iter().map(|app| tops_of(&self.shown, app, pid)))
+                .await
+                .into_iter()
+                .flatten()
+                .flatten()
+                .collect()
         };
         let answer: Option<Vec<Top>> = tokio::time::timeout(patience, read).await.ok();
         let late = answer.is_none();
         let last = || old.into_iter().flat_map(|old| old.tops).map(|top| Top { active: false, ..top }).collect();
         let tops = answer.unwrap_or_else(last);
-        self.entries.lock().insert(pid, Entry { tops: tops.clone(), mark, asked: Instant::now(), late });
+        self.entries.lock().insert(pid, Entry { tops: tops.clone(), mark, asked: began, late });
         tops
     }
 
     /// Where the compositor tells of no windows, the apps' word that one has come or taken the focus is all there is.
     fn listen(&self, bus: &Bus, pulse: &Arc<Pulse>) {
-        let (mut listener, link, pulse) = (self.listener.lock(), bus.link.clone(), pulse.clone());
-        listener.take_if(|task| task.is_finished());
-        listener.get_or_insert_with(|| {
-            tokio::spawn(async move {
-                let rule = "type='signal',interface='org.a11y.atspi.Event.Window'";
-                let Ok(mut events) = MessageStream::for_match_rule(rule, &link, None).await else { return };
-                while let Some(Ok(_)) = events.next().await {
+        let (mut listener, link, pulse, shown) =
+            (self.listener.lock(), bus.link.clone(), pulse.clone(), self.shown.clone());
+        let listen = async move {
+            let events = |rule: &'static str| MessageStream::for_match_rule(rule, &link, None);
+            let windows = events("type='signal',interface='org.a11y.atspi.Event.Window'").await?;
+            let showings = events("type='signal',member='StateChanged',arg0='showing'").await?;
+            let mut all = futures_util::stream::select(windows, showings);
+            while let Some(event) = all.next().await.transpose()? {
+                let (header, body) = (event.header(), event.body());
+                if header.member().is_none_or(|member| member != "StateChanged") {
                     pulse.beat(None);
+                } else if let (Some(sender), Some(path)) = (header.sender(), header.path())
+                    && body.deserialize::<Structure>().is_ok_and(|body| body.fields().get(1) == Some(&1.into()))
+                {
+                    let mut shown = shown.lock();
+                    shown.objects.truncate(MOST_TOPS * RECENT);
+                    shown.objects.push_front(NodeId(format!("{sender}{path}").into()));
+                    shown.last = Some(Instant::now());
                 }
-            })
-        });
+            }
+            Ok(())
+        };
+        listener.take_if(|task| task.is_finished());
+        listener.get_or_insert_with(|| tokio::spawn(listen));
     }
 }
 
@@ -184,6 +264,8 @@ impl Atspi {
         let asked = self.run(deadline, stale, async |bus| {
             for app in bus.apps_of(pid).await? {
                 app.root().role().await?;
+                // Over the bus too, so that the events which it has sent so far have come.
+                call::<_, u32>(&app.bus, (&app.name, ROOT), (ACCESSIBLE, "GetRole"), &()).await?;
             }
             Ok(())
         });

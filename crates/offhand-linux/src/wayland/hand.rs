@@ -56,11 +56,11 @@ impl Grip {
         let before = wayland.survey(false);
         devices.move_to(home).and(devices.flush())?;
         // Where the focus follows the pointer, a third window would get it, and that would pass for the person's doing.
-        let (before, after) = (before?, wayland.survey(false)?);
-        let goal = *wayland.lender.lock();
-        match (before.active(), after.active().map(|now| now.window.id)) {
-            (Some(old), now) if now != Some(old.window.id) && now != goal => {
-                wayland.command(old, WindowOp::Focus, || Ok(devices))
+        // Their own gets it without being raised.
+        let (before, after, lender) = (before?, wayland.survey(false)?, *wayland.lender.lock());
+        match (before.active(), after.active()) {
+            (Some(old), Some(now)) if old.window.id != now.window.id => {
+                wayland.command(if Some(now.window.id) == lender { now } else { old }, WindowOp::Focus, || Ok(devices))
             }
             _ => Ok(()),
         }

@@ -11,7 +11,7 @@ use super::survey::{Place, Survey};
 use super::{WAY_ROUND, Wayland};
 use crate::{display, screen};
 
-/// How long something nameless gets to leave, as a tooltip or the overlay does.
+/// How long a tooltip or the overlay gets to leave, on the desktops that tell of those.
 const CLEARING_TIME: Duration = Duration::from_millis(700);
 /// What lies behind a window shows through its round corners, which are at most this large.
 const CORNER: i32 = 16;
@@ -113,6 +113,10 @@ impl Wayland {
         masks(&self.survey(true)?, window, self.link.plane().scale)
     }
 
+    pub fn shoots_by_portal(&self) -> bool {
+        self.copier.is_none()
+    }
+
     pub fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
         if let Some(frame) = self.own_pixels(window, deadline)? {
             return Ok(frame);
@@ -120,7 +124,7 @@ impl Wayland {
         let (_curtain, mut before) = (screen::hide_overlay()?, Ok(Vec::new()));
         display::until(&self.pulse, deadline.at_most(CLEARING_TIME), || {
             before = self.masks(window);
-            before != Err(covered())
+            before != Err(covered()) || !self.shoots_by_portal()
         });
         let (before, plane, mut frame) = (before?, self.link.plane(), blank(window.bounds)?);
         match &self.copier {

@@ -22,7 +22,7 @@ impl Before {
     pub fn of(cx: &Context, target: &At) -> Option<Self> {
         let drawn = target.lineage().chain(target.descendants()).filter(|at| is_drawn(at));
         let areas: Vec<Rect> = drawn.filter_map(|at| at.bounds).collect();
-        let window = Some(target.window().clone()).filter(|_| !areas.is_empty())?;
+        let window = Some(target.window().clone()).filter(|_| !areas.is_empty() && cx.platform().captures_quietly())?;
         Some(Self { pixels: cx.capture(&window, &[]).ok()?.into(), window, areas, path: Vec::new() })
     }
 

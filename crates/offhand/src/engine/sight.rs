@@ -178,7 +178,7 @@ impl Context<'_> {
         } else {
             blanks(&mut tree, &mut parts)
         }
-        if parts.is_empty() || limits.pixels == Pixels::Never {
+        if parts.is_empty() || limits.pixels == Pixels::Never || !asked && !self.platform().captures_quietly() {
             return Ok(tree);
         }
         let began = Instant::now();

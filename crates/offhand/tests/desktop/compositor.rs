@@ -113,13 +113,19 @@ impl Diary {
     pub fn open(desk: &Desk) -> Self {
         let name = (0..).map(|number| format!("diary{number}.log")).find(|name| !desk.path(name).exists()).unwrap();
         let pid = desk.spawn(desk.command(app_path("diary")).args([&name, "Diary"]));
-        until("the person's window to get the focus", || logged(desk, &name).pop());
-        Self { pid, env: desk.env.clone(), log: desk.path(&name), read: 0.into() }
+        until("the person's window to show", || {
+            logged(desk, &name).into_iter().find(|entry| entry["event"] == "drawn")
+        });
+        let diary = Self { pid, env: desk.env.clone(), log: desk.path(&name), read: 0.into() };
+        until("the person to have the focus", || diary.has_focus().then_some(()));
+        diary.disturbances();
+        diary
     }
 
     /// On sway, in this place and size.
     pub fn at(desk: &Desk, (left, top): (i32, i32), (width, height): (u16, u16)) -> Self {
         let diary = Self::open(desk);
+        until("sway to have the window", || (diary.front()["pid"] == diary.pid).then_some(()));
         diary.place(&format!("pid={}", diary.pid), &format!("resize set {width} {height}, "), (left, top));
         until("the window to get its size", || (diary.front()["rect"]["width"] == width).then_some(()));
         diary.disturbances();

@@ -60,14 +60,18 @@ impl Form {
         let is_input = line.starts_with("key ") || line.starts_with("drag ") || line.contains("--at ");
         // Only in these does Qt take no accessibility action.
         self.desk.is_wayland()
-            && (is_input || is_qt && (line.starts_with("select Country") || line.contains("--submit")))
+            && (is_input || is_qt && ["select Country", "--submit", "increment"].iter().any(|part| line.contains(part)))
     }
 
     /// Acts, and holds the reply's `undisturbed` against what the person's window saw.
     #[track_caller]
     pub fn act(&self, line: &str) -> Value {
         let data = if self.borrows(line) && !line.contains("--foreground") {
-            self.desk.fails(line, "NEEDS_FOREGROUND safe");
+            // The text is there by the time that Enter is refused.
+            self.desk.fails(
+                line,
+                if line.contains("--submit") { "NEEDS_FOREGROUND unsafe" } else { "NEEDS_FOREGROUND safe" },
+            );
             assert!(self.person.disturbances().is_empty(), "{line}");
             self.desk.ok(&format!("{line} --foreground"))
         } else {

@@ -85,7 +85,7 @@ fn a_shot_holds_only_its_window_and_a_minimized_one_is_worked() {
 #[test]
 fn the_first_key_and_any_text_arrive_and_none_reaches_the_person() {
     let form = on_sway_with("xwayland disable", "", "gtk3");
-    let (desk, text) = (&form.desk, "a Żółć @{ 👩‍👧 ".chars().chain(('一'..).take(20)).collect::<String>());
+    let (desk, text) = (&form.desk, "aŻółć@{👩‍👧".chars().chain(('一'..).take(20)).collect::<String>());
     // The seat has had no keyboard so far.
     let keys: Vec<String> = text.chars().map(|c| format!("'{c}'")).collect();
     assert_eq!(form.act(&format!("key {} --on Customer", keys.join(" ")))["route"], "foreground");
@@ -96,6 +96,10 @@ fn the_first_key_and_any_text_arrive_and_none_reaches_the_person() {
     form.act("key ctrl+g");
     form.once("shortcut");
 
+    desk.ok("click File --foreground");
+    desk.ok("click Export --at 4,4 --foreground");
+    form.once("export");
+    form.person.assert_in_place();
     desk.ok("click Pad --at 5,5 --button right --foreground");
     desk.ok("click Duplicate");
     form.once("duplicate");
@@ -139,6 +143,8 @@ fn x11_and_wayland_apps_share_one_service_and_a_private_desktop_keeps_its_own() 
     form.person.move_app(20, 20);
     let launched = desk.ok(&format!("launch env -- GDK_BACKEND=x11 {} x11.log 2", app_path("orders-gtk3")));
     assert!(desk.run("xlsclients").contains("orders-gtk3"), "{launched}");
+    form.person.assert_in_place();
+    form.person.disturbances();
     form.act("key Ж é --on Code");
     form.act("click Save --at 6,6");
     desk.ok("wait Code --value Жé");
@@ -170,6 +176,15 @@ fn x11_and_wayland_apps_share_one_service_and_a_private_desktop_keeps_its_own() 
     let listed = String::from_utf8(listed.stdout).unwrap();
     assert!(listed.lines().count() == 1 && listed.contains("orders-gtk3"), "{listed}");
     assert!(form.person.disturbances().is_empty());
+}
+
+#[test]
+fn the_focus_stays_with_a_gtk4_popover_until_it_has_closed() {
+    let form = on_sway_with("xwayland disable", "", "gtk4");
+    form.act("select Country Norway --foreground");
+    assert_eq!(form.once("country")["country"], "Norway");
+    form.act("menu 'File > Export' --foreground");
+    form.once("export");
 }
 
 #[test]

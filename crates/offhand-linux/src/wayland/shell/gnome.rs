@@ -38,6 +38,7 @@ fn fit(top: &Top, area: Rect) -> Option<Fit> {
         let own = scaled(top.extents, scale.into());
         let (across, down) = (area.width.checked_sub(own.width)? / scale, area.height.checked_sub(own.height)? / scale);
         let (left, above, doubt) = match (top.toolkit, across, down) {
+            (Toolkit::Gtk4, ..) if top.kind == WindowKind::Popup => return None,
             // These count their shadow in, and do not tell its size.
             (Toolkit::Chromium, 0, 0) if top.kind != WindowKind::Popup => (0, 0, 32),
             (_, 0, 0) => (0, 0, 0),
