@@ -7,6 +7,7 @@
 mod action;
 mod content;
 mod deadline;
+pub mod devtools;
 mod error;
 mod geometry;
 mod keys;
@@ -14,6 +15,7 @@ mod node;
 mod platform;
 mod pulse;
 mod role;
+pub mod tally;
 mod text;
 mod window;
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::atspi::Anchor;
 use crate::toolkit::Toolkit;
 use crate::wayland::Wayland;
-use crate::x11::{Devices, X11, xid};
+use crate::x11::{Devices, Repaints, X11, xid};
 
 pub(crate) enum Display {
     /// The lock on the devices is the one lock for real input.
@@ -104,6 +104,14 @@ impl Display {
         match self {
             Self::X11(x11, _) => x11.is_viewable(xid(window.id)),
             Self::Wayland(wayland) => wayland.is_in_view(window),
+        }
+    }
+
+    /// Begins to collect what the app paints. A Wayland compositor tells that to no other client.
+    pub fn repaints(&self, window: &Window) -> Option<Repaints> {
+        match self {
+            Self::X11(x11, _) => Repaints::watch(x11, xid(window.id)),
+            Self::Wayland(_) => None,
         }
     }
 

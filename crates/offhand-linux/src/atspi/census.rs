@@ -172,7 +172,7 @@ async fn attached_menu(app: &Arc<App>, window: &Top, shown: &[NodeId]) -> Answer
 }
 
 /// GTK 4's popovers are no top levels and do not tell their place, so an open one is taken to cover its window.
-async fn popover(app: &App, window: &Top) -> Answer<Top> {
+async fn popover(app: &Arc<App>, window: &Top) -> Answer<Top> {
     let is_open = |item: &Item| {
         let role = roles::role(item.role).1;
         item.states.contains(RawStates::VISIBLE)
@@ -181,7 +181,10 @@ async fn popover(app: &App, window: &Top) -> Answer<Top> {
     };
     let id = NodeId(format!("{}#popover", window.id.0).into());
     let popup = || Top { id, kind: WindowKind::Popup, modal: false, active: false, ..window.clone() };
-    Ok(app.items().await?.values().any(is_open).then(popup))
+    // A menu that has closed still calls itself visible, and has no size.
+    let open = app.items().await?.into_iter().filter(|(_, item)| is_open(item)).take(MOST_TOPS);
+    let areas = try_join_all(open.map(async |(id, _)| Object::new(app, id).extents().await)).await?;
+    Ok(areas.into_iter().flatten().any(|area| !area.is_empty()).then(popup))
 }
 
 impl Census {

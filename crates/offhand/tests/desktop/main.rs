@@ -22,6 +22,8 @@ macro_rules! in_each_toolkit {
 mod audit;
 mod cli;
 mod clipboard;
+#[path = "../common/mod.rs"]
+mod common;
 mod compositor;
 mod confirmation;
 mod contract;
@@ -45,5 +47,6 @@ mod routes;
 mod run;
 mod service;
 mod setup;
+mod speed;
 mod wayland;
 mod windows;

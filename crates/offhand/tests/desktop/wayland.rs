@@ -6,6 +6,7 @@ use crate::compositor::{self, Diary, on_sway};
 use crate::contract;
 use crate::desk::{Desk, app_path, until};
 use crate::form::{Form, logged};
+use crate::mcp::Server;
 use crate::person::{COLOUR, Person};
 
 /// Makes a test of each part of the contract for these toolkits' order forms.
@@ -106,6 +107,13 @@ fn the_first_key_and_any_text_arrive_and_none_reaches_the_person() {
     form.person.assert_in_place();
     assert!(!form.person.disturbances().contains(&"key"));
 
+    desk.ok("key shift --down --foreground");
+    desk.ok("click Pad --at 5,5 --foreground");
+    desk.ok("key shift --up --foreground");
+    assert_eq!(form.once("down")["shift"], true);
+    form.person.assert_in_place();
+    form.person.disturbances();
+
     desk.ok("clipboard set 山田");
     assert_eq!(desk.run("wl-paste -n"), "山田");
     desk.spawn(desk.command("wl-copy").args(["--foreground", "theirs"]));
@@ -161,6 +169,15 @@ fn x11_and_wayland_apps_share_one_service_and_a_private_desktop_keeps_its_own() 
     assert_eq!(windows(&["DISPLAY"], &[("XDG_SESSION_TYPE", "x11")]), all);
     assert_eq!(windows(&["DISPLAY", "WAYLAND_DISPLAY"], &[sockets]), all);
     assert_eq!(windows(&[], &[sockets, ("WAYLAND_DISPLAY", "wayland-9")]), all);
+
+    let mut stripped = desk.command("sh");
+    stripped.env_remove("DISPLAY").args([
+        "-c",
+        "env -i OFFHAND_HOME=\"$OFFHAND_HOME\" \"$0\" mcp; exit",
+        crate::desk::OFFHAND,
+    ]);
+    let mut server = Server::start(stripped).open("2025-11-25", json!({}));
+    assert!(server.call("windows", json!({})).to_string().contains("Diary"));
 
     // The script also asks as a client would that has kept the person's compositor, as under xvfb-run.
     let script = format!(
