@@ -190,7 +190,7 @@ async fn popover(app: &Arc<App>, window: &Top) -> Answer<Top> {
 impl Census {
     /// Makes the next count ask this app, whatever it said a moment ago.
     pub fn doubt(&self, pid: u32) {
-        self.entries.lock().entry(pid).and_modify(|entry| entry.asked -= LATE.1);
+        self.entries.lock().entry(pid).and_modify(|entry| (entry.asked, entry.late) = (entry.asked - LATE.1, false));
     }
 
     async fn ask(&self, bus: &Bus, pulse: &Pulse, pid: u32) -> Vec<Top> {
@@ -214,7 +214,12 @@ impl Census {
                 .flatten()
                 .collect()
         };
-        let answer: Option<Vec<Top>> = tokio::time::timeout(patience, read).await.ok();
+        // One that was late has its full time again as soon as it answers anything.
+        let wakes = async {
+            try_join_all(bus.apps_of(pid).await.ok()?.iter().map(async |app| app.root().role().await)).await.ok()
+        };
+        let is_awake = patience == PROMPT.0 || tokio::time::timeout(patience, wakes).await.is_ok();
+        let answer: Option<Vec<Top>> = if is_awake { tokio::time::timeout(PROMPT.0, read).await.ok() } else { None };
         let late = answer.is_none();
         let last = || old.into_iter().flat_map(|old| old.tops).map(|top| Top { active: false, ..top }).collect();
         let tops = answer.unwrap_or_else(last);

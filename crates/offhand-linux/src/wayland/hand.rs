@@ -8,7 +8,7 @@ use offhand_core::{
 };
 
 use super::devices::Devices;
-use super::survey::{Place, Survey, is_x11, takes_numbers};
+use super::survey::{Place, Survey, is_x11};
 use super::{WAY_ROUND, Wayland};
 use crate::atspi::Top;
 use crate::display;
@@ -135,7 +135,8 @@ impl Hand<'_> {
             };
             // Outside a field the digits and the space would be keys of their own.
             if editing.is_none() {
-                let is_gtk = takes_numbers(self.look()?.keyboard_of(self.window.id)?);
+                let is_gtk =
+                    matches!(self.wayland.atspi.toolkit(self.window.pid, deadline), Toolkit::Gtk3 | Toolkit::Gtk4);
                 editing = Some(is_gtk && self.wayland.atspi.is_editing(self.window.pid, deadline)?);
             }
             let number = number.filter(|keys| editing == Some(true) && keys.iter().all(|key| self.devices.has(*key)));

@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Instant;
 
 use offhand_core::{NodeId, Point, Rect, Result, Window, WindowId, WindowKind};
 
 use crate::atspi::{Anchor, Top, short_name};
 use crate::process;
-use crate::toolkit::Toolkit;
 
 /// What a compositor has on the screen, as far as it tells. Areas are in pixels of the desktop.
 #[derive(Clone, Debug, Default)]
@@ -89,6 +89,8 @@ pub(super) struct Survey {
 pub(super) struct Memory {
     /// The top level of each surface.
     pub tops: HashMap<String, NodeId>,
+    /// When each top level was first seen.
+    pub born: HashMap<NodeId, Instant>,
     owners: HashMap<WindowId, WindowId>,
     strays: HashSet<WindowId>,
     /// The windows that have had the focus, the latest last.
@@ -307,11 +309,6 @@ impl Survey {
         let top = self.places.iter().rfind(|place| place.visible && place.cover.contains(point));
         !self.busy && top.is_some_and(|top| top.window.id == id && top.placed && top.window.bounds.contains(point))
     }
-}
-
-/// Whether the toolkit takes a character by its number, after ctrl+shift+u.
-pub(super) fn takes_numbers(place: &Place) -> bool {
-    place.top.as_ref().is_some_and(|top| matches!(top.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4))
 }
 
 pub(super) fn is_x11(id: WindowId) -> bool {

@@ -32,6 +32,18 @@ pub fn is_sway_wanted() -> bool {
     ON_SWAY.get()
 }
 
+/// The service of such a desktop is ended with it, too soon to remove its own folder. That is named after the socket.
+pub fn service_folders(desk: &Desk) -> Vec<PathBuf> {
+    let socket = PathBuf::from(&desk.env["XDG_RUNTIME_DIR"]).join(&desk.env["WAYLAND_DISPLAY"]);
+    let letters: String = socket.to_string_lossy().chars().filter(char::is_ascii_alphanumeric).collect();
+    let all = std::fs::read_dir(format!("/tmp/offhand-{}", rustix::process::geteuid().as_raw()))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let is_own = |name: &str| name.strip_prefix("wl-").is_some_and(|end| letters.ends_with(end));
+    all.filter(|entry| is_own(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+}
+
 fn leave_x11(desk: &mut Desk) {
     ["DISPLAY", "XAUTHORITY", "OFFHAND_DESKTOP"].into_iter().for_each(|name| _ = desk.env_mut().remove(name));
     desk.set("XDG_SESSION_TYPE", "wayland");

@@ -184,7 +184,9 @@ impl std::ops::Deref for Desk {
 
 impl Drop for Desk {
     fn drop(&mut self) {
+        let left = self.is_wayland().then(|| compositor::service_folders(self));
         drop(self.keeper.stdin.take());
         let _ = self.keeper.wait();
+        left.into_iter().flatten().for_each(|folder| _ = std::fs::remove_dir_all(folder));
     }
 }

@@ -324,4 +324,10 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     desk.fails("key 山 --on Code --foreground", "ACTION_NOT_SUPPORTED never");
     desk.ok("click 'Billing > Edit' --at 3,3 --foreground");
     assert_eq!(event("qt.log", "edit")["address"], "Billing");
+
+    desk.ok(&format!("launch env -- GDK_BACKEND=x11 {} x11.log 3", app_path("orders-gtk3")));
+    desk.ok("click 'Billing > Edit' --at 3,3 --foreground");
+    assert_eq!(event("x11.log", "edit")["address"], "Billing");
+    desk.ok("key é --on Code --foreground");
+    desk.ok("wait Code --value é");
 }

@@ -2,7 +2,7 @@
 //! matched with its box by size. Where that could be another's, the window has no known place until it has had the focus.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use offhand_core::{
     Action, Deadline, Delivery, Error, Held, Key, Rect, Result, Window, WindowId, WindowKind, WindowOp,
@@ -16,11 +16,13 @@ use crate::wayland::devices::Devices;
 use crate::wayland::link::{PATIENCE, scaled};
 use crate::wayland::survey::{Memory, Place, Sort, Surface, Survey};
 use crate::wayland::{WAY_ROUND, Wayland};
-use crate::{display, host};
+use crate::{display, host, process};
 
 /// No toolkit's shadows and frame add more than this to a side.
 const MOST_MARGIN: i32 = 130;
 const MOST_WINDOWS: usize = 16;
+/// How long a new window gets to show on the stage, before it is listed without a place.
+const SHOW_TIME: Duration = Duration::from_secs(3);
 /// How long an app gets to say that it has been given the focus.
 const SWITCH_TIME: Duration = Duration::from_secs(2);
 
@@ -120,7 +122,10 @@ pub(in crate::wayland) fn surfaces(
             None => unplaced.push(Surface { area: None, ..from_x11(window) }),
         }
     }
+    memory.born.retain(|id, _| tops.iter().any(|top| top.id == *id));
     for (index, top) in assign(&actors, &mut taken, &tops, memory).into_iter().zip(tops) {
+        let age = memory.born.entry(top.id.clone()).or_insert_with(Instant::now).elapsed();
+        let is_starting = process::age(top.pid).is_some_and(|age| age < 10 * SHOW_TIME);
         let sort = if top.kind == WindowKind::Popup { Sort::Popup } else { Sort::Window };
         match index.and_then(|index| Some((index, fit(&top, actors[index].area)?))) {
             Some((index, Fit { content, doubt })) => {
@@ -131,6 +136,10 @@ pub(in crate::wayland) fn surfaces(
                     Surface { sort, area: Some(area), cover, rim, visible: actors[index].shown, ..from_top(top) };
             }
             None if sort == Sort::Popup => menus.push(top),
+            // An app tells of a window before it shows, and whether it is Xwayland's is known only then.
+            None if age < SHOW_TIME
+                && is_starting
+                && actors.iter().zip(&taken).all(|(actor, taken)| *taken || fit(&top, actor.area).is_none()) => {}
             None => unplaced.push(from_top(top)),
         }
     }

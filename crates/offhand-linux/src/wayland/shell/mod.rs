@@ -119,9 +119,13 @@ impl Wayland {
                 (paired(surfaces, x11), busy)
             }
             Shell::Gnome(pid) => {
-                let tops = self.tops(None, &x11);
+                let mut tops = self.tops(None, &x11);
                 // Without the shell's tree the windows are still there, in places unknown.
                 let mut stage = self.atspi.stage(*pid, thorough, Deadline::after(PATIENCE)).unwrap_or_default();
+                // Again, so that the list has every X11 window that is on the stage by now.
+                let (x11, more) = self.x11_windows();
+                let overlay = [overlay, more].concat();
+                tops.retain(|top| x11.iter().all(|window| window.pid != top.pid));
                 // X11 windows that no manager handles lie among the chrome.
                 let is_within =
                     |own: Rect, area: Rect| own.grown(2).intersect(scaled(area, scale)) == Some(scaled(area, scale));
