@@ -54,9 +54,13 @@ impl Person {
         if let Self::Wayland(diary) = self { diary.move_app(left, top) } else { (**self).move_app(left, top) }
     }
 
-    /// Types a letter on their own keyboard.
-    pub fn write(&self) {
-        if let Self::Wayland(diary) = self { drop(diary.run("wtype", &["a"])) } else { self.press(&[38]) }
+    /// On Wayland their keyboard has only the key for `a`.
+    pub fn press(&self, codes: &[u8]) {
+        if let (Self::Wayland(diary), [38]) = (self, codes) {
+            drop(diary.run("wtype", &["a"]))
+        } else {
+            (**self).press(codes)
+        }
     }
 }
 
