@@ -200,7 +200,7 @@ impl Wayland {
         work: impl FnOnce(&mut dyn display::Hand) -> Result<T>,
     ) -> Result<Result<T, &'static str>> {
         // Before the lock, so that a hung app does not hold up input to others.
-        self.atspi.ping(window.pid, deadline)?;
+        self.atspi.ping(window.pid, deadline).and_then(|()| self.portal.await_shot(deadline))?;
         let (devices, grip) = &mut *self.input.try_lock_until(deadline.instant()).ok_or_else(display::busy)?;
         if !grip.is_free_for(window) {
             return Ok(Err("a key or button is held elsewhere; release it first"));
@@ -214,6 +214,7 @@ impl Wayland {
         let mut input = None;
         // Handing the focus back is no reason to ask for consent.
         self.command(survey.find(window.id)?.1, op, || {
+            self.portal.await_shot(deadline)?;
             let input = input.insert(self.input.try_lock_until(deadline.instant()).ok_or_else(display::busy)?);
             self.devices(&mut input.0, false, deadline)
         })

@@ -302,7 +302,7 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     desk.ok("window w1 focus --foreground");
     desk.fails("shot --timeout 3", "TIMEOUT safe");
     // Escape would answer the shell's question.
-    desk.fails("key esc --foreground", "ACTION_NOT_SUPPORTED never");
+    desk.fails("key esc --foreground --timeout 2", "TIMEOUT safe");
     desk.run(&format!("{} gnome-shell Allow", app_path("answer")));
     until("the first shot to be over", || desk.reply("shot")["ok"].as_bool().filter(|ok| *ok));
     assert_shot_is_the_form(desk);
@@ -330,4 +330,10 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     assert_eq!(event("x11.log", "edit")["address"], "Billing");
     desk.ok("key é --on Code --foreground");
     desk.ok("wait Code --value é");
+
+    // No key may reach the shell's own dialogs.
+    desk.ok("window w1 focus --foreground");
+    desk.ok("key alt+f2 --foreground -w w1");
+    until("the shell's dialog to open", || (!desk.text("windows -w w1").contains("active")).then_some(()));
+    desk.fails("key a --foreground", "ACTION_NOT_SUPPORTED never");
 }

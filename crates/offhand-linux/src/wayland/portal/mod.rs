@@ -274,6 +274,12 @@ impl Portal {
         Arc::strong_count(&self.shared.question) > 1
     }
 
+    /// Waits for a screenshot to end. Its question may be about to take the keyboard, where a key would answer it.
+    pub fn await_shot(&self, deadline: Deadline) -> Result<()> {
+        let is_over = crate::desktop::poll(deadline, || !self.shared.shooting.load(Ordering::Relaxed));
+        is_over.then_some(()).ok_or_else(|| unanswered("take screenshots"))
+    }
+
     pub fn shortcut(&self) -> Option<String> {
         self.shared.shortcut.lock().clone()
     }
