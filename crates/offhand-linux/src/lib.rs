@@ -142,6 +142,10 @@ impl Platform for Linux {
     }
 
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        let presses = matches!(action, Action::Activate | Action::Expand(true));
+        if matches!(self.display, Display::Wayland(_)) && presses && self.atspi.opens_popup(node, deadline)? {
+            return Ok(Delivery::declined("Wayland opens a menu only for real input"));
+        }
         self.atspi.act(node, action, deadline)
     }
 
@@ -182,6 +186,10 @@ impl Platform for Linux {
 
     fn capture(&self, window: &Window, deadline: Deadline) -> Result<Frame> {
         on_either!(self.display, capture(window, deadline))
+    }
+
+    fn captures_quietly(&self) -> bool {
+        !matches!(&self.display, Display::Wayland(wayland) if wayland.shoots_by_portal())
     }
 
     fn user_state(&self) -> Result<UserState> {

@@ -1,5 +1,6 @@
 //! A private desktop with a throwaway home, and the binary run on it.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
@@ -7,6 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 pub use crate::common::until;
+use crate::compositor;
 pub use crate::home::{Home, OFFHAND};
 use crate::mcp::Server;
 
@@ -31,7 +33,8 @@ pub struct Desk {
 impl Desk {
     /// One that offhand treats as a person's own.
     pub fn attended() -> Self {
-        Self::start("--attended")
+        let desk = Self::start("--attended");
+        if compositor::is_sway_wanted() { compositor::sway(desk, "xwayland disable") } else { desk }
     }
 
     pub fn private() -> Self {
@@ -49,6 +52,14 @@ impl Desk {
         }
         assert!(home.env.contains_key("DISPLAY"), "the desktop did not start");
         Self { keeper, home }
+    }
+
+    pub fn env_mut(&mut self) -> &mut HashMap<String, String> {
+        &mut self.home.env
+    }
+
+    pub fn set(&mut self, variable: &str, value: &str) {
+        self.home.env.insert(variable.into(), value.into());
     }
 
     /// Launches Chromium on a page with this source.
@@ -92,7 +103,9 @@ impl std::ops::Deref for Desk {
 
 impl Drop for Desk {
     fn drop(&mut self) {
+        let left = self.is_wayland().then(|| compositor::service_folders(self));
         drop(self.keeper.stdin.take());
         let _ = self.keeper.wait();
+        left.into_iter().flatten().for_each(|folder| _ = std::fs::remove_dir_all(folder));
     }
 }

@@ -35,6 +35,10 @@ impl Home {
         Self { folder, env }
     }
 
+    pub fn is_wayland(&self) -> bool {
+        self.env.contains_key("WAYLAND_DISPLAY")
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

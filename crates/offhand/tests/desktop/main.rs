@@ -24,6 +24,7 @@ mod cli;
 mod clipboard;
 #[path = "../common/mod.rs"]
 mod common;
+mod compositor;
 mod confirmation;
 mod contract;
 mod desk;
@@ -49,4 +50,5 @@ mod service;
 mod setup;
 mod speed;
 mod toolkits;
+mod wayland;
 mod windows;
