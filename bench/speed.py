@@ -74,7 +74,7 @@ def calls(on: Desk) -> int:
 def app(on: Desk, *command: str) -> Iterator[Json]:
     with on.app(*command) as window:
         # Under the pointer it might show a tooltip.
-        on.ask("window", window["id"], "move", "0,20")
+        on.ask("window", window["id"], "move", "0,100")
         time.sleep(3 * REST)
         yield window
 
@@ -102,7 +102,7 @@ def after_change(on: Desk, pid: int) -> tuple[float, float]:
     times, counts = [], []
     with outside(on, "change", pid) as helper:
         assert helper.stdin and helper.stdout
-        for _ in range(7):
+        for _ in range(9):
             old = on.timed(OFFHAND, "snapshot")[1]
             print(file=helper.stdin, flush=True)
             helper.stdout.readline()
@@ -124,8 +124,8 @@ def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
         if one["bounds"] and (one["role"] == "row" or not one["children"] or one["actions"])
     ]
     # GTK 4 counts from the window's corner.
-    corner = re.search(r"window.*?bounds=\((-?\d+),(-?\d+)", peer)
-    left, top = (0, 0) if corner and corner.groups() == ("0", "0") else (frame["x"], frame["y"])
+    corner = re.search(r"bounds=\(-?\d+,(-?\d+)", peer)
+    left, top = (0, 0) if corner and int(corner[1]) < 40 else (frame["x"], frame["y"])
     missing, hidden_at = [], None
     for line in peer.splitlines():
         depth = len(line) - len(line.lstrip(" │├└─"))

@@ -146,10 +146,6 @@ impl Client {
         self.connect(true).map(drop)
     }
 
-    pub(crate) fn check_running(&self) -> Result<()> {
-        self.connect(false)?.map(drop).ok_or_else(not_running)
-    }
-
     /// Stops the service, and returns once it has ended. False if it did not run.
     pub(crate) fn stop(&self) -> Result<bool> {
         let Some(stream) = self.connect(false)? else { return Ok(false) };
@@ -268,6 +264,8 @@ impl Link<'_> {
 
     /// Has the service run a command. One that `acts` is never sent twice.
     pub fn exchange<C: Command>(&self, command: &C, acts: bool) -> Result<C::Reply> {
+        // Asking whether it runs must not start it.
+        let starts = C::NAME != commands::Status::NAME;
         let request =
             self.client.request(C::NAME, serde_json::to_value(command).map_err(Error::internal)?, &self.options);
         let request = Request { confined: self.confined, can_ask: self.ask.is_some(), ..request };
@@ -277,7 +275,7 @@ impl Link<'_> {
             if acts { error.after_sending() } else { error }
         };
         for _ in (0..3).take_while(|_| !is_cancelled()) {
-            let stream = self.client.connect(true)?.ok_or_else(not_running)?;
+            let stream = self.client.connect(starts)?.ok_or_else(not_running)?;
             let sent = protocol::send(&stream, &request);
             let mut replies = BufReader::new(&stream);
             let heard = std::iter::repeat_with(|| protocol::receive(&mut replies, protocol::REPLY_BYTES).transpose());

@@ -97,11 +97,12 @@ fn below(visit: &Visit) -> impl Iterator<Item = Key> {
 
 /// Whether it is what is painted in its place, and no box around other things.
 fn is_solid(visit: &Visit) -> bool {
+    let is_small = |own: Rect| own.width.max(own.height) <= 32;
     visit.found.as_ref().is_some_and(|(node, jobs)| {
         jobs.is_empty()
             && node.grid.is_none()
-            && !matches!(node.role, Role::Generic | Role::Group)
             && !node.role.is_collection()
+            && (!matches!(node.role, Role::Generic | Role::Group) || node.bounds.is_some_and(is_small))
             || node.role.is_field()
             || node.role.is_pressable()
     })
@@ -251,11 +252,26 @@ impl Mirror {
         let (mut any, mut weighty) = (false, Vec::new());
         for (old, found) in old.into_iter().zip(found) {
             let (key, new) = (old.job.key(), Visit { job: old.job.clone(), found });
-            let corner = |visit: &Visit| node_of(visit).map(|node| node.bounds.map(|own| (own.x, own.y)));
-            if corner(&old) != corner(&new) {
+            let place = |visit: &Visit| node_of(visit).map(|node| node.bounds);
+            let stays = match (place(&old), place(&new)) {
+                // A spinner turns about its middle.
+                (Some(Some(old)), Some(Some(new))) => {
+                    (old.x, old.y) == (new.x, new.y)
+                        || Rect::new(old.center().x, old.center().y, 1, 1).grown(1).contains(new.center())
+                }
+                (old, new) => old == new,
+            };
+            if !stays {
                 return Ok(None);
             }
-            let outline = |visit: &Visit| node_of(visit).map(|node| (node.bounds, node.name.clone()));
+            // Nothing is laid out by what a spinner or bar shows.
+            let is_gauge = |node: &Node| {
+                node.name.is_empty()
+                    && !node.role.is_control()
+                    && new.found.as_ref().is_some_and(|(_, parts)| parts.is_empty())
+            };
+            let outline =
+                |visit: &Visit| node_of(visit).map(|node| (node.bounds.filter(|_| !is_gauge(node)), node.name.clone()));
             let same_parts = below(&old).eq(below(&new));
             any |= node_of(&old) != node_of(&new) || !same_parts;
             weighty.extend((outline(&old) != outline(&new) || !same_parts).then(|| key.clone()));
@@ -270,7 +286,7 @@ impl Mirror {
         stirred.extend(self.rewritten_cells().await?);
         let suspects = self.suspects(&stirred, &painted);
         // A whole walk has the app's bulk cache to help it.
-        if suspects.len() > 40.max(self.visits.len() * 2 / 3) {
+        if suspects.len() > 40.max(self.visits.len() / 3) {
             return Ok(None);
         }
         let mut walk = Walk::new(limits, self.projection, Vec::new());

@@ -1,4 +1,4 @@
-//! The X server: one connection for looking, and a thread that turns its events into beats.
+//! The X server: one connection for looking, and one whose events a thread turns into beats.
 
 mod capture;
 mod clipboard;
@@ -133,6 +133,8 @@ fn open() -> Result<(RustConnection, Xid)> {
 
 pub(crate) struct X11 {
     link: RustConnection,
+    /// For events alone. A thread that waits for them would be woken by every reply on the other.
+    ears: RustConnection,
     root: Xid,
     atoms: Atoms,
     pulse: Arc<Pulse>,
@@ -154,14 +156,16 @@ struct Heard {
 impl X11 {
     pub fn connect(pulse: Arc<Pulse>) -> Result<Arc<Self>> {
         let (link, root) = open()?;
+        let (ears, _) = open()?;
         let atoms = requests(|| {
             // Qt answers a ping to those who listen for the root's own structure.
             let events = EventMask::PROPERTY_CHANGE | EventMask::STRUCTURE_NOTIFY | EventMask::SUBSTRUCTURE_NOTIFY;
-            link.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?;
+            ears.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?.check()?;
             Ok(Atoms::new(&link)?.reply()?)
         })?;
         let (heard, news, filled, apps) = Default::default();
-        let x11 = Arc::new(Self { link, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled, apps });
+        let x11 =
+            Arc::new(Self { link, ears, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled, apps });
         let listener = x11.clone();
         std::thread::Builder::new().name("x11".into()).spawn(move || listener.listen()).map_err(Error::internal)?;
         Ok(x11)
@@ -169,7 +173,7 @@ impl X11 {
 
     fn listen(&self) {
         let atoms = &self.atoms;
-        while let Ok(event) = self.link.wait_for_event() {
+        while let Ok(event) = self.ears.wait_for_event() {
             match event {
                 Event::ClientMessage(message) if message.data.as_data32()[0] == atoms._NET_WM_PING => {
                     self.heard.lock().unanswered.remove(&message.data.as_data32()[1]);

@@ -1,6 +1,7 @@
 //! The list of windows, and who has the focus. Only the server is asked, never an app.
 
 use offhand_core::{Point, Rect, Result, UserState, Window, WindowKind};
+use x11rb::connection::Connection;
 use x11rb::cookie::Cookie;
 use x11rb::errors::ConnectionError;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _, QueryClientIdsReply};
@@ -200,6 +201,8 @@ impl X11 {
     }
 
     pub fn windows(&self) -> Result<Vec<Window>> {
+        // Errors that nobody asked about, and news of the keyboard, would pile up.
+        while let Ok(Some(_)) = self.link.poll_for_event() {}
         let (focus, children) = requests(|| Ok((self.link.get_input_focus()?, self.link.query_tree(self.root)?)))?;
         let managed = self.numbers(self.root, self.atoms._NET_CLIENT_LIST_STACKING);
         let ask = |xid: Xid, popup: bool| Some((self.ask_about(xid).ok()?, popup));

@@ -9,7 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Class, Define};
-use crate::client::Link;
 use crate::engine::Context;
 use crate::files::Home;
 
@@ -47,10 +46,6 @@ pub struct ServiceStatus {
 impl Define for Status {
     const CLASS: Class = Class::Manage;
     const EXAMPLES: &[&str] = &["status"];
-
-    fn call(self, link: &Link) -> Result<ServiceStatus> {
-        link.client.check_running().and_then(|()| link.exchange(&self, false))
-    }
 
     fn run(&self, cx: &Context) -> Result<ServiceStatus> {
         let (version, uptime) = (env!("CARGO_PKG_VERSION").to_owned(), cx.engine.started.elapsed().as_secs());

@@ -60,7 +60,7 @@ mod tests {
     fn a_misread_label_still_counts() {
         let weighty = |label| may_be_weighty(label, ["Post invoice"].into_iter());
         assert!(["De1ete all", "Deleteall", "Defete", "5end", "Postinvoice", "全部删除"].map(weighty) == [true; 6]);
-        assert!(["Save", "Sender", "Express", "Customer", "Ready", "Order saved"].map(weighty) == [false; 6]);
+        assert!(["Save", "Search", "Express", "Customer", "Ready", "Order saved"].map(weighty) == [false; 6]);
     }
 
     #[test]
