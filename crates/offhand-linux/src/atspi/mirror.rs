@@ -95,9 +95,12 @@ fn below(visit: &Visit) -> impl Iterator<Item = Key> {
     visit.found.iter().flat_map(|(_, jobs)| jobs).map(super::walk::Job::key)
 }
 
+fn is_small(bounds: Rect) -> bool {
+    bounds.width.max(bounds.height) <= 32
+}
+
 /// Whether it is what is painted in its place, and no box around other things.
 fn is_solid(visit: &Visit) -> bool {
-    let is_small = |own: Rect| own.width.max(own.height) <= 32;
     visit.found.as_ref().is_some_and(|(node, jobs)| {
         jobs.is_empty()
             && node.grid.is_none()
@@ -252,26 +255,20 @@ impl Mirror {
         let (mut any, mut weighty) = (false, Vec::new());
         for (old, found) in old.into_iter().zip(found) {
             let (key, new) = (old.job.key(), Visit { job: old.job.clone(), found });
-            let place = |visit: &Visit| node_of(visit).map(|node| node.bounds);
-            let stays = match (place(&old), place(&new)) {
-                // A spinner turns about its middle.
-                (Some(Some(old)), Some(Some(new))) => {
-                    (old.x, old.y) == (new.x, new.y)
-                        || Rect::new(old.center().x, old.center().y, 1, 1).grown(1).contains(new.center())
-                }
-                (old, new) => old == new,
-            };
-            if !stays {
-                return Ok(None);
-            }
-            // Nothing is laid out by what a spinner or bar shows.
+            // Nothing is laid out by a spinner, and GTK 4's spinner wanders as it turns.
             let is_gauge = |node: &Node| {
-                node.name.is_empty()
-                    && !node.role.is_control()
-                    && new.found.as_ref().is_some_and(|(_, parts)| parts.is_empty())
+                let is_leaf = new.found.as_ref().is_some_and(|(_, parts)| parts.is_empty());
+                is_leaf
+                    && node.name.is_empty()
+                    && matches!(node.role, Role::Generic | Role::Image)
+                    && node.bounds.is_some_and(is_small)
             };
             let outline =
                 |visit: &Visit| node_of(visit).map(|node| (node.bounds.filter(|_| !is_gauge(node)), node.name.clone()));
+            let corner = |visit: &Visit| outline(visit).map(|(bounds, _)| bounds.map(|own| (own.x, own.y)));
+            if corner(&old) != corner(&new) {
+                return Ok(None);
+            }
             let same_parts = below(&old).eq(below(&new));
             any |= node_of(&old) != node_of(&new) || !same_parts;
             weighty.extend((outline(&old) != outline(&new) || !same_parts).then(|| key.clone()));
