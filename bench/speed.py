@@ -121,7 +121,7 @@ def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
     own = [
         one["bounds"]
         for one in walk(tree)
-        if one["bounds"] and (one["role"] == "row" or not one["children"] or one["actions"])
+        if one["bounds"] and (one["role"] in ("row", "tab") or not one["children"] or one["actions"])
     ]
     # GTK 4 counts from the window's corner.
     corner = re.search(r"bounds=\(-?\d+,(-?\d+)", peer)
