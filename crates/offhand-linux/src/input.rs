@@ -14,6 +14,8 @@ use crate::toolkit::Toolkit;
 
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
+/// GTK 3 takes a release this soon after the click that opened a menu for the end of that click, and runs nothing.
+const OPENING_TIME: Duration = Duration::from_millis(520);
 
 /// Qt and Chromium take addressed events once they are told that they have the focus; the others drop them. Qt
 /// misreads a second keyboard, because it takes Shift and Ctrl from the person's, but takes a wheel only from a device.
@@ -258,7 +260,14 @@ impl Sending<'_> {
                 self.hand.keys(&chords, self.deadline)?;
                 self.deadline = self.deadline.at_least(FOCUS_TIME);
             }
-            Input::Click { at, button, count } => self.hand.click(*at, *button, *count)?,
+            Input::Click { at, button, count } => {
+                if self.toolkit == Toolkit::Gtk3 && self.popup_is_open()? {
+                    let opening = *self.linux.opening.lock();
+                    std::thread::sleep(opening.left());
+                }
+                self.hand.click(*at, *button, *count)?;
+                *self.linux.opening.lock() = Deadline::after(OPENING_TIME);
+            }
             Input::Move { to, over } => {
                 self.hand.move_to(*to)?;
                 // A busy app would join two moves, and cut the corner of a path. One that drags may not answer.

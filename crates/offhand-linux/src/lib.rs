@@ -55,6 +55,8 @@ pub struct Linux {
     atspi: Arc<Atspi>,
     notifications: Arc<Notifications>,
     pulse: Arc<Pulse>,
+    /// Until when a menu that the last click has opened ignores another.
+    opening: parking_lot::Mutex<Deadline>,
 }
 
 impl Linux {
@@ -74,7 +76,7 @@ impl Linux {
                 (display, Arc::new(Atspi::new(move || x11.accessibility_bus(), pulse.clone())?))
             }
         };
-        Ok(Self { display, atspi, notifications, pulse })
+        Ok(Self { display, atspi, notifications, pulse, opening: Deadline::after(std::time::Duration::ZERO).into() })
     }
 }
 

@@ -212,7 +212,7 @@ impl Context<'_> {
         match self.add_sighted(window, &mut parts, whole, &covered) {
             Err(error) if !asked && !matches!(error.code, Code::WindowNotFound | Code::Timeout) => {
                 for blank in parts.into_iter().filter_map(|part| part.blank.as_mut()) {
-                    *blank = format!("{blank}; {}: {}", error.message, error.hint);
+                    *blank = format!("{blank}; for its pixels, {}", error.hint);
                 }
             }
             added => added?,

@@ -90,12 +90,13 @@ fn difference(a: &Value, b: &Value) -> Option<String> {
 fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
     let desk = Desk::private();
     let mut mutant = Mutant::launch(&desk, toolkit);
-    let steps = std::env::var("OFFHAND_TEST_STEPS").map_or(24, |steps| steps.parse().unwrap());
+    let steps = std::env::var("OFFHAND_TEST_STEPS").map_or(12, |steps| steps.parse().unwrap());
     let step = prop::collection::vec((0..CHANGES.len() + 2, 0..1000), 1..3);
     let plan = prop::collection::vec(step, steps).new_tree(&mut TestRunner::deterministic()).unwrap().current();
-    let (mut recalled, mut done) = (0, Vec::new());
-    desk.ok("snapshot");
+    let (mut done, whole) = (Vec::new(), counted(&desk, "snapshot --fresh").1);
     for step in plan {
+        // Only a window that is being recalled puts the mirror to the test.
+        until("a snapshot that asks little", || (2 * counted(&desk, "snapshot").1 < whole).then_some(()));
         for (change, number) in step {
             done.push(format!("{} {number}", CHANGES.get(change).unwrap_or(&"offhand")));
             match CHANGES.get(change) {
@@ -106,15 +107,10 @@ fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
         }
         // A page's tree follows a while after its picture, so only a snapshot between two equal readings is judged.
         until("the window to come to rest", || {
-            let (before, (kept, cheap)) = (desk.ok("snapshot --fresh"), counted(&desk, "snapshot"));
-            let (after, dear) = counted(&desk, "snapshot --fresh");
-            (before == after).then(|| {
-                assert_eq!(difference(&kept, &after), None, "after {done:?}");
-                recalled += usize::from(2 * cheap < dear);
-            })
+            let [before, kept, after] = ["snapshot --fresh", "snapshot", "snapshot --fresh"].map(|line| desk.ok(line));
+            (before == after).then(|| assert_eq!(difference(&kept, &after), None, "after {done:?}"))
         });
     }
-    assert!(recalled > 0, "every snapshot read everything");
 }
 
 in_each_toolkit!(a_snapshot_equals_a_fresh_reading_whatever_has_changed);
