@@ -55,3 +55,9 @@ need_models() {
   rm -r "$TEST_MODELS/wheel"
   touch "$TEST_MODELS/complete"
 }
+
+# Runs an installer by itself, since CI runs two of these scripts at once.
+alone() {
+  mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build"
+  flock "${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build/lock" "$@"
+}

@@ -59,11 +59,11 @@ windows_cargo() {
   shift
   if [[ ! -d $(rustc --print sysroot)/lib/rustlib/$WINDOWS_TARGET ]]; then
     sources=$WINDOWS_TOOLS/rust-src-$(rustc --version | cut -d' ' -f2)
-    if [[ ! -d $sources ]] && ! timeout 60 rustup target add "$WINDOWS_TARGET" >&2; then
+    if [[ ! -d $sources ]] && ! alone timeout 60 rustup target add "$WINDOWS_TARGET" >&2; then
       command -v micromamba >/dev/null ||
         { echo "Rust's library for Windows is missing. Run: rustup target add $WINDOWS_TARGET" >&2 && return 1; }
       echo "Installing the sources of Rust's library with micromamba, into $sources" >&2
-      micromamba create -q -y -p "$sources" -c conda-forge --no-deps "rust-src=${sources##*-}" >&2
+      alone micromamba create -q -y -p "$sources" -c conda-forge --no-deps "rust-src=${sources##*-}" >&2
     fi
     if [[ -d $sources ]]; then
       local -x RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources/lib/rustlib/src/rust/library
