@@ -124,14 +124,15 @@ def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
         if one["bounds"] and (one["role"] in ("row", "tab") or not one["children"] or one["actions"])
     ]
     # GTK 4 counts from the window's corner.
-    corner = re.search(r"bounds=\(-?\d+,(-?\d+)", peer)
-    left, top = (0, 0) if corner and int(corner[1]) < 40 else (frame["x"], frame["y"])
+    is_gtk4 = "libgtk-4" in Path(f"/proc/{window['pid']}/maps").read_text()
+    left, top = (0, 0) if is_gtk4 else (frame["x"], frame["y"])
     missing, hidden_at = [], None
     for line in peer.splitlines():
         depth = len(line) - len(line.lstrip(" │├└─"))
         if hidden_at is not None and depth > hidden_at:
             continue
-        hidden_at = depth if re.search(r"\[[^]]*hidden", line) else None
+        # GTK 4 calls the app itself hidden.
+        hidden_at = depth if depth and re.search(r"\[[^]]*hidden", line) else None
         found = re.match(rf"[ │├└─]*(?:{PEER_CONTROLS}) .*bounds=\((-?\d+),(-?\d+),(\d+),(\d+)\)", line)
         if found and hidden_at is None:
             x, y, width, height = map(int, found.groups())
@@ -164,8 +165,13 @@ def measure(on: Desk, command: list[str], count: Callable[[str], int]) -> Figure
         plain = on.timed(*OUTSIDE, "walk", str(pid))[0] - starts[1]
         whole = median(3, lambda: first(on, pid, "--all")[0])
         firsts = [first(on, pid) for _ in range(5)]
-        tokens = count(text), count(on.timed(OFFHAND, "snapshot")[1]), count(on.timed(OFFHAND, "snapshot", "--all")[1])
-        missing = left_out(text, on.ask("snapshot")["tree"], on.ask("windows", "--app", str(pid))["windows"][0])
+        pages = [("snapshot", "--page", str(page + 1)) for page in range(on.ask("snapshot")["pages"])]
+        shown = sum(count(on.timed(OFFHAND, *page)[1]) for page in pages)
+        tokens = count(text), shown, count(on.timed(OFFHAND, "snapshot", "--all")[1])
+        tree = [top for page in pages for top in on.ask(*page)["tree"]]
+        placed = on.ask("windows", "--app", str(pid))["windows"][0]
+        assert left_out(text, [], placed), "xa11y's controls were not understood"
+        missing = left_out(text, tree, placed)
         again, again_calls = after_change(on, pid)
         took, first_calls = sorted(firsts)[len(firsts) // 2]
         return Figures(peer, plain, took, again, whole, tokens, (first_calls, again_calls), missing)
