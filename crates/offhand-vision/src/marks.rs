@@ -141,7 +141,9 @@ impl Sheet {
             ];
             let is_other =
                 |other: &Rect| other.intersect(*area) != Some(*area) && other.intersect(area.grown(40)).is_some();
-            let others: Vec<Rect> = marks.iter().map(|(other, _)| *other).filter(is_other).collect();
+            // It would hide all of a check box.
+            let small = Some(*area).filter(|own| own.width.max(own.height) <= 2 * TAG_HEIGHT);
+            let others: Vec<Rect> = marks.iter().map(|(other, _)| *other).filter(is_other).chain(small).collect();
             self.tag_at_best(corners.into_iter(), &text, color, &others);
         }
     }

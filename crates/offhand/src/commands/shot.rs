@@ -156,7 +156,10 @@ fn marks(cx: &Context, window: &Window) -> Result<Vec<(Rect, u64)>> {
     };
     let in_sight = |at: &At| {
         let above = |spot| view.windows.iter().find(|over| !over.minimized && over.bounds.contains(spot));
-        at.spot()
+        // The frame of a row that is mostly scrolled away would lie over other things.
+        at.bounds
+            .map(Rect::center)
+            .filter(|middle| at.spot().is_some() && at.shows(*middle))
             .and_then(above)
             .is_some_and(|over| over.id == at.window().id || over.kind == WindowKind::Popup && at.is_in_front())
     };
