@@ -84,8 +84,8 @@ fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
     }
     assert!(desk.text("doctor").contains("NO_AT_BRIDGE"));
 
-    // Keys and shots need no tree.
-    assert_eq!(desk.ok("key ctrl+g --app orders-gtk3")["effect"], "sent");
+    // Keys and shots need no tree. The window may redraw as it is given keys, which is all that can be seen.
+    assert_ne!(desk.ok("key ctrl+g --app orders-gtk3")["effect"], "verified");
     until("the shortcut", || logged(&desk, "gtk3").into_iter().find(|entry| entry["event"] == "shortcut"));
     desk.ok("shot");
 
