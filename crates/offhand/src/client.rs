@@ -96,6 +96,16 @@ impl Client {
         Self { place: Place::Private(name.into()), ..self }
     }
 
+    /// Another client like this one, on a private desktop.
+    pub(crate) fn twin_on(&self, desktop: &str) -> Self {
+        Self { anchor: Some(Arc::default()), ..self.clone().on_desktop(desktop) }
+    }
+
+    /// The `offhand` that it starts.
+    pub(crate) fn program(&self) -> std::process::Command {
+        std::process::Command::new(&self.program)
+    }
+
     /// Keeps what it holds beyond its own end, since its next command is another process.
     pub(crate) fn passing(self) -> Self {
         Self { anchor: None, ..self }
@@ -216,7 +226,7 @@ impl Client {
 
     /// Starts a service, and returns once it answers or has found that another has the desktop.
     fn spawn(&self, desktop: Option<&Desktop>, deadline: Deadline) -> Result<()> {
-        let mut command = std::process::Command::new(&self.program);
+        let mut command = self.program();
         if let Some(desktop) = desktop {
             desktop.host(&mut command);
         }

@@ -47,7 +47,7 @@ pub(crate) fn private_folder(path: &Path) -> Result<()> {
     crate::system::private_folder(path)
 }
 
-fn own_folder(name: &str) -> Result<PathBuf> {
+pub(crate) fn own_folder(name: &str) -> Result<PathBuf> {
     let folder = Home::find()?.data.join(name);
     private_folder(&folder).map(|()| folder)
 }
@@ -64,7 +64,7 @@ pub(crate) fn in_output_folder(name: &Path) -> Result<PathBuf> {
 }
 
 /// The folder for shots that were given no name, with room for one more.
-fn shots_folder() -> Result<PathBuf> {
+pub(crate) fn shots_folder() -> Result<PathBuf> {
     let folder = own_folder("shots")?;
     let entries = fs::read_dir(&folder).into_iter().flatten().flatten();
     let mut shots: Vec<_> =
@@ -135,29 +135,31 @@ pub(crate) struct TextFile {
     encoding: Encoding,
 }
 
+fn take(source: impl Read, name: &str, most: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(most as u64 + 1).read_to_end(&mut bytes).map_err(|cause| failure("read", Path::new(name), &cause))?;
+    if bytes.len() > most {
+        Err(Error::invalid(format!("{} has over {most} bytes", quote(name)), "split it"))
+    } else {
+        Ok(bytes)
+    }
+}
+
 impl TextFile {
-    fn read(source: impl Read, name: &str, most: usize) -> Result<Self> {
-        let mut bytes = Vec::new();
-        source
-            .take(most as u64 + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|cause| failure("read", Path::new(name), &cause))?;
-        if bytes.len() > most {
-            return Err(Error::invalid(format!("{name} has over {most} bytes"), "split it"));
-        }
+    fn decode(bytes: &[u8], name: &str) -> Result<Self> {
         let narrow = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).ok();
         let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
             (pairs, []) => String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
             _ => None,
         };
-        let (text, encoding) = match &bytes[..] {
+        let (text, encoding) = match bytes {
             [0xff, 0xfe, rest @ ..] => (wide(rest, u16::from_le_bytes), Encoding::Utf16 { big_endian: false }),
             [0xfe, 0xff, rest @ ..] => (wide(rest, u16::from_be_bytes), Encoding::Utf16 { big_endian: true }),
             [0xef, 0xbb, 0xbf, rest @ ..] => (narrow(rest), Encoding::MarkedUtf8),
             all => (narrow(all), Encoding::Utf8),
         };
         let file = text.filter(|text| !text.contains('\0')).map(|text| Self { text, encoding });
-        file.ok_or_else(|| Error::invalid(format!("{name} is not Unicode text"), "save it as UTF-8"))
+        file.ok_or_else(|| Error::invalid(format!("{} is not Unicode text", quote(name)), "save it as UTF-8"))
     }
 
     /// Other text, saved as this was.
@@ -174,12 +176,15 @@ impl TextFile {
 }
 
 pub(crate) fn read_text(source: impl Read, name: &str, most: usize) -> Result<String> {
-    Ok(TextFile::read(source, name, most)?.text)
+    Ok(TextFile::decode(&take(source, name, most)?, name)?.text)
+}
+
+pub(crate) fn read_bytes(path: &Path, most: usize) -> Result<Vec<u8>> {
+    take(fs::File::open(path).map_err(|cause| failure("read", path, &cause))?, &path.to_string_lossy(), most)
 }
 
 pub(crate) fn read_file(path: &Path, most: usize) -> Result<TextFile> {
-    let file = fs::File::open(path).map_err(|cause| failure("read", path, &cause))?;
-    TextFile::read(file, &quote(&path.to_string_lossy()), most)
+    TextFile::decode(&read_bytes(path, most)?, &path.to_string_lossy())
 }
 
 #[cfg(test)]

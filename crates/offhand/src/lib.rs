@@ -10,6 +10,7 @@ pub mod commands;
 mod element;
 mod engine;
 mod files;
+mod flow;
 mod mcp;
 mod models;
 mod overlay;

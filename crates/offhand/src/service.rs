@@ -20,7 +20,7 @@ use crate::system::Stream;
 use crate::{commands, system};
 
 /// Trees are handled recursively, to the depth that a walk allows.
-const STACK: usize = 16 << 20;
+pub(crate) const STACK: usize = 16 << 20;
 /// After this long without a call, freed memory is given back. By then a back end has dropped what it recalls.
 const IDLE: Duration = Duration::from_secs(11);
 

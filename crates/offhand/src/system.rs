@@ -12,3 +12,13 @@ pub(crate) fn trim() {
     #[cfg(target_os = "linux")]
     offhand_linux::memory::trim();
 }
+
+/// Keeps a signal for this process's group, such as that of Ctrl+C, from a child.
+pub(crate) fn in_own_group(command: &mut std::process::Command) -> &mut std::process::Command {
+    #[cfg(windows)]
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    #[cfg(windows)]
+    return std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0)
+}

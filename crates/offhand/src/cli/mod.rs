@@ -3,6 +3,7 @@
 mod desktops;
 #[cfg(windows)]
 mod elevated;
+mod manual;
 mod person;
 mod setup;
 
@@ -55,6 +56,18 @@ enum Local {
     /// Print the skill that teaches an agent the command line
     #[command(after_help = examples(&["skill"]))]
     Skill,
+    /// Print the script that completes commands and flags in a shell
+    #[command(after_help = examples(&["completions bash"]))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(hide = true)]
+    Man,
+    /// Stop a private desktop once standard input closes
+    #[command(hide = true)]
+    Keeper { name: String },
     /// Run the service in this process
     #[command(hide = true)]
     Serve,
@@ -157,6 +170,10 @@ fn stream(client: &Client, options: &Options, json: bool) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn page(text: String) -> Outcome {
+    Outcome::new(json!({"text": text}), text)
+}
+
 fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
     let desktop = matches.get_one::<String>("desktop").filter(|name| !name.is_empty());
     let name = std::env::var("OFFHAND_CLIENT").unwrap_or_default();
@@ -194,7 +211,10 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
             desktop.filter(|_| matches.value_source("desktop") == Some(ValueSource::CommandLine)).map(String::as_str),
         )?,
         (Ok(Local::Models(command)), _) => command.run(std::io::stderr().is_terminal())?,
-        (Ok(Local::Skill), _) => Outcome::new(json!({"text": setup::SKILL}), setup::SKILL),
+        (Ok(Local::Completions { shell }), _) => page(manual::completions(&definition(), shell)),
+        (Ok(Local::Man), _) => page(manual::man_page(&definition())?),
+        (Ok(Local::Keeper { name }), _) => return crate::flow::jobs::keep(&name).map(|()| ExitCode::SUCCESS),
+        (Ok(Local::Skill), _) => page(setup::SKILL.into()),
         (Ok(Local::Desktop(command)), _) => match command.run(desktop.map(String::as_str))? {
             desktops::Done::Said(outcome) => outcome,
             desktops::Done::Ran(status) => return Ok(status),

@@ -156,6 +156,7 @@ pub(super) fn begin_in_image<'a>(
         let message = format!("that point of the image lies outside {}", cx.element(&at).title());
         return Err(Error::invalid(message, "leave out the target"));
     }
+    cx.trace_points(&points);
     Ok((acting, at, window, points))
 }
 

@@ -16,7 +16,7 @@ use super::{Class, Define, Source, shot};
 use crate::client::Link;
 use crate::engine::selector::{numbered, prefer};
 use crate::engine::view::At;
-use crate::engine::{Context, names, slips};
+use crate::engine::{Context, memory, names, slips};
 use crate::{Element, files};
 
 /// Find elements by any part of their name or value, best first
@@ -218,15 +218,21 @@ impl Define for Find {
         let front = view.front().map_or(window.clone(), |front| front.window().clone());
         let picture =
             if looks.color.is_some() || self.sheet.is_some() { cx.compose(&front)? } else { Bitmap::default() };
+        let named = cx.named(&view, |name| names::contains(name, &wanted));
+        let name_of = |at: &At| named.iter().find(|(_, own)| own.contains(at)).map(|(name, _)| name);
+        let targets = cx.memory(&window.app).unwrap_or_default().targets;
+        let used: Vec<At> = targets.iter().filter_map(|target| memory::live(target, &view)).collect();
         for at in view.all().filter(|at| kind(at) && looks.fit(at, &front, &picture)) {
-            ranked.extend(
-                rank(cx, &at, &wanted)?
-                    .map(|rank| (if wanted.is_empty() { (0, false) } else { (rank, !at.role.is_control()) }, at)),
-            );
+            let (rank, is_new) = (rank(cx, &at, &wanted)?, name_of(&at).is_none() && !used.contains(&at));
+            // A plain list stays in reading order.
+            let order =
+                |rank| if wanted.is_empty() { (false, 0, false) } else { (is_new, rank, !at.role.is_control()) };
+            ranked.extend(name_of(&at).map(|_| 0).or(rank).map(|rank| (order(rank), at.clone())));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         let total = ranked.len().max(unrealised);
-        let loose: Vec<At> = ranked.iter().filter(|((rank, _), _)| *rank == LOOSE).map(|(_, at)| at.clone()).collect();
+        let loose: Vec<At> =
+            ranked.iter().filter(|((_, rank, _), _)| *rank == LOOSE).map(|(_, at)| at.clone()).collect();
         let mut best: Vec<At> = ranked.into_iter().take(self.limit.unwrap_or(20)).map(|(_, at)| at).collect();
         if best.iter().any(|at| at.has(Traits::SKETCH)) {
             let exact = cx.read(
@@ -238,6 +244,7 @@ impl Define for Find {
         let describe = |at: &At| {
             let mut element = cx.element(at);
             element.note = element.note.or(loose.contains(at).then(|| "a loose match".into()));
+            element.note = element.note.or(name_of(at).map(|name| format!("remembered as {}", quote(name))));
             let place = at
                 .ancestors()
                 .find(|above| !above.name.is_empty() && !above.role.is_cell() && above.role != Role::Document);

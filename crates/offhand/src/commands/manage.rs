@@ -1,4 +1,4 @@
-//! `status`, `doctor` and `notes`: how the service and its desktop are, and what the profile says.
+//! `status` and `doctor`: how the service and its desktop are.
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
@@ -128,39 +128,5 @@ impl Display for Health {
         } else {
             writeln!(f, "recent errors: {}", self.recent_errors.join(", "))
         }
-    }
-}
-
-/// Read the person's notes on how to work in their apps
-#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Notes {}
-
-/// The reply to [`Notes`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct NotesText {
-    /// The profile's notes, or nothing.
-    pub text: String,
-}
-
-impl Define for Notes {
-    const CLASS: Class = Class::Look;
-    const EXAMPLES: &[&str] = &["notes"];
-
-    fn run(&self, cx: &Context) -> Result<NotesText> {
-        Ok(NotesText { text: cx.policy.notes().join("\n") })
-    }
-}
-
-impl Display for NotesText {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.text.trim().is_empty() {
-            return writeln!(f, "no notes");
-        }
-        self.text
-            .lines()
-            .try_for_each(|line| writeln!(f, "{}", line.replace(|c: char| c.is_control() && c != '\t', "")))
     }
 }

@@ -12,10 +12,12 @@ mod keys;
 mod manage;
 mod markdown;
 mod menu;
+mod notes;
 mod notifications;
 mod office;
 mod pointer;
 mod read;
+mod record;
 mod run;
 mod script;
 mod scroll;
@@ -44,12 +46,14 @@ pub(crate) use self::events::Told;
 pub use self::events::{Event, Events, News};
 pub use self::find::{Find, Found};
 pub use self::keys::Key;
-pub use self::manage::{Doctor, Health, Notes, NotesText, ServiceStatus, Status};
+pub use self::manage::{Doctor, Health, ServiceStatus, Status};
 pub use self::menu::{Menu, MenuReply};
+pub use self::notes::{Notes, NotesText, Recalled, Remember, Remembered};
 pub use self::notifications::{Notification, NotificationList, NotificationOp, Notifications};
 pub use self::pointer::{Drag, Hover, Hovered, Mouse, MouseOp};
 pub use self::read::{Read, Reading};
-pub use self::run::{Ran, Run, Step};
+pub use self::record::{Record, RecordOp, Recorded};
+pub use self::run::{Ran, RowOutcome, RowRead, RowStatus, Run, Step};
 pub use self::script::{Evaluated, Js};
 pub use self::scroll::{Direction, Scroll};
 pub use self::shot::{Picture, Shot};
@@ -250,9 +254,11 @@ const fn entry<C: Define>() -> Entry {
             Ok(Outcome { data: to_json(&reply)?, text: reply.to_string(), error: C::failure(&reply) })
         },
         serve: |args, caller| {
-            let command: C = arguments(args, false)?;
+            let (command, entry): (C, _) = (arguments(args.clone(), false)?, lookup(C::NAME)?);
             let timeout = caller.options.timeout.unwrap_or(command.timeout()).min(LONGEST);
-            Context::run(caller, (C::NAME, C::CLASS), timeout, |cx| to_json(&command.run(cx)?))
+            Context::run(caller, (C::NAME, C::CLASS), timeout, |cx| {
+                cx.recorded_as(entry, &args, || to_json(&command.run(cx)?))
+            })
         },
     }
 }
@@ -299,6 +305,8 @@ table! {
     Notifications "notifications" -> NotificationList,
     Js "js" -> Evaluated,
     Run "run" -> Ran,
+    Record "record" -> Recorded,
+    Remember "remember" -> Remembered,
     Status "status" -> ServiceStatus,
     Doctor "doctor" -> Health,
 }

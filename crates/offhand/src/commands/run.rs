@@ -1,43 +1,90 @@
-//! `run`: several steps in one call. The client makes each step a call of its own, so none can skip a check.
+//! `run`: several steps in one call, once or for each row of a table.
 
-use std::collections::HashMap;
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::{Args, FromArgMatches};
+use clap::Args;
 use offhand_core::{Error, Result, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Class, Command, Define, Entry, Launch, Options, TABLE, definitions, lookup, usage_error};
+use super::{Class, Define, Options};
 use crate::client::Link;
 use crate::element::write_changes;
 use crate::engine::Context;
+use crate::flow::plan::{Flow, Variables, settings};
+use crate::flow::play::{Played, play};
+use crate::flow::report::{Case, write_junit};
+use crate::flow::{batch, words};
 use crate::{Change, files};
 
-const MOST_BYTES: usize = 4 << 20;
-const MOST_STEPS: usize = 10_000;
-/// Stands around a variable's name between splitting a line and filling it in. No line may hold it.
-const MARK: char = '\0';
+const MOST_JOBS: usize = 64;
 
 /// Run several commands in order, stop at the first failure, and report one diff
 #[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Run {
     /// A file with one command a line, or - for standard input
     #[arg(required = true)]
-    #[serde(default)]
-    #[schemars(skip)]
+    #[schemars(description = "In place of steps, a flow that `record stop -o NAME` wrote")]
     pub file: Option<PathBuf>,
-    /// Lines quoted as in a shell, such as: type Customer 'Ada L'; check Express; key ctrl+s; quit APP
+    /// Lines quoted as in a shell, such as: type Customer 'Ada L'; check Express; quit APP; record start; remember e7 Export
     #[arg(skip)]
     pub steps: Vec<String>,
     /// Give ${NAME} a value, as NAME=VALUE
     #[arg(long, value_name = "NAME=VALUE")]
-    #[serde(default)]
     pub set: Vec<String>,
+    /// Run it once for each row of this table, whose columns fill the variables
+    #[arg(long, value_name = "ROWS.csv")]
+    #[schemars(skip)]
+    pub each: Option<PathBuf>,
+    /// Run this file first, once on each desktop, as to launch the app
+    #[arg(long, value_name = "FILE")]
+    #[schemars(skip)]
+    pub setup: Option<PathBuf>,
+    /// Write each row's outcome and what it read to this CSV file
+    #[arg(long, value_name = "FILE", requires = "each")]
+    #[schemars(skip)]
+    pub out: Option<PathBuf>,
+    /// Go on after a failure or a kill; no row that is done or in doubt is repeated
+    #[arg(long, requires = "each")]
+    #[schemars(skip)]
+    pub resume: bool,
+    /// With --resume, run these rows again although they are in doubt
+    #[arg(long, value_name = "ROW,…", value_delimiter = ',', requires = "resume")]
+    #[schemars(skip)]
+    pub redo: Vec<usize>,
+    /// Run every row, although an earlier run has done some of them
+    #[arg(long, requires = "each", conflicts_with = "resume")]
+    #[schemars(skip)]
+    pub restart: bool,
+    /// Go on with the next row after one has failed
+    #[arg(long, requires = "each")]
+    #[schemars(skip)]
+    pub keep_going: bool,
+    /// Spread the rows over this many new private desktops
+    #[arg(long, value_name = "N", requires = "each")]
+    #[schemars(skip)]
+    pub jobs: Option<usize>,
+    /// Run only every Nth row, beginning with row I
+    #[arg(long, value_name = "I/N", requires = "each")]
+    #[schemars(skip)]
+    pub shard: Option<String>,
+    /// The encoding of the rows, such as windows-1250, if it is not Unicode
+    #[arg(long, value_name = "NAME", requires = "each")]
+    #[schemars(skip)]
+    pub encoding: Option<String>,
+    /// Write a JUnit report, with a test for each row or else for each step
+    #[arg(long, value_name = "FILE")]
+    #[schemars(skip)]
+    pub junit: Option<PathBuf>,
+    /// Whether a terminal is shown a progress bar, as it is for the command line.
+    #[arg(skip = true)]
+    #[schemars(skip)]
+    pub(crate) progress: bool,
 }
 
 impl Run {
@@ -48,7 +95,7 @@ impl Run {
 }
 
 /// The reply to one step of a [`Run`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// Whether it worked.
@@ -61,217 +108,202 @@ pub struct Step {
     /// Why not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// The file with its window's snapshot, if it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<PathBuf>,
+    /// The file with its window's picture, if it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<PathBuf>,
+    /// Its line as written, and its reply as text.
     #[serde(skip)]
-    text: String,
+    pub(crate) source: String,
+    #[serde(skip)]
+    pub(crate) text: String,
+    #[serde(skip)]
+    pub(crate) time: Duration,
+}
+
+/// How a row has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RowStatus {
+    /// Every step worked.
+    Ok,
+    /// A step failed when controls had only been set, so the row can be run again.
+    Failed,
+    /// It was cut off, or failed after a click, a key or the like. The app may have it or not.
+    InDoubt,
+    /// It was not begun.
+    NotRun,
+}
+
+/// What a step of a row has read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RowRead {
+    /// The step, as it is written.
+    pub step: String,
+    /// What it read.
+    pub text: String,
+}
+
+/// What came of one row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RowOutcome {
+    /// Its number, from 1 under the header. Empty rows do not count.
+    pub row: usize,
+    /// How it ended.
+    pub status: RowStatus,
+    /// How long it took.
+    #[serde(default)]
+    pub elapsed_ms: u64,
+    /// What its steps have read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<RowRead>,
+    /// Why it failed or is in doubt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+    /// The file with the snapshot of a failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<PathBuf>,
+    /// The file with its picture.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<PathBuf>,
+    /// The names of the variables that went into password fields.
+    #[serde(default, rename = "secret_columns", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) passwords: Vec<String>,
+}
+
+impl RowOutcome {
+    pub(crate) fn new(row: usize, status: RowStatus) -> Self {
+        let (read, passwords) = Default::default();
+        Self { row, status, elapsed_ms: 0, read, error: None, snapshot: None, screenshot: None, passwords }
+    }
 }
 
 /// The reply to [`Run`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ran {
-    /// The steps that were run.
+    /// The steps that were run. Empty for a run over rows.
     pub steps: Vec<Step>,
     /// What has changed from before the first action to the end.
     pub changes: Vec<Change>,
     /// How many more elements changed than `changes` has room for.
     pub changes_omitted: usize,
-    /// Why there is no diff, if the app could not be read at the end.
+    /// For a run over rows, each of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<Vec<RowOutcome>>,
+    /// What else to know, such as why there is no diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip)]
-    error: Option<Error>,
-}
-
-/// A step that has been checked.
-struct Planned {
-    line: usize,
-    entry: &'static Entry,
-    args: Value,
-    options: Options,
-}
-
-/// Marks each `${name}` that a shell would expand: all but those in single quotes or after a backslash.
-fn mark_variables(line: &str) -> String {
-    let (mut marked, mut rest, mut quote) = (String::new(), line, None);
-    while let Some(c) = rest.chars().next() {
-        let is_name = |(name, _): &(&str, &str)| {
-            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
-        };
-        let variable = rest.strip_prefix("${").and_then(|rest| rest.split_once('}')).filter(is_name);
-        if let Some((name, after)) = variable.filter(|_| quote != Some('\'')) {
-            marked.extend([format!("{MARK}{name}{MARK}")]);
-            rest = after;
-            continue;
-        }
-        let taken = if c == '\\' && quote != Some('\'') { 2 } else { 1 };
-        if matches!(c, '\'' | '"') && quote.is_none_or(|open| open == c) {
-            quote = quote.xor(Some(c));
-        }
-        let end = rest.char_indices().nth(taken).map_or(rest.len(), |(at, _)| at);
-        marked.push_str(&rest[..end]);
-        rest = &rest[end..];
-    }
-    marked
-}
-
-/// Fills variables in after parsing, so that a value is never a flag or several arguments.
-fn fill(value: &mut Value, variables: &HashMap<&str, &str>) -> Result<()> {
-    match value {
-        Value::String(text) if text.contains(MARK) => {
-            let unset = |name: &str| {
-                Error::invalid(
-                    format!("${{{name}}} has no value"),
-                    format!("pass --set {name}=VALUE, or put it in single quotes"),
-                )
-            };
-            let part = |(index, part)| {
-                if index % 2 == 0 { Ok(part) } else { variables.get(part).copied().ok_or_else(|| unset(part)) }
-            };
-            *text = text.split(MARK).enumerate().map(part).collect::<Result<String>>()?;
-            Ok(())
-        }
-        Value::Array(items) => items.iter_mut().try_for_each(|item| fill(item, variables)),
-        Value::Object(fields) => fields.values_mut().try_for_each(|field| fill(field, variables)),
-        _ => Ok(()),
-    }
-}
-
-/// The commands that a line can reach. It has none of the flags that choose a desktop or a profile.
-fn grammar() -> clap::Command {
-    let reachable = TABLE.iter().filter(|entry| entry.class != Class::Manage && entry.name != Run::NAME);
-    let steps = definitions(reachable).map(|step| step.disable_help_flag(true));
-    let root = clap::Command::new("").subcommands(steps).no_binary_name(true).subcommand_required(true);
-    Options::augment_args(root).disable_help_flag(true).disable_help_subcommand(true)
-}
-
-/// None for a line that is empty or a comment.
-fn plan_line(
-    grammar: &mut clap::Command,
-    line: usize,
-    text: &str,
-    variables: &HashMap<&str, &str>,
-    confined: bool,
-) -> Result<Option<Planned>> {
-    let unclosed = || {
-        Error::invalid(
-            "a quote is not closed, or the line has a NUL",
-            "quote as in a POSIX shell, with one command a line",
-        )
-    };
-    let words = Some(text)
-        .filter(|text| !text.contains(MARK))
-        .and_then(|text| shlex::split(&mark_variables(text)))
-        .ok_or_else(unclosed)?;
-    if words.is_empty() {
-        return Ok(None);
-    }
-    let matches = grammar
-        .try_get_matches_from_mut(&words[usize::from(words[0] == "offhand")..])
-        .map_err(|error| usage_error(&error))?;
-    let (name, own) =
-        matches.subcommand().ok_or_else(|| Error::invalid("the line has no command", "begin it with one"))?;
-    let entry = lookup(name)?;
-    let options = Options::from_arg_matches(&matches).map_err(Error::internal)?;
-    let mut both = serde_json::json!([(entry.parse)(own)?, options]);
-    fill(&mut both, variables)?;
-    let (args, options): (Value, Options) = serde_json::from_value(both).map_err(Error::internal)?;
-    if args["stdin"] == true {
-        return Err(Error::invalid("a step cannot read standard input", "write the text in the line"));
-    }
-    (entry.check)(args.clone(), confined)?;
-    Ok(Some(Planned { line, entry, args, options }))
-}
-
-fn at_line(line: usize, mut error: Error, after: &str) -> Error {
-    error.message = format!("line {line}: {}; {after}", error.message);
-    error
+    pub(crate) error: Option<Error>,
 }
 
 impl Run {
-    fn plan(&self, confined: bool) -> Result<Vec<Planned>> {
-        let lines: Vec<String> = match &self.file {
+    /// The first row of its shard, and how many shards there are.
+    pub(crate) fn share(&self) -> Result<(usize, usize)> {
+        let Some(shard) = &self.shard else { return Ok((1, 1)) };
+        let both = shard.split_once('/').and_then(|(own, all)| own.trim().parse().ok().zip(all.trim().parse().ok()));
+        both.filter(|(own, all)| (1..=*all).contains(own)).ok_or_else(|| {
+            Error::invalid(format!("{} is no shard", quote(shard)), "write I/N with I from 1 to N, like 1/4")
+        })
+    }
+
+    /// What a report calls it.
+    pub(crate) fn title(&self) -> String {
+        let name = self.file.as_deref().and_then(Path::file_name).filter(|name| *name != "-");
+        name.map_or("flow".into(), |name| name.to_string_lossy().into())
+    }
+
+    fn flow(&self) -> Result<Flow> {
+        match (&self.file, &self.steps[..]) {
+            (Some(file), _) => Flow::read(file),
             // A client may send all lines as one.
-            None if self.steps.len() == 1 && self.steps[0].lines().all(|line| shlex::split(line).is_some()) => {
-                self.steps[0].lines().map(String::from).collect()
+            (None, [all]) if all.lines().all(|line| words::split(line).is_ok()) => {
+                Flow::new(&all.lines().map(String::from).collect::<Vec<_>>())
             }
-            None => self.steps.clone(),
-            Some(file) => {
-                let text = match file.to_str() {
-                    Some("-") => files::read_text(std::io::stdin().lock(), "standard input", MOST_BYTES)?,
-                    _ => files::read_file(file, MOST_BYTES)?.text,
-                };
-                text.replace("\r\n", "\n").split(['\n', '\r']).map(String::from).collect()
-            }
-        };
-        let pairs = self.set.iter().map(|pair| {
-            pair.split_once('=')
-                .ok_or_else(|| Error::invalid(format!("{} sets nothing", quote(pair)), "write NAME=VALUE"))
-        });
-        let (variables, mut grammar) = (pairs.collect::<Result<_>>()?, grammar());
-        let mut plan = Vec::new();
-        for (line, text) in (1..).zip(&lines) {
-            plan.extend(
-                plan_line(&mut grammar, line, text, &variables, confined)
-                    .map_err(|error| at_line(line, error, "nothing was run"))?,
-            );
-            if plan.len() > MOST_STEPS {
-                return Err(Error::invalid(
-                    format!("there are over {MOST_STEPS} steps"),
-                    "split them over several runs",
-                ));
-            }
+            (None, steps) => Flow::new(steps),
         }
-        if plan.is_empty() { Err(Error::invalid("there are no steps", "give one command a line")) } else { Ok(plan) }
+    }
+
+    fn once(&self, flow: &Flow, setup: Option<&Flow>, set: &Variables, link: &Link) -> Result<Ran> {
+        let plan = flow.fill(set, link.confined)?;
+        let setup = setup.map(|setup| setup.fill(&[&[("job", "1")], set].concat(), false));
+        let setup = setup.transpose().map_err(|error| batch::in_part("the setup", error))?;
+        let evidence = self.junit.as_deref().map(|junit| junit.with_added_extension("failures"));
+        let place = |name: &str| evidence.as_ref().map(|folder| folder.join(name));
+        self.report(flow, &[])?;
+        let options = batch::set_up(setup.unwrap_or_default(), link, place("setup").as_deref())?;
+        let link = Link { options: Options { batch: Some(crate::client::unique_name()), ..options }, ..*link };
+        let Played { steps, error, options, .. } = play(plan, &link, place("step").as_deref());
+        let diff = Link { options, ..link }.exchange(&Self::default(), false);
+        let diff =
+            diff.unwrap_or_else(|cause| Ran { note: Some(format!("no diff: {}", cause.message)), ..Ran::default() });
+        let unwritten = self.report(flow, &steps).err().map(Error::after_sending);
+        Ok(Ran { steps, error: error.or(unwritten), ..diff })
+    }
+
+    /// Writes the JUnit report of a single run, if one is wanted.
+    fn report(&self, flow: &Flow, steps: &[Step]) -> Result<()> {
+        let Some(path) = &self.junit else { return Ok(()) };
+        let cases = flow.lines.iter().enumerate().map(|(index, line)| {
+            let step = steps.get(index);
+            Case {
+                // The rest of the line may be a password.
+                name: format!("line {}: {}", line.number, line.words.first().map_or("", String::as_str)),
+                status: step.map_or(RowStatus::NotRun, |step| if step.ok { RowStatus::Ok } else { RowStatus::Failed }),
+                time: step.map_or(Duration::ZERO, |step| step.time),
+                error: step.and_then(|step| step.error.as_ref()),
+                files: step.map_or([&None; 2], |step| [&step.snapshot, &step.screenshot]),
+            }
+        });
+        write_junit(path, &self.title(), &cases.collect::<Vec<_>>())
     }
 }
 
 impl Define for Run {
     const CLASS: Class = Class::Act;
-    const EXAMPLES: &[&str] = &["run order.txt --app orders", "run - --set name=Ada"];
+    const EXAMPLES: &[&str] = &[
+        "run order.flow --app orders",
+        "run - --set name=Ada",
+        "run order.flow --each orders.csv --out done.csv --resume",
+        "run order.flow --each orders.csv --setup launch.flow --jobs 4 --junit report.xml",
+    ];
+
+    fn check(&self) -> Result<()> {
+        if self.file.is_some() && !self.steps.is_empty() {
+            return Err(Error::invalid("there are both a file and steps", "give one of them"));
+        }
+        if self.jobs.is_some_and(|jobs| !(1..=MOST_JOBS).contains(&jobs)) {
+            return Err(Error::invalid("that is no number of jobs", format!("give 1 to {MOST_JOBS}")));
+        }
+        let whole = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let named =
+            [&self.out, &self.junit, &self.file, &self.each, &self.setup].map(|path| path.as_ref().and_then(whole));
+        if let Some(twice) = (0..2).find_map(|at| named[at].as_ref().filter(|_| named[at + 1..].contains(&named[at]))) {
+            let message = format!("{} would be written over", quote(&twice.to_string_lossy()));
+            return Err(Error::invalid(message, "give --out and --junit files of their own"));
+        }
+        self.share().map(drop)
+    }
+
+    fn confine(&mut self) -> Result<()> {
+        self.file = self.file.as_deref().map(files::in_output_folder).transpose()?;
+        Ok(())
+    }
 
     fn call(self, link: &Link) -> Result<Ran> {
-        let plan = self.plan(link.confined)?;
-        let mut shared = Options { batch: Some(crate::client::unique_name()), ..link.options.clone() };
-        let (mut steps, mut acted, mut error) = (Vec::new(), Vec::new(), None);
-        for Planned { line, entry, args, options: own } in plan {
-            // The run's window holds until a step names or launches another.
-            if own.app.is_some() || own.window.is_some() || entry.name == Launch::NAME {
-                (shared.app, shared.window) = (None, None);
-            }
-            let options = Options {
-                app: own.app.or(shared.app.clone()),
-                window: own.window.or(shared.window.clone()),
-                timeout: own.timeout.or(shared.timeout),
-                foreground: own.foreground || shared.foreground,
-                confirm: own.confirm || shared.confirm,
-                ..shared.clone()
-            };
-            match (entry.call)(args, &Link { options, ..*link }) {
-                Ok(outcome) => {
-                    let acts = outcome.data["effect"].is_string();
-                    acted.extend(acts.then(|| line.to_string()));
-                    // An action's changes are part of the one diff.
-                    let brief = acts && outcome.data["tree"].is_null();
-                    let is_change = |line: &&str| brief && line.starts_with(['+', '-', '~', '…']);
-                    let text = outcome.text.split_inclusive('\n').filter(|line| !is_change(line)).collect();
-                    steps.push(Step { ok: true, line, data: Some(outcome.data), error: None, text });
-                }
-                Err(own) => {
-                    error = Some(match &acted[..] {
-                        [] => at_line(line, own.clone(), "no earlier line acted"),
-                        [only] => at_line(line, own.clone(), &format!("line {only} was carried out")).after_sending(),
-                        _ => at_line(line, own.clone(), &format!("lines {} were carried out", acted.join(", ")))
-                            .after_sending(),
-                    });
-                    steps.push(Step { ok: false, line, data: None, error: Some(own), text: String::new() });
-                    break;
-                }
-            }
+        let (flow, set) = (self.flow()?, settings(&self.set)?);
+        let setup =
+            self.setup.as_deref().map(Flow::read).transpose().map_err(|error| batch::in_part("the setup", error))?;
+        match &self.each {
+            Some(each) => batch::run(&self, each, (&flow, setup.as_ref()), &set, link),
+            None => self.once(&flow, setup.as_ref(), &set, link),
         }
-        let diff = Link { options: shared, ..*link }.exchange(&Self::default(), false);
-        let diff =
-            diff.unwrap_or_else(|cause| Ran { note: Some(format!("no diff: {}", cause.message)), ..Ran::default() });
-        Ok(Ran { steps, error, ..diff })
     }
 
     /// The service's part is only the diff.
@@ -285,64 +317,53 @@ impl Define for Run {
     }
 }
 
-impl Display for Ran {
+impl Display for RowStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps.iter().filter(|step| step.ok).try_for_each(|step| write!(f, "{}: {}", step.line, step.text))?;
-        write_changes(f, self.changes.iter(), self.changes_omitted)?;
-        self.note.iter().try_for_each(|note| writeln!(f, "… {note}"))
+        f.write_str(match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::InDoubt => "in doubt",
+            Self::NotRun => "not run",
+        })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn typed(line: &str, value: &str) -> Result<Value> {
-        let run = Run { set: vec![format!("v={value}")], ..Run::new([line, "# a comment"]) };
-        Ok(run.plan(true)?.remove(0).args["text"].take())
-    }
-
-    #[test]
-    fn a_line_reaches_no_manage_command_desktop_or_file() {
-        for line in [
-            "stop",
-            "doctor --fix",
-            "status",
-            "run x",
-            "desktop list",
-            "snapshot --desktop x",
-            "snapshot --profile x",
-            "type a --stdin",
-            "shot -o ../x.png",
-            "key hyper+x",
-            "click 'a",
-            "read a --rows x",
-            "wait",
-            "click 'a > > b[0]'",
-            "click --help",
-        ] {
-            assert!(
-                Run::new(["windows", line]).plan(true).is_err_and(|error| error.message.starts_with("line 2")),
-                "{line}"
-            );
+fn write_rows(f: &mut fmt::Formatter<'_>, rows: &[RowOutcome]) -> fmt::Result {
+    /// The rest is in `--out` and in the JSON.
+    const LISTED: usize = 20;
+    let mut telling = rows
+        .iter()
+        .filter(|row| row.error.is_some())
+        .chain(rows.iter().filter(|row| row.error.is_none() && !row.read.is_empty()));
+    for row in telling.by_ref().take(LISTED) {
+        write!(f, "row {} {}:", row.row, row.status)?;
+        match &row.error {
+            Some(error) => writeln!(f, " {}", error.to_string().replace('\n', "\n  "))?,
+            None => {
+                let cut = |read: &RowRead| quote(&read.text.chars().take(200).collect::<String>());
+                writeln!(f, " {}", row.read.iter().map(cut).collect::<Vec<_>>().join(" "))?;
+            }
         }
     }
-
-    #[test]
-    fn variables_expand_where_a_shell_would() {
-        assert_eq!(typed(r#"type a "it's ${v}"'${v}'\${v}"#, "1"), Ok("it's 1${v}${v}".into()));
-        assert!(typed("type a ${other}", "1").is_err());
+    if telling.next().is_some() {
+        writeln!(f, "… --out and --json have every row")?;
     }
+    let counts = [RowStatus::Ok, RowStatus::Failed, RowStatus::InDoubt, RowStatus::NotRun]
+        .map(|status| (rows.iter().filter(|row| row.status == status).count(), status));
+    let counts = counts.iter().filter(|(count, status)| *count > 0 || *status == RowStatus::Ok);
+    writeln!(
+        f,
+        "{} rows: {}",
+        rows.len(),
+        counts.map(|(count, status)| format!("{count} {status}")).collect::<Vec<_>>().join(", ")
+    )
+}
 
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn a_value_is_one_argument_whatever_it_holds(value in "(--submit|[ a'\"#$\\\\{}=é-]){0,8}") {
-            prop_assert_eq!(typed("type a ${v}", &value), Ok(value.clone().into()));
-            prop_assert_eq!(typed(&format!("type a -- {}", shlex::try_quote(&value).unwrap()), ""), Ok(value.into()));
-        }
+impl Display for Ran {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.steps.iter().filter(|step| step.ok).try_for_each(|step| write!(f, "{}: {}", step.line, step.text))?;
+        self.rows.iter().try_for_each(|rows| write_rows(f, rows))?;
+        write_changes(f, self.changes.iter(), self.changes_omitted)?;
+        self.note.iter().try_for_each(|note| writeln!(f, "… {note}"))
     }
 }

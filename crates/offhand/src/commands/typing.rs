@@ -271,6 +271,7 @@ impl Define for Type {
         // A cell may have its field inside.
         let at = at.descendants().find(|inner| at.role == Role::Cell && inner.role.is_field()).unwrap_or(at);
         let (title, text) = (cx.element(&at).title(), self.text_for(cx, &at)?);
+        (self.secret.is_none() && !at.is(States::SECRET)).then(|| cx.note_typed(&text));
         // A page's empty number field has no number to set.
         let empty = at.has(Traits::ORDERED) && at.has(Traits::EDITABLE) && at.value.as_deref() == Some("");
         let counted = at.number.is_some() && self.secret.is_none() && !self.paste && !empty;

@@ -225,7 +225,7 @@ impl Waiting<'_> {
             _ => return Ok(Ok(())),
         };
         for deep in [false, true] {
-            let matched = selector.as_ref().and_then(|selector| selector.matches(&view, &|_| true).pop());
+            let matched = selector.as_ref().and_then(|selector| self.cx.matches(selector, &view, &|_| true).pop());
             let is_misread =
                 |at: &At| at.sight.is_some() && gone.chars().count() >= 6 && slips::nearly_contains(at.text(), gone);
             if let Some(at) = self.text_in(&view, None, gone)?.or(matched).or_else(|| view.all().find(is_misread)) {

@@ -214,6 +214,7 @@ impl<'a> Context<'a> {
             }))
         })?;
         self.note_baseline(&at.view);
+        self.trace_beginning(&at);
         self.aim_at(&at);
         self.show_target(&at, &self.platform().windows()?);
         let mut acting = self.acting(&at.view, Some(lock))?;
@@ -257,6 +258,7 @@ impl<'a> Context<'a> {
         let view = View::of_windows(windows.first().ok_or_else(none)?, windows);
         let target = view.top_of(view.root.id).ok_or_else(none)?;
         self.aim_at(&target);
+        self.trace_beginning(&target);
         Ok((self.acting(&view, None)?, target))
     }
 }
@@ -577,6 +579,7 @@ impl Acting<'_> {
         // Pixels show that something has happened, and never that a control is in a state.
         let effect = if effect == Effect::Verified && target.sight.is_some() { self.effect(&after) } else { effect };
         let now = after.get(&target.id).filter(|now| now.name == target.name);
+        now.iter().filter(|_| effect == Effect::Verified).for_each(|now| self.cx.learn(now));
         let target = self.cx.element(now.as_ref().unwrap_or(target));
         let (back, route) =
             (self.guard.as_mut().is_none_or(FocusGuard::last_check), self.route.unwrap_or(Route::Semantic));

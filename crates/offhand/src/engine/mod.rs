@@ -9,11 +9,14 @@ pub(crate) mod distill;
 mod focus;
 mod gate;
 pub(crate) mod holds;
+pub(crate) mod memory;
 pub(crate) mod names;
+mod naming;
 pub(crate) mod pictures;
 pub(crate) mod present;
 mod privacy;
 pub(crate) mod reach;
+mod recording;
 mod redraw;
 mod refs;
 mod resolve;
@@ -57,7 +60,7 @@ use crate::policy::{Policy, audit};
 const POLL: Duration = Duration::from_millis(200);
 /// What one look gets even when the command's time is nearly up.
 const LAST_LOOK: Duration = Duration::from_millis(500);
-/// Beyond this many clients, the one that called longest ago is forgotten.
+/// Beyond this many clients, the one that called longest ago is forgotten, and one that records last.
 const CLIENTS: usize = 256;
 
 /// What the service keeps for one desktop.
@@ -86,6 +89,7 @@ pub(crate) struct Engine {
     /// Counts the times that the foreground has been taken on purpose.
     borrows: Arc<AtomicU64>,
     pub holds: Arc<holds::Holds>,
+    typed: Mutex<memory::Typed>,
     /// The installed apps, and when they were listed.
     installed: Mutex<Option<(Instant, Arc<[InstalledApp]>)>>,
 }
@@ -104,6 +108,7 @@ pub(crate) struct Session {
     pub pointer: Option<(WindowId, offhand_core::Point)>,
     /// What its stream of events has told of so far.
     pub told: Option<crate::commands::Told>,
+    recording: Option<recording::Recording>,
     used: Option<Instant>,
 }
 
@@ -120,6 +125,7 @@ impl Engine {
             eyes: sight::Eyes::new(),
             album: Mutex::default(),
             borrows: Arc::default(),
+            typed: Mutex::default(),
             installed: Mutex::default(),
             platform,
             private,
@@ -219,6 +225,8 @@ pub(crate) struct Context<'a> {
     began: Instant,
     /// What the log is to say of the command.
     record: RefCell<audit::Entry>,
+    /// Set while the command is being recorded.
+    trace: RefCell<Option<recording::Trace>>,
 }
 
 impl<'a> std::ops::Deref for Context<'a> {
@@ -256,6 +264,7 @@ impl<'a> Context<'a> {
             renewed: Cell::new(deadline),
             began: Instant::now(),
             record: record.into(),
+            trace: RefCell::default(),
         };
         let admitted = if class == Class::Manage { Ok(()) } else { cx.check_paused().and(policy.map(drop)) };
         cx.conclude(class, admitted.and_then(|()| work(&cx)))
@@ -280,8 +289,9 @@ impl<'a> Context<'a> {
     pub fn session<T>(&self, with: impl FnOnce(&mut Session) -> T) -> T {
         let mut sessions = self.engine.sessions.lock();
         if sessions.len() > CLIENTS {
-            let oldest = sessions.values().map(|session| session.used).min().flatten();
-            sessions.retain(|_, session| session.used > oldest);
+            let rank = |session: &Session| (session.recording.is_some(), session.used);
+            let oldest = sessions.values().map(rank).min();
+            sessions.retain(|_, session| Some(rank(session)) > oldest);
         }
         let session = sessions.entry(self.client.to_owned()).or_default();
         session.used = Some(Instant::now());

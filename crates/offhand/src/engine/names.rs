@@ -29,6 +29,12 @@ pub(crate) fn same(a: &str, b: &str) -> bool {
     normal(a) == normal(b) || plain(a) == plain(b)
 }
 
+/// Whether an app is called so, with its extension or without.
+pub(crate) fn is_app(app: &str, wanted: &str) -> bool {
+    let stem = app.rsplit_once('.').map_or("", |(stem, _)| stem);
+    [app, stem].iter().any(|name| !name.is_empty() && name.eq_ignore_ascii_case(wanted))
+}
+
 /// Whether a text has this normal name in it.
 pub(crate) fn contains(text: &str, part: &str) -> bool {
     normal(text).contains(part)

@@ -17,8 +17,10 @@ pub(super) type Attempt<T> = Result<Result<T, (Error, u32)>>;
 /// The search for one target, over as many attempts as it takes.
 pub(crate) struct Search<'a> {
     pub target: Target,
+    /// The target as it was given.
+    pub(super) source: String,
     /// Whether an element is of the kind that the command is for.
-    suits: &'a dyn Fn(&At) -> bool,
+    pub(super) suits: &'a dyn Fn(&At) -> bool,
     pub limits: Limits,
     /// Set once the rows beyond the limits have been searched, with whether all of them were.
     searched: Option<bool>,
@@ -26,7 +28,7 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(target: &str, suits: &'a dyn Fn(&At) -> bool) -> Result<Self> {
-        Ok(Self { target: target.parse()?, suits, limits: Limits::default(), searched: None })
+        Ok(Self { target: target.parse()?, source: target.into(), suits, limits: Limits::default(), searched: None })
     }
 
     /// For one that looks again and again, and leads to no action.
@@ -50,6 +52,10 @@ impl<'a> Context<'a> {
 
     /// Looks for the target once.
     pub fn attempt(&self, search: &mut Search) -> Attempt<At> {
+        Ok(self.resolve(search)?.inspect(|at| self.trace_target(search, at)))
+    }
+
+    fn resolve(&self, search: &mut Search) -> Attempt<At> {
         match search.target.clone() {
             Target::Window(number) => {
                 let (window, head) = self.window_by_number(number)?;
@@ -119,10 +125,15 @@ impl<'a> Context<'a> {
         self.engine.uncovered.lock().get(&view.root.id).cloned()
     }
 
+    /// What a selector matches, by remembered names too.
+    pub fn matches(&self, selector: &Selector, view: &Arc<View>, suits: &dyn Fn(&At) -> bool) -> Vec<At> {
+        selector.matches_with(view, suits, &self.named(view, |name| selector.mentions(name)))
+    }
+
     fn by_selector(&self, selector: &Selector, window: &Window, search: &mut Search) -> Attempt<At> {
         let suits = search.suits;
         let best = |view: &Arc<View>| {
-            let mut found = selector.matches(view, suits);
+            let mut found = self.matches(selector, view, suits);
             prefer(&mut found, At::is_in_front);
             prefer(&mut found, |at| !at.is(States::DISABLED) && at.blocker().is_none());
             found
@@ -219,6 +230,9 @@ impl<'a> Context<'a> {
         let near: Vec<_> = selector.near_misses(view).iter().map(|at| self.element(at)).collect();
         let hint = match view.tops().find_map(|top| top.blank.clone()) {
             Some(remedy) => format!("the window exposes no tree: {remedy}"),
+            None if self.named(view, |name| selector.mentions(name)).iter().any(|(_, found)| found.is_empty()) => {
+                "the name is remembered, but no element fits it now; bring it into view, or `remember` it again".into()
+            }
             None if view.all().any(|at| at.has(Traits::PARTIAL)) => {
                 "a list here exposes only the rows near those in view; `find` and `select` reach the others".into()
             }

@@ -37,9 +37,7 @@ pub(super) fn closed(window: &Window) -> Error {
 }
 
 fn is_of_app(window: &Window, app: &str) -> bool {
-    let stem = window.app.rsplit_once('.').map_or("", |(stem, _)| stem);
-    app.parse() == Ok(window.pid)
-        || [&window.app, stem].iter().any(|name| !name.is_empty() && name.eq_ignore_ascii_case(app))
+    app.parse() == Ok(window.pid) || names::is_app(&window.app, app)
 }
 
 impl Context<'_> {

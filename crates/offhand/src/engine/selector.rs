@@ -126,6 +126,11 @@ impl Step {
         }
     }
 
+    /// Whether it has this name, and no wildcard for it.
+    fn is_called(&self, name: &str) -> bool {
+        matches!(&self.name, Name::Pattern(own) | Name::Literal(own) if names::normal(own) == names::normal(name))
+    }
+
     fn fits(&self, at: &At) -> bool {
         // In data an underscore is no mnemonic.
         let mnemonics =
@@ -178,15 +183,23 @@ pub(crate) fn prefer<T>(all: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
 impl Selector {
     /// The matches in reading order. Those of a kind that `suits` win over the rest.
     pub fn matches(&self, view: &Arc<View>, suits: &dyn Fn(&At) -> bool) -> Vec<At> {
+        self.matches_with(view, suits, &[])
+    }
+
+    /// The same, with other names that some elements have.
+    pub fn matches_with(&self, view: &Arc<View>, suits: &dyn Fn(&At) -> bool, named: &[(String, Vec<At>)]) -> Vec<At> {
         let mut found: Option<Vec<At>> = None;
         for (number, step) in self.steps.iter().enumerate() {
             let outer: Option<std::collections::HashSet<_>> =
                 found.map(|found| found.iter().map(|at| at.id.clone()).collect());
             let inside =
                 |at: &At| outer.as_ref().is_none_or(|outer| at.ancestors().any(|above| outer.contains(&above.id)));
-            let mut own: Vec<At> = view.all().filter(|at| step.fits(at) && inside(at)).collect();
+            let is_named = |at: &At| {
+                named.iter().any(|(name, own)| own.contains(at) && step.is_called(name) && step.fits_role(at.role))
+            };
+            let mut own: Vec<At> = view.all().filter(|at| (step.fits(at) || is_named(at)) && inside(at)).collect();
             if let Name::Literal(literal) = &step.name {
-                prefer(&mut own, |at| at.name == *literal);
+                prefer(&mut own, |at| at.name == *literal || is_named(at));
             }
             if number + 1 == self.steps.len() {
                 // A row of one cell, or a cell around one link, is one thing to a person.
@@ -218,6 +231,15 @@ impl Selector {
         Some((Self { source: self.source.clone(), steps }, address(name)?))
     }
 
+    pub fn mentions(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| step.is_called(name))
+    }
+
+    /// Whether it is a name and no more.
+    pub fn is_plain_name(&self) -> bool {
+        matches!(&self.steps[..], [Step { role: None, name: Name::Pattern(name), nth: None }] if !name.contains('*'))
+    }
+
     /// Whether rows that were not read can change which one is meant.
     pub fn counts(&self) -> bool {
         self.steps.iter().any(|step| step.nth.is_some())
@@ -240,7 +262,7 @@ fn is_shell(at: &At) -> bool {
 }
 
 /// A step that matches this element.
-fn step_for(at: &At) -> String {
+pub(super) fn step_for(at: &At) -> String {
     let bare = format!("{}:{}", at.role.name(), at.name);
     let plain = |step: Step| step.nth.is_none() && matches!(step.name, Name::Pattern(_) | Name::Any);
     let safe = !at.name.contains(['*', '>'])

@@ -158,7 +158,7 @@ mod tests {
     #[test]
     fn what_is_not_in_a_schema_cannot_be_reached() {
         for (tool, argument) in
-            [("doctor", "fix"), ("type", "stdin"), ("launch", "env"), ("run", "file"), ("click", "desktop")]
+            [("doctor", "fix"), ("type", "stdin"), ("launch", "env"), ("run", "each"), ("click", "desktop")]
         {
             assert!(
                 read_call(tool, JsonObject::from_iter([(argument.into(), "true".into())])).is_err(),

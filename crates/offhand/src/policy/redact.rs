@@ -109,7 +109,7 @@ impl Masker {
     pub fn mask_reply(&self, reply: &mut Value) {
         const OWN: &[&str] = &[
             "ref", "role", "states", "source", "effect", "route", "op", "code", "retry", "png", "image", "window",
-            "owner", "id", "color", "shape",
+            "owner", "id", "color", "shape", "flow",
         ];
         match reply {
             _ if self.is_idle() => {}

@@ -1,0 +1,214 @@
+//! `notes` and `remember`: what the person has written about their apps, and what past use has taught.
+
+use std::fmt::{self, Display};
+
+use clap::Args;
+use offhand_core::{Error, Limits, Result, Window, escape, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Define};
+use crate::Element;
+use crate::engine::memory::live;
+use crate::engine::selector::Target;
+use crate::engine::{Context, Search, names};
+
+/// Read the person's notes on their apps, and the targets and names remembered for this one
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Notes {
+    /// Clear what is remembered of the app; the person's notes stay
+    #[arg(long)]
+    #[schemars(skip)]
+    pub forget: bool,
+}
+
+/// A target or a name that is remembered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recalled {
+    /// The app that it is in.
+    pub app: String,
+    /// What to pass as a target.
+    pub selector: String,
+    /// Whether it is a name that `remember` gave.
+    pub named: bool,
+    /// Whether exactly one element fits it now. None if no window was looked at.
+    pub present: Option<bool>,
+    /// That element's ref.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+}
+
+/// The reply to [`Notes`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotesText {
+    /// The profile's notes, or nothing.
+    pub text: String,
+    /// What is remembered.
+    #[serde(default)]
+    pub targets: Vec<Recalled>,
+    /// After `--forget`, the apps that have been forgotten.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forgotten: Option<Vec<String>>,
+}
+
+/// The apps that are meant, and the window if there is one. Without any scope that is every app.
+fn subject(cx: &Context) -> Result<(Vec<String>, Option<Window>)> {
+    let mut apps = cx.remembered_apps();
+    match (cx.scope_now(), &cx.options.app) {
+        (Ok(window), _) => return Ok((vec![window.app.clone()], Some(window))),
+        // It may not run, or have several windows.
+        (_, Some(wanted)) => match cx.windows_of(wanted).ok().and_then(|own| own.into_iter().next()) {
+            Some(window) => apps = vec![window.app],
+            None => apps.retain(|app| names::is_app(app, wanted)),
+        },
+        (Err(error), None) if cx.names_a_scope() => return Err(error),
+        _ => {}
+    }
+    Ok((apps, None))
+}
+
+fn recall(cx: &Context, app: &str, window: Option<&Window>) -> Result<Vec<Recalled>> {
+    let memory = cx.memory(app)?;
+    let window = window.filter(|_| !memory.names.is_empty() || !memory.targets.is_empty());
+    let view = window.and_then(|window| cx.read(window, Limits::default()).ok());
+    let now = view.as_ref().map(|view| cx.named(view, |_| true)).unwrap_or_default();
+    let names = memory.names.into_iter().map(|named| {
+        let found = now.iter().find(|(name, found)| *name == named.name && found.len() == 1);
+        (named.name, true, found.map(|(_, found)| found[0].clone()))
+    });
+    let targets = memory.targets.into_iter().map(|target| {
+        let found = view.as_ref().and_then(|view| live(&target, view));
+        (target, false, found)
+    });
+    let recalled = names.chain(targets).map(|(selector, named, found)| Recalled {
+        app: app.into(),
+        selector,
+        named,
+        present: view.as_ref().map(|_| found.is_some()),
+        reference: found.map(|at| cx.element(&at).reference),
+    });
+    Ok(recalled.collect())
+}
+
+impl Define for Notes {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] = &["notes", "notes --app orders", "notes --forget --app orders"];
+
+    fn run(&self, cx: &Context) -> Result<NotesText> {
+        let (apps, window) = subject(cx)?;
+        if self.forget {
+            // That a window has closed must not widen this to every app.
+            if apps.len() > 1 && !cx.names_a_scope() {
+                let hint = format!("pass --app with one of {}", escape(&apps.join(", ")));
+                return Err(Error::new(
+                    offhand_core::Code::Ambiguous,
+                    format!("{} apps are remembered", apps.len()),
+                    hint,
+                ));
+            }
+            apps.iter().try_for_each(|app| cx.forget(app))?;
+            return Ok(NotesText { text: String::new(), targets: Vec::new(), forgotten: Some(apps) });
+        }
+        let (mut text, mut targets) = (cx.policy.notes().join("\n"), Vec::new());
+        for app in &apps {
+            // The person's notes are wanted all the same.
+            match recall(cx, app, window.as_ref()) {
+                Ok(own) => targets.extend(own),
+                Err(error) => text.extend(["\n", &error.message, "; ", &error.hint]),
+            }
+        }
+        Ok(NotesText { text, targets, forgotten: None })
+    }
+}
+
+impl Display for NotesText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.forgotten {
+            Some(apps) if apps.is_empty() => return writeln!(f, "nothing was remembered"),
+            Some(apps) => return writeln!(f, "forgot {}", escape(&apps.join(", "))),
+            None if self.text.trim().is_empty() && self.targets.is_empty() => return writeln!(f, "no notes"),
+            None => {}
+        }
+        let mut lines = self.text.lines().map(|line| line.replace(|c: char| c.is_control() && c != '\t', ""));
+        lines.try_for_each(|line| writeln!(f, "{line}"))?;
+        for targets in self.targets.chunk_by(|a, b| a.app == b.app) {
+            writeln!(f, "remembered in {}:", quote(&targets[0].app))?;
+            for target in targets {
+                let reference = target.reference.as_ref().map(|own| format!("{own} ")).unwrap_or_default();
+                let named = if target.named { " named" } else { "" };
+                let absent = if target.present == Some(false) { " [not in the window now]" } else { "" };
+                writeln!(f, "  {reference}{}{named}{absent}", quote(&target.selector))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Give an element a name that selectors and `find` know from then on, also after a restart
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Remember {
+    /// A ref such as e7, or a selector
+    pub target: String,
+    /// Its name
+    pub name: String,
+}
+
+impl Remember {
+    /// Gives this target this name.
+    pub fn new(target: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { target: target.into(), name: name.into() }
+    }
+}
+
+/// The reply to [`Remember`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Remembered {
+    /// The element.
+    pub target: Element,
+    /// Its name.
+    pub name: String,
+    /// What it is known again by: `labels`, `picture` or `position`.
+    pub known_by: String,
+}
+
+impl Define for Remember {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] = &["remember e7 Export"];
+    const TOOL: bool = false;
+
+    fn check(&self) -> Result<()> {
+        let is_name = matches!(self.name.parse(), Ok(Target::Selector(own)) if own.is_plain_name());
+        if is_name && self.name.chars().count() <= 80 && quote(&self.name).len() == self.name.len() + 2 {
+            return Ok(());
+        }
+        let hint = "use up to 80 characters that are no ref and have no *, >, quote, role or count in them";
+        Err(Error::invalid(format!("{} would not be read as a name", quote(&self.name)), hint))
+    }
+
+    fn run(&self, cx: &Context) -> Result<Remembered> {
+        let (at, name) = (cx.find_one(&mut Search::new(&self.target, &|at| at.role.is_control())?)?, self.name.trim());
+        if at.is_top() {
+            return Err(Error::invalid("a window cannot be named", "name an element in it"));
+        }
+        if let Some(other) =
+            at.view.all().find(|other| *other != at && other.role.is_control() && names::same(&other.name, name))
+        {
+            return Err(Error::invalid(format!("{} has that name", cx.element(&other).title()), "choose another"));
+        }
+        let known_by = cx.name_element(&at, name)?.into();
+        Ok(Remembered { target: cx.element(&at), name: name.into(), known_by })
+    }
+}
+
+impl Display for Remembered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "remembered {} as {}, known by its {}", self.target.title(), quote(&self.name), self.known_by)
+    }
+}

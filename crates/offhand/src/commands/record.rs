@@ -1,0 +1,126 @@
+//! `record`: the steps that a client takes, as a flow.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use offhand_core::{Error, Result, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Class, Define};
+use crate::client::Link;
+use crate::engine::Context;
+use crate::files;
+use crate::flow::plan::settings;
+
+/// What to do with a recording.
+#[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum RecordOp {
+    #[default]
+    Start,
+    Stop,
+}
+
+/// Record the steps that you take, and write them as a flow that `run` replays
+#[derive(Args, Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Record {
+    /// Begin, or end and give the flow
+    #[arg(value_enum)]
+    pub op: RecordOp,
+    /// With stop, write the flow to this file instead of printing it
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// With stop, write ${NAME} where a step has exactly this value
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub set: Vec<String>,
+    /// The client has the flow safe, so the service may let go of it.
+    #[arg(skip)]
+    #[schemars(skip)]
+    kept: bool,
+}
+
+impl Record {
+    /// Begins a recording.
+    pub fn start() -> Self {
+        Self::default()
+    }
+
+    /// Ends it, and gives the flow.
+    pub fn stop() -> Self {
+        Self { op: RecordOp::Stop, ..Self::default() }
+    }
+}
+
+/// The reply to [`Record`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recorded {
+    /// After `stop`, the flow.
+    pub flow: Option<String>,
+    /// How many steps it has.
+    pub steps: usize,
+    /// The file that it was written to.
+    pub path: Option<PathBuf>,
+}
+
+impl Define for Record {
+    const CLASS: Class = Class::Look;
+    const EXAMPLES: &[&str] =
+        &["record start", "record stop -o order.flow", "record stop -o order.flow --set name=Ada"];
+    const TOOL: bool = false;
+
+    fn check(&self) -> Result<()> {
+        if self.op == RecordOp::Start && (self.output.is_some() || !self.set.is_empty()) {
+            return Err(Error::invalid("a recording is written when it stops", "give -o and --set to `record stop`"));
+        }
+        settings(&self.set).map(drop)
+    }
+
+    fn confine(&mut self) -> Result<()> {
+        self.output = self.output.as_deref().map(files::in_output_folder).transpose()?;
+        Ok(())
+    }
+
+    /// The recording ends only once its file is written, so that a bad path loses nothing.
+    fn call(self, link: &Link) -> Result<Recorded> {
+        let reply = link.exchange(&self, false)?;
+        let Some(flow) = &reply.flow else { return Ok(reply) };
+        if let Some(path) = &self.output {
+            files::write(path, flow.as_bytes(), !link.confined).map_err(|mut error| {
+                error.hint = "the recording goes on; stop it with another file".into();
+                error
+            })?;
+        }
+        link.exchange(&Self { kept: true, ..Self::stop() }, false)?;
+        Ok(Recorded { path: self.output.map(|path| std::path::absolute(&path).unwrap_or(path)), ..reply })
+    }
+
+    fn run(&self, cx: &Context) -> Result<Recorded> {
+        match self.op {
+            RecordOp::Start => cx.start_recording()?,
+            RecordOp::Stop if self.kept => cx.end_recording(),
+            RecordOp::Stop => {
+                let (flow, steps) = cx.recorded(&settings(&self.set)?)?;
+                return Ok(Recorded { flow: Some(flow), steps, path: None });
+            }
+        }
+        Ok(Recorded::default())
+    }
+}
+
+impl Display for Recorded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(flow) = &self.flow else { return writeln!(f, "recording; end it with `record stop -o FILE`") };
+        // With a file or without, what is printed is a flow too.
+        f.write_str(flow)?;
+        self.path
+            .iter()
+            .try_for_each(|path| writeln!(f, "# {} steps, in {}", self.steps, quote(&path.to_string_lossy())))
+    }
+}

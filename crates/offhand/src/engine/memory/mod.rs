@@ -1,0 +1,177 @@
+//! What past use has taught about an app: the targets that worked, and names for elements that have none.
+//!
+//! None of it is trusted. Each use looks for the element in the window as it is now.
+
+mod likeness;
+mod store;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use offhand_core::{Error, Frame, Result, Role, WindowId, quote};
+
+use self::likeness::Likeness;
+pub(crate) use self::store::Memory;
+use self::store::{Marks, Named};
+use super::selector::{Target, step_for};
+use super::view::{At, View};
+use super::{Context, names};
+
+/// The most targets and the most names of one app. The oldest targets make room.
+const MOST: usize = 200;
+
+/// The last texts that were typed, which an app may show as labels and the disk is not to get.
+#[derive(Default)]
+pub(crate) struct Typed(VecDeque<String>);
+
+impl Typed {
+    fn is_in(&self, text: &str) -> bool {
+        let text = names::normal(text);
+        self.0.iter().any(|typed| text == *typed || typed.chars().count() > 3 && text.contains(typed))
+    }
+}
+
+fn marks(at: &At) -> Marks {
+    let is_landmark = |above: &At| !above.name.is_empty() && !matches!(above.role, Role::Window | Role::Document);
+    Marks {
+        role: at.role.name().into(),
+        name: if at.value.as_ref() == Some(&at.name) { String::new() } else { at.name.clone() },
+        id: at.automation_id.clone(),
+        description: at.description.clone(),
+        within: at.ancestors().filter(is_landmark).map(|above| above.name.clone()).collect(),
+    }
+}
+
+/// The element that a remembered target is now, if there is exactly one.
+pub(crate) fn live(target: &str, view: &Arc<View>) -> Option<At> {
+    let Ok(Target::Selector(selector)) = target.parse() else { return None };
+    <[At; 1]>::try_from(selector.matches(view, &|_| true)).ok().map(|[only]| only)
+}
+
+/// A selector of labels alone. What is in a row is data, and may have been typed long ago.
+fn by_labels(at: &At) -> Option<String> {
+    let is_label =
+        |at: &At| !at.name.is_empty() && at.name.len() <= 80 && at.masked == 0 && at.value.as_ref() != Some(&at.name);
+    let is_data = at.lineage().any(|above| above.role.is_item() && above.role != Role::Tab || above.role.is_cell());
+    if !is_label(at) || is_data || !(at.role.is_control() || at.role.is_collection()) {
+        return None;
+    }
+    let (own, groups) = (step_for(at), at.ancestors().filter(|above| above.role == Role::Group && is_label(above)));
+    let inside = groups.map(|group| format!("{} > {own}", step_for(&group)));
+    std::iter::once(own.clone()).chain(inside).find(|text| live(text, &at.view).as_ref() == Some(at))
+}
+
+/// The pictures of the windows of one reading, each taken when it is first needed.
+struct Frames<'a>(&'a Context<'a>, Vec<(WindowId, Option<Frame>)>);
+
+impl Frames<'_> {
+    fn of(&mut self, at: &At) -> Option<&Frame> {
+        let (cx, window) = (self.0, at.window());
+        if self.1.iter().all(|(id, _)| *id != window.id) {
+            let hidden = cx.platform().captures_quietly().then(|| cx.hidden_areas(&at.view.root).ok()).flatten();
+            self.1.push((window.id, hidden.and_then(|hidden| cx.capture(window, &hidden).ok())));
+        }
+        self.1.iter().find(|(id, _)| *id == window.id)?.1.as_ref().filter(|_| at.spot().is_some())
+    }
+
+    /// The elements that have all that is known of a named one, but for its place.
+    fn alike(&mut self, named: &Named, view: &Arc<View>) -> Vec<At> {
+        let mut found: Vec<At> =
+            view.all().filter(|at| at.role.name() == named.marks.role && marks(at) == named.marks).collect();
+        if let Some(likeness) = &named.likeness {
+            found.retain(|at| self.of(at).zip(at.bounds).is_some_and(|(frame, bounds)| likeness.fits(frame, bounds)));
+        }
+        found
+    }
+}
+
+impl Context<'_> {
+    pub fn memory(&self, app: &str) -> Result<Memory> {
+        Memory::of(&self.engine.in_force.home, app)
+    }
+
+    /// The apps that have a memory and that this client may know of.
+    pub fn remembered_apps(&self) -> Vec<String> {
+        Memory::apps(&self.engine.in_force.home).into_iter().filter(|app| self.may_see(app)).collect()
+    }
+
+    pub fn forget(&self, app: &str) -> Result<()> {
+        Memory::forget(&self.engine.in_force.home, app)
+    }
+
+    /// Keeps this text out of the memory.
+    pub fn note_typed(&self, text: &str) {
+        let typed = &mut self.engine.typed.lock().0;
+        typed.truncate(MOST);
+        text.lines()
+            .take(20)
+            .map(names::normal)
+            .filter(|line| (1..=200).contains(&line.len()))
+            .for_each(|line| typed.push_front(line));
+    }
+
+    /// Keeps the target of an action that was verified. An action does not fail for want of that.
+    pub(super) fn learn(&self, at: &At) {
+        let (home, app) = (&self.engine.in_force.home, &at.view.root.app);
+        let is_typed = |at: At| !at.is_top() && self.engine.typed.lock().is_in(&at.name);
+        let Some(target) = by_labels(at).filter(|_| !at.lineage().any(is_typed)) else { return };
+        if self.memory(app).is_ok_and(|memory| !memory.targets.contains(&target)) {
+            let _ = Memory::change(home, app, |memory| {
+                memory.targets.retain(|known| *known != target);
+                memory.targets.drain(..(memory.targets.len() + 1).saturating_sub(MOST));
+                memory.targets.push(target);
+                Ok(())
+            });
+        }
+    }
+
+    /// Gives an element a name, and tells by what it will be known again.
+    pub fn name_element(&self, at: &At, name: &str) -> Result<&'static str> {
+        let (marks, mut frames) = (marks(at), Frames(self, Vec::new()));
+        let texts =
+            || [&marks.name, &marks.description].into_iter().chain(&marks.within).filter(|text| !text.is_empty());
+        if at.lineage().any(|above| above.masked != 0 && !above.is_top())
+            || texts().any(|text| self.engine.typed.lock().is_in(text))
+        {
+            let message = format!("{} is known by text that was typed or is masked", self.element(at).title());
+            return Err(Error::unsupported(message, "name it by a selector each time"));
+        }
+        let is_bare = marks.name.is_empty() && marks.description.is_empty() && marks.id.is_empty();
+        // A field looks like what is in it, and a toggle like its state.
+        let is_icon = is_bare
+            && matches!(at.role, Role::Button | Role::Image | Role::Link | Role::MenuItem)
+            && !at.has(offhand_core::Traits::TOGGLE);
+        let likeness = at.bounds.filter(|_| is_icon).and_then(|bounds| Likeness::of(frames.of(at)?, bounds));
+        let mut named = Named { name: name.into(), marks, likeness, place: None };
+        let alike = frames.alike(&named, &at.view);
+        if alike.len() > 1 || is_bare && named.likeness.is_none() {
+            named.place = Some((alike.iter().position(|other| other == at).unwrap_or(0) + 1, alike.len()));
+        }
+        let known_by = match (&named.place, &named.likeness) {
+            (Some(_), _) => "position",
+            (_, Some(_)) => "picture",
+            _ => "labels",
+        };
+        Memory::change(&self.engine.in_force.home, &at.view.root.app, |memory| {
+            memory.names.retain(|known| !names::same(&known.name, name));
+            memory.names.push(named);
+            let full =
+                || Error::invalid(format!("{} has {MOST} names already", quote(&memory.app)), "run `notes --forget`");
+            if memory.names.len() > MOST { Err(full()) } else { Ok(()) }
+        })?;
+        Ok(known_by)
+    }
+
+    /// The remembered names that are `wanted`, each with the elements that it fits now.
+    pub fn named(&self, view: &Arc<View>, wanted: impl Fn(&str) -> bool) -> Vec<(String, Vec<At>)> {
+        let (memory, mut frames) = (self.memory(&view.root.app).unwrap_or_default(), Frames(self, Vec::new()));
+        let fitting = |named: Named| {
+            let mut found = frames.alike(&named, view);
+            if let Some((own, all)) = named.place {
+                found = found.get(own.wrapping_sub(1)).filter(|_| found.len() == all).into_iter().cloned().collect();
+            }
+            (named.name, found)
+        };
+        memory.names.into_iter().filter(|named| wanted(&named.name)).map(fitting).collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! A line of a flow and its words, in both directions.
+
+use offhand_core::{Error, Result, escape};
+use serde_json::Value;
+
+use crate::commands::{Entry, definitions};
+
+/// Stands around a variable's name in a word. No line may hold it.
+pub(crate) const MARK: char = '\0';
+
+pub(crate) fn variable(name: &str) -> String {
+    format!("{MARK}{name}{MARK}")
+}
+
+pub(crate) fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| c != ' ') && name.chars().all(|c| c.is_alphanumeric() || "_- ".contains(c))
+}
+
+/// Reads what follows `$'`, and gives its text and the rest of the line.
+fn unescape(quoted: &str) -> Option<(String, &str)> {
+    let (mut text, mut chars) = (String::new(), quoted.chars());
+    loop {
+        let next = match chars.next()? {
+            '\'' => return Some((text, chars.as_str())),
+            '\\' => match chars.next()? {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                own @ ('\\' | '\'' | '"') => own,
+                kind @ ('x' | 'u' | 'U') => {
+                    let digits = chars.by_ref().take(if kind == 'x' { 2 } else { 4 << u8::from(kind == 'U') });
+                    char::from_u32(u32::from_str_radix(&digits.collect::<String>(), 16).ok()?)?
+                }
+                _ => return None,
+            },
+            own => own,
+        };
+        text.push(Some(next).filter(|next| *next != MARK)?);
+    }
+}
+
+/// Resolves what `shlex` does not know: `$'…'`, and each `${name}` that a shell would expand.
+fn expand(line: &str) -> Option<String> {
+    let (mut marked, mut rest, mut quote, mut in_word) = (String::new(), line, None, false);
+    while let Some(c) = rest.chars().next().filter(|c| *c != '#' || in_word) {
+        in_word = quote.is_some() || !matches!(c, ' ' | '\t');
+        let name = rest.strip_prefix("${").and_then(|rest| rest.split_once('}')).filter(|(name, _)| is_name(name));
+        if let Some((name, after)) = name.filter(|_| quote != Some('\'')) {
+            marked.push_str(&variable(&name.replace(' ', "_")));
+            rest = after;
+        } else if let Some(quoted) = rest.strip_prefix("$'").filter(|_| quote.is_none()) {
+            let (text, after) = unescape(quoted)?;
+            marked.extend(["'", &text.replace('\'', r"'\''"), "'"]);
+            rest = after;
+        } else {
+            let taken = if c == '\\' && quote != Some('\'') { 2 } else { 1 };
+            if matches!(c, '\'' | '"') && quote.is_none_or(|open| open == c) {
+                quote = quote.xor(Some(c));
+            }
+            let end = rest.char_indices().nth(taken).map_or(rest.len(), |(at, _)| at);
+            marked.push_str(&rest[..end]);
+            rest = &rest[end..];
+        }
+    }
+    Some(marked)
+}
+
+/// The words of a line, with its variables marked.
+pub(crate) fn split(line: &str) -> Result<Vec<String>> {
+    let words = Some(line).filter(|line| !line.contains(MARK)).and_then(expand).and_then(|line| shlex::split(&line));
+    words.ok_or_else(|| {
+        Error::invalid(
+            "a quote is not closed, or the line has a NUL or an unknown escape",
+            r"quote as in a POSIX shell, with one command a line; a line break in a text is $'a\nb'",
+        )
+    })
+}
+
+fn literal(text: &str) -> String {
+    let is_unprintable = |c: char| c != '\\' && escape(c.encode_utf8(&mut [0; 4])).starts_with('\\');
+    if text.contains(is_unprintable) {
+        let escaped = text.chars().map(|c| match c {
+            '\n' | '\r' | '\t' | '\\' | '\'' => c.escape_default().to_string(),
+            _ if is_unprintable(c) => format!("\\U{:08x}", u32::from(c)),
+            _ => c.to_string(),
+        });
+        format!("$'{}'", escaped.collect::<String>())
+    } else if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-+.,:/@%=".contains(c)) {
+        text.to_owned()
+    } else if text.contains('\'') && !text.contains(['"', '\\', '$', '`']) {
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// A word as [`split`] reads it back.
+pub(crate) fn quoted(word: &str) -> String {
+    let parts = word.split(MARK).enumerate().filter(|(_, part)| !part.is_empty() || word.is_empty());
+    parts.map(|(index, part)| if index % 2 == 0 { literal(part) } else { format!("${{{part}}}") }).collect()
+}
+
+/// The line that gives a command these arguments and these flags of every command.
+pub(crate) fn line(entry: &Entry, args: &Value, shared: &[(&str, String)]) -> String {
+    let flag = |name: &str, value: &str| match value.starts_with('-') {
+        true => format!("--{name}={}", quoted(value)),
+        false => format!("--{name} {}", quoted(value)),
+    };
+    let (mut places, mut flags, mut last) = (Vec::new(), Vec::new(), Vec::new());
+    for arg in definitions([entry].into_iter()).flat_map(|own| own.get_arguments().cloned().collect::<Vec<_>>()) {
+        // These two have other ids than their fields, which are named as flags of every command.
+        let value = match arg.get_id().as_str() {
+            "which" if args["which"].is_null() => &args["window"],
+            "program" => &args["app"],
+            field => &args[field],
+        };
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let values = match value {
+            Value::Null | Value::Bool(false) => Vec::new(),
+            Value::Array(items) => items.iter().map(text).collect(),
+            one => vec![text(one)],
+        };
+        match arg.get_long() {
+            None if arg.is_last_set() => last = values,
+            None => places.extend(values),
+            Some(name) if *value == true => flags.push(format!("--{name}")),
+            Some(_) if values.iter().map(String::as_str).eq(arg.get_default_values()) => {}
+            Some(name) => flags.extend(values.iter().map(|value| flag(name, value))),
+        }
+    }
+    flags.extend(shared.iter().map(|(name, value)| flag(name, value)));
+    if places.iter().any(|word| word.starts_with('-')) {
+        last.splice(..0, places.drain(..));
+    }
+    let dashes = (!last.is_empty()).then(|| "--".to_owned());
+    let words = [entry.name.to_owned()].into_iter().chain(places.iter().map(|word| quoted(word))).chain(flags);
+    words.chain(dashes).chain(last.iter().map(|word| quoted(word))).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::commands::{Class, TABLE};
+    use crate::flow::plan::Flow;
+
+    #[test]
+    fn every_example_is_written_back_as_it_was_read() {
+        let read = |text: &str| Flow::new(&[text.to_owned()]).and_then(|flow| flow.fill(&[], false));
+        let steps = TABLE.iter().filter(|entry| entry.class != Class::Manage && !["run", "events"].contains(&entry.name));
+        for example in steps.flat_map(|entry| entry.examples) {
+            let step = read(example).unwrap().remove(0);
+            let written = line(step.entry, &step.args, &[]);
+            assert_eq!(read(&written).unwrap()[0].args, step.args, "{example} became {written}");
+        }
+    }
+
+    #[test]
+    fn a_comment_may_hold_anything() {
+        assert_eq!(split(r"a#b '#c' \ #d # it's $'\q").unwrap(), ["a#b", "#c", " #d"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_word_is_read_back_from_one_printable_line(
+            parts in prop::collection::vec("[ a'\"#$\\\\{}é\n\t\u{1b}\u{202e}\u{e0001}-]{0,6}", 1..3)
+        ) {
+            let word = parts.join(&variable("v"));
+            prop_assert!(!quoted(&word).contains(|c: char| c.is_control() || c == '\u{202e}'), "unprintable");
+            prop_assert_eq!(split(&format!("x {}", quoted(&word))), Ok(vec!["x".into(), word]));
+        }
+    }
+}
