@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import subprocess
 import tempfile
 import time
@@ -30,12 +31,20 @@ class Desk:
 
     def timed(self, *command: str, limit: float = 300) -> tuple[float, str]:
         """The seconds that a whole command takes, and what it prints."""
-        began = time.perf_counter()
-        done = subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, check=False, timeout=limit)
-        took = time.perf_counter() - began
-        if done.returncode != 0:
-            raise RuntimeError(f"{command}: {done.stdout.decode()}{done.stderr.decode()}")
-        return took, done.stdout.decode()
+        with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+            began = time.perf_counter()
+            with subprocess.Popen(command, env=self.env, cwd=self.home, stdout=out, stderr=errors) as child:
+                # Python's own timeout polls, which adds a millisecond or more.
+                ended = os.pidfd_open(child.pid)
+                in_time = select.select([ended], [], [], limit)[0]
+                took = time.perf_counter() - began
+                os.close(ended)
+                if not in_time:
+                    child.kill()
+            said, complaints = (os.pread(file.fileno(), file.tell(), 0).decode() for file in (out, errors))
+        if child.returncode != 0:
+            raise RuntimeError(f"{command}: {said}{complaints}")
+        return took, said
 
     def ask(self, *words: str) -> Json:
         data: Json = json.loads(self.timed(OFFHAND, "--json", "--timeout", "4m", *words)[1])["data"]

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from chart import chart
 from desk import APPS, OFFHAND, ROOT, Desk, Json, desk, walk
@@ -88,31 +89,56 @@ def outside(on: Desk, job: str, pid: int) -> Iterator["subprocess.Popen[str]"]:
         helper.terminate()
 
 
-def first(on: Desk, pid: int, *flags: str) -> tuple[float, int]:
-    """The time and calls of a snapshot by a service that runs and has never asked the app anything."""
+def cpu_seconds(pid: int, threads: str = "*") -> float:
+    return sum(int(own.read_text().split()[0]) for own in Path(f"/proc/{pid}/task").glob(f"{threads}/schedstat")) / 1e9
+
+
+class Look(NamedTuple):
+    took: float
+    calls: int
+    # What the app's main thread has spent on answering, which no reader can overlap.
+    answering: float
+    text: str
+
+
+def look(on: Desk, pid: int, *flags: str) -> Look:
+    before, busy = calls(on), cpu_seconds(pid, str(pid))
+    took, text = on.timed(OFFHAND, "snapshot", "--app", str(pid), *flags)
+    answering = cpu_seconds(pid, str(pid)) - busy
+    return Look(took, calls(on) - before, answering, text)
+
+
+def middle(looks: list[Look]) -> Look:
+    return sorted(looks)[len(looks) // 2]
+
+
+def first(on: Desk, pid: int, *flags: str) -> Look:
+    """A snapshot by a service that runs and has never asked the app anything."""
     on.ask("stop")
     on.ask("doctor")
-    before = calls(on)
-    took = on.timed(OFFHAND, "snapshot", "--app", str(pid), *flags)[0]
-    return took, calls(on) - before
+    return look(on, pid, *flags)
 
 
-def after_change(on: Desk, pid: int) -> tuple[float, float]:
-    """The time and calls of a snapshot after somebody else has changed one control."""
-    times, counts = [], []
+def after_change(on: Desk, pid: int) -> Look:
+    """A snapshot after somebody else has changed one control."""
+    looks = []
     with outside(on, "change", pid) as helper:
         assert helper.stdin and helper.stdout
         for _ in range(9):
-            old = on.timed(OFFHAND, "snapshot")[1]
+            old = look(on, pid).text
             print(file=helper.stdin, flush=True)
             helper.stdout.readline()
             time.sleep(REST)
-            before = calls(on)
-            took, new = on.timed(OFFHAND, "snapshot")
-            assert new != old, new
-            times.append(took)
-            counts.append(calls(on) - before)
-    return statistics.median(times), statistics.median(counts)
+            looks.append(look(on, pid))
+            assert looks[-1].text != old, old
+    return middle(looks)
+
+
+def bare_call(on: Desk) -> float:
+    """A call that asks no app and no display, after the same rest as a snapshot."""
+    time.sleep(REST)
+    calls(on)
+    return on.timed(OFFHAND, "status")[0]
 
 
 def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
@@ -147,11 +173,11 @@ def left_out(peer: str, tree: list[Json], window: Json) -> list[str]:
 class Figures:
     peer: float
     plain: float
-    first: float
-    again: float
+    first: Look
+    again: Look
+    bare: float
     whole: float
     tokens: tuple[int, int, int]
-    calls: tuple[int, float]
     missing: list[str]
 
 
@@ -163,7 +189,7 @@ def measure(on: Desk, command: list[str], count: Callable[[str], int]) -> Figure
         text = on.timed(XA11Y, "tree", "--pid", str(pid))[1]
         peer = median(3, lambda: on.timed(XA11Y, "tree", "--pid", str(pid))[0]) - starts[0]
         plain = on.timed(*OUTSIDE, "walk", str(pid))[0] - starts[1]
-        whole = median(3, lambda: first(on, pid, "--all")[0])
+        whole = median(3, lambda: first(on, pid, "--all").took)
         firsts = [first(on, pid) for _ in range(5)]
         pages = [("snapshot", "--page", str(page + 1)) for page in range(on.ask("snapshot")["pages"])]
         shown = sum(count(on.timed(OFFHAND, *page)[1]) for page in pages)
@@ -172,23 +198,25 @@ def measure(on: Desk, command: list[str], count: Callable[[str], int]) -> Figure
         placed = on.ask("windows", "--app", str(pid))["windows"][0]
         assert left_out(text, [], placed), "xa11y's controls were not understood"
         missing = left_out(text, tree, placed)
-        again, again_calls = after_change(on, pid)
-        took, first_calls = sorted(firsts)[len(firsts) // 2]
-        return Figures(peer, plain, took, again, whole, tokens, (first_calls, again_calls), missing)
+        again, bare = after_change(on, pid), median(3, lambda: bare_call(on))
+        return Figures(peer, plain, middle(firsts), again, bare, whole, tokens, missing)
 
 
 def snapshots(on: Desk) -> None:
     count, all_of = tokenizer(), {}
-    table(
-        "App", "xa11y", "pyatspi", "First", "After a change", "`--all`", "Calls", "Tokens: xa11y", "offhand", "`--all`"
-    )
+    times = "xa11y", "pyatspi", "First", "After a change", "`--all`"
+    table("App", *times, "Floors", "Calls", "Tokens: xa11y", "offhand", "`--all`")
     for name, command in WINDOWS.items():
         own = all_of[name] = measure(on, command, count)
-        times = map(ms, (own.peer, own.plain, own.first, own.again, own.whole))
-        row(name, *times, f"{own.calls[0]}, {own.calls[1]:.0f}", *(f"{tokens:,}" for tokens in own.tokens))
+        took = map(ms, (own.peer, own.plain, own.first.took, own.again.took, own.whole))
+        floors = ", ".join(ms(own.bare + one.answering) for one in (own.first, own.again))
+        row(name, *took, floors, f"{own.first.calls}, {own.again.calls}", *(f"{tokens:,}" for tokens in own.tokens))
     ratios: dict[str, Callable[[Figures], float]] = {
-        "First snapshot": lambda own: own.peer / own.first,
-        "Snapshot after one change": lambda own: own.peer / own.again,
+        "First snapshot": lambda own: own.peer / own.first.took,
+        "Its floor": lambda own: own.peer / (own.bare + own.first.answering),
+        "Snapshot after one change": lambda own: own.peer / own.again.took,
+        "The floor of that": lambda own: own.peer / (own.bare + own.again.answering),
+        "A call that asks no app": lambda own: own.peer / own.bare,
         "First `snapshot --all`": lambda own: own.peer / own.whole,
         "Tokens": lambda own: own.tokens[0] / own.tokens[1],
         "Tokens with `--all`": lambda own: own.tokens[0] / own.tokens[2],
@@ -198,7 +226,7 @@ def snapshots(on: Desk) -> None:
         each = [ratio(own) for own in all_of.values()]
         row(name, f"{statistics.geometric_mean(each):.1f}x", f"{min(each):.1f}x")
     print("\nControls left out:", {name: own.missing for name, own in all_of.items() if own.missing} or "none")
-    series = {name: (own.peer, own.first, own.again) for name, own in all_of.items()}
+    series = {name: (own.peer, own.first.took, own.again.took) for name, own in all_of.items()}
     (ROOT / "docs/speed.svg").write_text(chart(("xa11y tree", "offhand, first", "offhand, after a change"), series))
 
 
@@ -211,7 +239,7 @@ def saved(on: Desk) -> Json:
 def form(on: Desk) -> None:
     """Each fills three fields and saves, and sees the effect of each step."""
     count, start = tokenizer(), median(3, lambda: on.timed(XA11Y, "--help")[0])
-    table("Filling the form", "xa11y", "offhand", "Faster", "Tokens: xa11y", "offhand", "Fewer")
+    table("Filling the form", "xa11y", "offhand", "Of that, the app", "Faster", "Tokens: xa11y", "offhand", "Fewer")
     for toolkit, rows in (("qt6", "20"), ("gtk3", "20"), ("gtk3", "200")):
         with app(on, f"{APPS}/orders-{toolkit}", "log", rows) as window:
             scope = ("--pid", str(window["pid"]))
@@ -228,7 +256,9 @@ def form(on: Desk) -> None:
             time.sleep(1)
             assert (saved(on)["customer"], saved(on)["quantity"], saved(on)["express"]) == ("Ada", 3, True)
             lines = ["snapshot", "type Customer Grace", "type Quantity 4", "uncheck Express", "click Save"]
+            busy = cpu_seconds(window["pid"], str(window["pid"]))
             ours = [on.timed(OFFHAND, *line.split()) for line in lines]
+            answering = cpu_seconds(window["pid"], str(window["pid"])) - busy
             assert (saved(on)["customer"], saved(on)["quantity"], saved(on)["express"]) == ("Grace", 4, False)
             peer, own = sum(took - start for took, _ in theirs), sum(took for took, _ in ours)
             many, few = (sum(count(text) for _, text in side) for side in (theirs, ours))
@@ -236,6 +266,7 @@ def form(on: Desk) -> None:
                 f"{toolkit}, {rows} rows",
                 ms(peer),
                 ms(own),
+                ms(answering),
                 f"{peer / own:.1f}x",
                 f"{many:,}",
                 few,
@@ -288,16 +319,12 @@ def rows(on: Desk) -> None:
         row(toolkit, *map(ms, looks), f"{looks[1] / looks[0]:.2f}", *map(ms, reads), f"{reads[1] / reads[0]:.1f}")
 
 
-def cpu_seconds(pid: int) -> float:
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
-
-
 def watched(on: Desk) -> None:
     """An app that changes a label as fast as it can: what watching costs it, and what it costs others."""
     os.mkfifo(on.home / "orders")
     with app(on, f"{APPS}/mutants", "gtk3", "mutants.log", "orders") as flooding, app(on, f"{APPS}/orders-qt6", "log"):
 
-        def look() -> float:
+        def fresh() -> float:
             return median(15, lambda: on.timed(OFFHAND, "snapshot", "--fresh")[0])
 
         def rate() -> float:
@@ -311,9 +338,9 @@ def watched(on: Desk) -> None:
             time.sleep(3)
             return made() - before
 
-        calm = look()
+        calm = fresh()
         (on.home / "orders").write_text("flood 1\n")
-        print(f"\nBeside an app that floods events, another's snapshot takes {look() / calm:.2f}x as long.")
+        print(f"\nBeside an app that floods events, another's snapshot takes {fresh() / calm:.2f}x as long.")
         on.ask("stop")
         alone = rate()
         waiting = [OFFHAND, "wait", "--text", "never", "--app", str(flooding["pid"]), "--timeout", "5s"]
@@ -334,10 +361,10 @@ def service(on: Desk) -> None:
         time.sleep(12)
         before = cpu_seconds(pid)
         time.sleep(10)
-        resident = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-        assert resident
+        sizes = dict(re.findall(r"(\w+):\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
+        resident = (f"{int(sizes[kind]) / 1024:.1f}" for kind in ("VmRSS", "RssAnon"))
         files, threads = (len(os.listdir(f"/proc/{pid}/{folder}")) for folder in ("fd", "task"))
-        row(when, f"{int(resident[1]) / 1024:.1f}", f"{(cpu_seconds(pid) - before) * 10:.3f}%", files, threads)
+        row(when, *resident, f"{(cpu_seconds(pid) - before) * 10:.3f}%", files, threads)
 
     def work(actions: int, launches: int) -> None:
         with on.app(f"{APPS}/orders-gtk3", "log", "2"):
@@ -349,7 +376,7 @@ def service(on: Desk) -> None:
             with on.app("mousepad"):
                 on.ask("snapshot")
 
-    table("Idle service", "Resident MB", "CPU", "Open files", "Threads")
+    table("Idle service", "Resident MB", "Of that, its own data", "CPU", "Open files", "Threads")
     work(200, 5)
     idle("After 200 actions and 5 launches")
     work(actions, launches)

@@ -91,7 +91,7 @@ impl Display {
 
     pub fn sight(&self, window: &Window) -> Result<Sighting> {
         let (mut siblings, anchor) = match self {
-            Self::X11(x11, _) => (x11.windows()?, None),
+            Self::X11(x11, _) => (x11.recent_windows(window)?, None),
             Self::Wayland(wayland) => wayland.sight(window)?,
         };
         siblings.retain(|other| other.pid == window.pid);

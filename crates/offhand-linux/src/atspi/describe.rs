@@ -3,7 +3,7 @@
 use offhand_core::{Limits, Node, Rect, Role, States, Traits};
 
 use super::app::Item;
-use super::object::{ACTION, Basics, COMPONENT, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
+use super::object::{ACCESSIBLE, ACTION, Basics, COMPONENT, Gone, Object, SELECTION, TABLE, TEXT, VALUE};
 use super::roles::{self, RawStates};
 use super::walk::{Place, Walk, is_leaf};
 use super::{bindings, text};
@@ -34,12 +34,12 @@ fn is_parked(extents: Rect) -> bool {
 }
 
 /// GTK 4 calls hidden pages visible, and keeps their last position. But only what is mapped contains a point.
-async fn is_mapped(object: &Object, extents: Rect, role: Role, children: usize) -> Result<bool, Gone> {
+async fn is_mapped(object: &Object, extents: Rect, role: Role, children: usize, place: Place) -> Result<bool, Gone> {
     if extents.is_empty() {
         // An empty list has no height, and is there all the same.
         return Ok(extents.width > 0 || extents.height > 0);
     }
-    if children == 0 && matches!(role, Role::Generic | Role::Image) {
+    if place.in_box || children == 0 && matches!(role, Role::Generic | Role::Image) {
         return Ok(true);
     }
     let (middle, from_window) = (extents.center(), 1_u32);
@@ -101,8 +101,11 @@ impl Walk<'_> {
             }
         }
         let cached = self.items.get(&object.id);
+        // All that a table of Qt's gives for a place is a cell, with no id and nothing in it.
+        let is_qt_cell = toolkit == Toolkit::Qt && place.table == Role::Table && place.parent == Role::Row;
         let (number, raw) = match cached {
             Some(item) => (Some(item.role), Some(item.states)),
+            None if is_qt_cell => (Some(roles::TABLE_CELL), object.states().await?),
             None => tokio::try_join!(object.role(), object.states())?,
         };
         let (Some(number), Some(raw)) = (number, raw) else { return Ok(None) };
@@ -126,14 +129,17 @@ impl Walk<'_> {
         traits.set(Traits::INLINE, place.in_page && number == roles::STATIC);
         let plain = matches!(role, Role::Generic | Role::Group | Role::Separator | Role::Image)
             || role == Role::Text && toolkit != Toolkit::Other;
-        // Of a cell with text a snapshot shows only that. Qt's have nothing in them, and cost four calls more.
-        let in_line = self.limits.shown_rows.is_some() && role == Role::Cell && place.in_grid && !place.in_sheet;
+        // Of a cell with text a snapshot shows only that.
+        let is_brief = self.limits.shown_rows.is_some();
+        let in_line = (is_brief || is_qt_cell) && role == Role::Cell && place.in_grid && !place.in_sheet;
         let (basics, interfaces, extents) = tokio::try_join!(
             async {
                 match cached {
                     Some(Item { basics, .. }) => Ok(basics.clone()),
                     None if in_line && toolkit == Toolkit::Qt => {
-                        Ok(Basics { name: object.name().await?, ..Basics::default() })
+                        let (name, description) =
+                            tokio::try_join!(object.name(), when(!is_brief, object.get(ACCESSIBLE, "Description")))?;
+                        Ok(Basics { name, description: description.unwrap_or_default(), ..Basics::default() })
                     }
                     None => object.basics().await,
                 }
@@ -152,7 +158,7 @@ impl Walk<'_> {
         let offers = |interface: &str| interfaces.iter().any(|offered| offered == interface);
         let unmapped = match (toolkit, extents) {
             _ if place.depth == 0 || place.scrolled_out => false,
-            (Toolkit::Gtk4, Some(extents)) => !is_mapped(object, extents, role, basics.children).await?,
+            (Toolkit::Gtk4, Some(extents)) => !is_mapped(object, extents, role, basics.children, place).await?,
             (Toolkit::Gtk3, Some(extents)) => is_parked(extents) && extents.width <= 1 && !place.in_grid,
             // A table's header once more, as labels without height.
             (Toolkit::Java, Some(extents)) => role == Role::Text && extents.height == 0,
@@ -169,6 +175,9 @@ impl Walk<'_> {
         let popover =
             toolkit == Toolkit::Gtk4 && (name.contains("Popover") && role != Role::MenuBar || role == Role::Menu);
         let unplaced = place.unplaced || popover || scrolled_out;
+        let in_box = toolkit == Toolkit::Gtk4
+            && matches!(name.as_str(), "GtkBox" | "GtkGrid")
+            && extents.is_some_and(|own| !own.is_empty());
         let opaque = toolkit == Toolkit::Gtk4 && matches!(name.as_str(), "GtkTreeView" | "GtkIconView");
         // Only a widget that draws itself has a name of its own, or of its class, and nothing in it.
         let is_class = |name: &str| name.starts_with("Gtk") || name.starts_with("Adw");
@@ -256,7 +265,7 @@ impl Walk<'_> {
             in_scroller: place.in_scroller || node.has(Traits::SCROLLS),
             in_page: node.has(Traits::ORDERED),
             in_combo: place.in_combo || role == Role::ComboBox,
-            in_grid: place.in_grid,
+            in_box,
             unplaced,
             scrolled_out,
             ..place
@@ -265,7 +274,9 @@ impl Walk<'_> {
         // GTK 3 lists the items of a closed menu as its children, each of which would have to be asked.
         let closed =
             toolkit == Toolkit::Gtk3 && opens_menu && !raw.contains(RawStates::SELECTED) && self.popups.is_empty();
-        let leaf = closed && !self.limits.folded || is_leaf(&node) || place.in_page && node.role == Role::TextBox;
+        let is_told = is_brief && role == Role::Button && self.holds_only_label(&object.id, children, &node.name);
+        let leaf =
+            closed && !self.limits.folded || is_told || is_leaf(&node) || place.in_page && node.role == Role::TextBox;
         Ok(Some(Found { children: if leaf { 0 } else { children }, by_rows, inside, node }))
     }
 

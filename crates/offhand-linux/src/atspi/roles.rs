@@ -50,6 +50,7 @@ pub(super) const MENU: u32 = 33;
 pub(super) const PASSWORD_TEXT: u32 = 40;
 pub(super) const POPUP_MENU: u32 = 41;
 pub(super) const SCROLL_PANE: u32 = 49;
+pub(super) const TABLE_CELL: u32 = 56;
 pub(super) const TOGGLE_BUTTON: u32 = 62;
 pub(super) const DOCUMENT_TEXT: u32 = 94;
 pub(super) const DOCUMENT_WEB: u32 = 95;

@@ -69,7 +69,7 @@ pub(super) async fn row(table: &Object, index: usize, columns: Range<usize>, pla
     let Some(first) = cells.iter().flatten().next() else { return Ok(None) };
     let id = NodeId(format!("{}{ROW_SUFFIX}", first.id.0).into());
     let node = Node { id, role: Role::Row, native_role: "table row", index, ..Node::default() };
-    let place = Place { depth: place.depth + 1, parent: Role::Row, in_grid: true, ..place };
+    let place = Place { depth: place.depth + 1, parent: Role::Row, in_grid: true, table: place.parent, ..place };
     let jobs = columns.zip(cells).filter_map(|(index, cell)| Some(Job { task: Task::Object(cell?), index, place }));
     Ok(Some((node, jobs.collect())))
 }

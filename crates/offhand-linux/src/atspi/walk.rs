@@ -14,7 +14,7 @@ use offhand_core::{Limits, Node, NodeId, Rect, Role, States, Traits};
 use super::app::Item;
 use super::flow::EMBEDDED;
 use super::object::{Answer, Gone, Object, TABLE, TEXT, cell_id, wire};
-use super::roles::RawStates;
+use super::roles::{self, RawStates};
 use super::toplevel::Projection;
 use super::{table, text};
 use crate::toolkit::Toolkit;
@@ -41,6 +41,10 @@ pub(super) struct Place {
     pub unplaced: bool,
     /// Inside a GTK 4 row that is out of view.
     pub scrolled_out: bool,
+    /// Directly in a GTK 4 box or grid that is mapped, which hides no visible child.
+    pub in_box: bool,
+    /// The kind of table that it is a cell of.
+    pub table: Role,
     /// Only the text is wanted.
     pub sketch: bool,
     /// A row that is wanted only if it is selected.
@@ -125,6 +129,14 @@ impl<'a> Walk<'a> {
             items.iter().filter(|(_, item)| toolkit == Toolkit::Gtk4 && item.states.contains(RawStates::VISIBLE));
         self.places = sound.map(|(id, item)| (item.place.clone(), id.clone())).collect();
         self.items = items;
+    }
+
+    /// Whether the cache has it that all there is in an object is a label with this text.
+    pub fn holds_only_label(&self, node: &NodeId, children: usize, text: &str) -> bool {
+        let first = self.places.get(&(node.clone(), 0)).and_then(|id| self.items.get(id)).filter(|_| children == 1);
+        first.is_some_and(|item| {
+            roles::role(item.role).1 == Role::Text && item.basics.children == 0 && item.basics.name == text
+        })
     }
 
     pub async fn tree(&mut self, root: &Object) -> Result<Option<Node>, Gone> {

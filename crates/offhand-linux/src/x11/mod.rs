@@ -11,10 +11,10 @@ mod screen;
 mod seat;
 mod windows;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use offhand_core::{Code, Deadline, Error, Pulse, Result, WindowId};
 use parking_lot::{Condvar, Mutex};
@@ -143,8 +143,8 @@ pub(crate) struct X11 {
     news: Condvar,
     /// The window through which offhand last filled the clipboard, and the app whose content that was.
     filled: Mutex<(Xid, Option<String>)>,
-    /// The app of each window in the last list.
-    apps: Mutex<HashMap<WindowId, String>>,
+    /// The last list of windows, and when it was made.
+    listed: Mutex<Option<(Instant, Vec<offhand_core::Window>)>>,
 }
 
 #[derive(Default)]
@@ -163,9 +163,19 @@ impl X11 {
             ears.change_window_attributes(root, &ChangeWindowAttributesAux::new().event_mask(events))?.check()?;
             Ok(Atoms::new(&link)?.reply()?)
         })?;
-        let (heard, news, filled, apps) = Default::default();
-        let x11 =
-            Arc::new(Self { link, ears, root, atoms, pulse, next_ping: AtomicU32::new(1), heard, news, filled, apps });
+        let (heard, news, filled, listed) = Default::default();
+        let x11 = Arc::new(Self {
+            link,
+            ears,
+            root,
+            atoms,
+            pulse,
+            next_ping: AtomicU32::new(1),
+            heard,
+            news,
+            filled,
+            listed,
+        });
         let listener = x11.clone();
         std::thread::Builder::new().name("x11".into()).spawn(move || listener.listen()).map_err(Error::internal)?;
         Ok(x11)

@@ -1,5 +1,7 @@
 //! The list of windows, and who has the focus. Only the server is asked, never an app.
 
+use std::time::{Duration, Instant};
+
 use offhand_core::{Point, Rect, Result, UserState, Window, WindowKind};
 use x11rb::connection::Connection;
 use x11rb::cookie::Cookie;
@@ -171,7 +173,8 @@ impl X11 {
             title => title.into_owned(),
         };
         let (pid, class) = (pid_in(asked.client), class?.value);
-        let known = self.apps.lock().get(&window_id(xid, pid)).cloned();
+        let is_this = |known: &&Window| known.id == window_id(xid, pid);
+        let known = self.listed.lock().as_ref().and_then(|(_, all)| Some(all.iter().find(is_this)?.app.clone()));
         let instance =
             || String::from_utf8_lossy(class.split(|byte| *byte == 0).next().unwrap_or_default()).into_owned();
         let modal = state.contains(&atoms._NET_WM_STATE_MODAL);
@@ -200,6 +203,16 @@ impl X11 {
         Ok(Some((window, parent)))
     }
 
+    /// The windows as they were listed a moment ago, as they are before each reading of this one.
+    pub fn recent_windows(&self, wanted: &Window) -> Result<Vec<Window>> {
+        const MOMENT: Duration = Duration::from_millis(2);
+        let recent = self.listed.lock().as_ref().filter(|(at, _)| at.elapsed() < MOMENT).map(|(_, all)| all.clone());
+        // Another client may have made that list.
+        recent
+            .filter(|all| all.iter().any(|own| (own.id, own.bounds) == (wanted.id, wanted.bounds)))
+            .map_or_else(|| self.windows(), Ok)
+    }
+
     pub fn windows(&self) -> Result<Vec<Window>> {
         // Errors that nobody asked about, and news of the keyboard, would pile up.
         while let Ok(Some(_)) = self.link.poll_for_event() {}
@@ -215,7 +228,6 @@ impl X11 {
         // One that fails has closed since it was listed.
         let described: Vec<_> =
             all.into_iter().filter_map(|(asked, popup)| self.describe(asked, popup).ok()?).collect();
-        *self.apps.lock() = described.iter().map(|(window, _)| (window.id, window.app.clone())).collect();
         let focused =
             focus.reply().ok().and_then(|focus| self.lineage(focus.focus).find(|window| managed.contains(window)));
         let windows = described.iter().filter_map(|(window, parent)| {
@@ -240,6 +252,6 @@ impl X11 {
             }
             Some(Window { owner, active, ..window.clone() })
         });
-        Ok(windows.collect())
+        Ok(self.listed.lock().insert((Instant::now(), windows.collect())).1.clone())
     }
 }

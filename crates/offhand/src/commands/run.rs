@@ -17,6 +17,7 @@ use crate::engine::Context;
 use crate::flow::plan::{Flow, Variables, settings};
 use crate::flow::play::{Played, play};
 use crate::flow::report::{Case, write_junit};
+use crate::flow::secrecy::Typed;
 use crate::flow::{batch, words};
 use crate::{Change, files};
 
@@ -128,7 +129,7 @@ pub struct Step {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RowStatus {
-    /// Every step worked.
+    /// Every step was carried out, and every wait was met.
     Ok,
     /// A step failed when controls had only been set, so the row can be run again.
     Failed,
@@ -171,15 +172,17 @@ pub struct RowOutcome {
     /// The file with its picture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<PathBuf>,
-    /// The names of the variables that went into password fields.
-    #[serde(default, rename = "secret_columns", skip_serializing_if = "Vec::is_empty")]
-    pub(crate) passwords: Vec<String>,
+    /// Set if nothing was seen of its last step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Typed::is_empty")]
+    pub(crate) typed: Typed,
 }
 
 impl RowOutcome {
     pub(crate) fn new(row: usize, status: RowStatus) -> Self {
-        let (read, passwords) = Default::default();
-        Self { row, status, elapsed_ms: 0, read, error: None, snapshot: None, screenshot: None, passwords }
+        let (read, error, snapshot, screenshot, note, typed) = Default::default();
+        Self { row, status, elapsed_ms: 0, read, error, snapshot, screenshot, note, typed }
     }
 }
 
@@ -236,19 +239,21 @@ impl Run {
         let setup = setup.transpose().map_err(|error| batch::in_part("the setup", error))?;
         let evidence = self.junit.as_deref().map(|junit| junit.with_added_extension("failures"));
         let place = |name: &str| evidence.as_ref().map(|folder| folder.join(name));
-        self.report(flow, &[])?;
-        let options = batch::set_up(setup.unwrap_or_default(), link, place("setup").as_deref())?;
-        let link = Link { options: Options { batch: Some(crate::client::unique_name()), ..options }, ..*link };
+        self.report(flow, &[], None)?;
+        let link =
+            Link { options: Options { batch: Some(crate::client::unique_name()), ..link.options.clone() }, ..*link };
+        let options = batch::set_up(setup.unwrap_or_default(), &link, place("setup").as_deref());
+        let link = Link { options: options.inspect_err(|error| _ = self.report(flow, &[], Some(error)))?, ..link };
         let Played { steps, error, options, .. } = play(plan, &link, place("step").as_deref());
         let diff = Link { options, ..link }.exchange(&Self::default(), false);
         let diff =
             diff.unwrap_or_else(|cause| Ran { note: Some(format!("no diff: {}", cause.message)), ..Ran::default() });
-        let unwritten = self.report(flow, &steps).err().map(Error::after_sending);
+        let unwritten = self.report(flow, &steps, None).err().map(Error::after_sending);
         Ok(Ran { steps, error: error.or(unwritten), ..diff })
     }
 
     /// Writes the JUnit report of a single run, if one is wanted.
-    fn report(&self, flow: &Flow, steps: &[Step]) -> Result<()> {
+    fn report(&self, flow: &Flow, steps: &[Step], beside: Option<&Error>) -> Result<()> {
         let Some(path) = &self.junit else { return Ok(()) };
         let cases = flow.lines.iter().enumerate().map(|(index, line)| {
             let step = steps.get(index);
@@ -261,7 +266,7 @@ impl Run {
                 files: step.map_or([&None; 2], |step| [&step.snapshot, &step.screenshot]),
             }
         });
-        write_junit(path, &self.title(), &cases.collect::<Vec<_>>())
+        write_junit(path, &self.title(), &beside.map(Case::beside).into_iter().chain(cases).collect::<Vec<_>>())
     }
 }
 
@@ -347,6 +352,9 @@ fn write_rows(f: &mut fmt::Formatter<'_>, rows: &[RowOutcome]) -> fmt::Result {
     }
     if telling.next().is_some() {
         writeln!(f, "… --out and --json have every row")?;
+    }
+    if let Some(note) = rows.iter().find_map(|row| row.note.as_ref()) {
+        writeln!(f, "… in {} rows {note}", rows.iter().filter(|row| row.note.is_some()).count())?;
     }
     let counts = [RowStatus::Ok, RowStatus::Failed, RowStatus::InDoubt, RowStatus::NotRun]
         .map(|status| (rows.iter().filter(|row| row.status == status).count(), status));

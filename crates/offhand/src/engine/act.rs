@@ -150,7 +150,7 @@ impl<'a> Context<'a> {
     }
 
     fn guard(&self, family: &[Window]) -> Result<FocusGuard> {
-        FocusGuard::new(self.engine.platform.clone(), &self.platform().windows()?, family, !self.engine.private)
+        FocusGuard::new(self.engine.platform.clone(), &self.all_windows()?, family, !self.engine.private)
     }
 
     fn acting(&'a self, before: &Arc<View>, lock: Option<AppLock<'a>>) -> Result<Acting<'a>> {
@@ -216,7 +216,7 @@ impl<'a> Context<'a> {
         self.note_baseline(&at.view);
         self.trace_beginning(&at);
         self.aim_at(&at);
-        self.show_target(&at, &self.platform().windows()?);
+        self.show_target(&at, &self.all_windows()?);
         let mut acting = self.acting(&at.view, Some(lock))?;
         acting.drawn = Before::of(self, &at);
         Ok((acting, at))

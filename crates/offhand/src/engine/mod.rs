@@ -98,6 +98,8 @@ pub(crate) struct Engine {
 #[derive(Default)]
 pub(crate) struct Session {
     window: Option<WindowId>,
+    /// The window of each of its last runs, which its other calls meanwhile do not change.
+    run_windows: VecDeque<(String, WindowId)>,
     /// The last reading that it was told of.
     pub seen: Option<Arc<View>>,
     /// The pages of its last snapshot, and the window that they show.
@@ -225,6 +227,8 @@ pub(crate) struct Context<'a> {
     began: Instant,
     /// What the log is to say of the command.
     record: RefCell<audit::Entry>,
+    /// The last listing of the windows, and when it ended.
+    listed: RefCell<Option<(Instant, Vec<Window>)>>,
     /// Set while the command is being recorded.
     trace: RefCell<Option<recording::Trace>>,
 }
@@ -264,6 +268,7 @@ impl<'a> Context<'a> {
             renewed: Cell::new(deadline),
             began: Instant::now(),
             record: record.into(),
+            listed: RefCell::default(),
             trace: RefCell::default(),
         };
         let admitted = if class == Class::Manage { Ok(()) } else { cx.check_paused().and(policy.map(drop)) };

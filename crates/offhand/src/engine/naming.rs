@@ -87,8 +87,10 @@ impl Namer<'_> {
             own.push(any);
         }
         // What is in a row belongs to that row, even while no other has the like.
-        let row =
-            at.container().and_then(|inner| inner.row()).filter(|row| row.role == Role::Row && !at.role.is_cell());
+        let row = at
+            .container()
+            .and_then(|inner| inner.row())
+            .filter(|row| row.role != Role::Tab && !row.name.is_empty() && !at.role.is_cell() && !at.role.is_item());
         let outers = at.ancestors().filter(|above| row.as_ref().is_none_or(|row| row == above));
         let outers = outers.flat_map(|above| match above.is_top() && above.role == Role::Window {
             true => vec!["window:".to_owned()],
@@ -109,10 +111,12 @@ impl Namer<'_> {
         first.or_else(alone).or_else(|| self.shortest(inside)).or_else(by_id)
     }
 
-    /// One that counts, within the nearest element that has a name.
-    pub fn by_place(&self) -> String {
-        let own = steps(self.at, self.typed).pop().unwrap_or(format!("{}:", self.at.role.name()));
-        let outer = self.at.ancestors().filter(|above| above.role != Role::Window && above.role != Role::Document);
+    /// One that counts, within the nearest element that has a name: among its namesakes, or else all of its role.
+    pub fn by_place(&self, namesakes: bool) -> String {
+        let own = steps(self.at, self.typed).pop().filter(|_| namesakes).unwrap_or(format!("{}:", self.at.role.name()));
+        let is_landmark =
+            |above: &At| !matches!(above.role, Role::Window | Role::Document) && (namesakes || !above.role.is_item());
+        let outer = self.at.ancestors().filter(is_landmark);
         let mut outers = outer.filter_map(|above| Namer { at: &above, suits: &|_| true, ..*self }.by_name());
         let all = outers.next().map_or(own.clone(), |outer| format!("{outer} > {own}"));
         format!("{all}[{}]", self.matches(&all).iter().position(|other| other == self.at).unwrap_or(0) + 1)
@@ -130,7 +134,7 @@ mod tests {
 
     fn selector(at: &At) -> String {
         let namer = Namer { at, suits: &|_| true, typed: &["Ada".into()] };
-        namer.by_name().unwrap_or_else(|| namer.by_place())
+        namer.by_name().unwrap_or_else(|| namer.by_place(true))
     }
 
     #[test]

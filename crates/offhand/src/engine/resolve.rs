@@ -1,5 +1,6 @@
 //! From a target to the one element that it means, in a fresh reading. None is ever picked among several.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use offhand_core::{Code, Error, Limits, Pixels, Result, Role, States, Traits, Window, quote};
@@ -135,7 +136,11 @@ impl<'a> Context<'a> {
         let best = |view: &Arc<View>| {
             let mut found = self.matches(selector, view, suits);
             prefer(&mut found, At::is_in_front);
-            prefer(&mut found, |at| !at.is(States::DISABLED) && at.blocker().is_none());
+            // A remembered name does not stand in for the app's own control while that is disabled.
+            let own_names = || selector.matches(view, suits).iter().map(|at| at.id.clone()).collect::<HashSet<_>>();
+            if found.len() > 1 && found.iter().map(|at| at.id.clone()).collect::<HashSet<_>>().is_subset(&own_names()) {
+                prefer(&mut found, |at| !at.is(States::DISABLED) && at.blocker().is_none());
+            }
             found
         };
         search.limits.probe = true;

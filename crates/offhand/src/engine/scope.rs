@@ -1,6 +1,6 @@
 //! Which window a command means. The answer never depends on where the person's focus is.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use offhand_core::{Code, Error, Result, Window, WindowId, WindowKind, quote};
 
@@ -10,6 +10,8 @@ use crate::element::WindowInfo;
 
 /// How long a look waits for a window that it names, which may belong to an app that has just been started.
 const LATE_WINDOW: Duration = Duration::from_secs(1);
+/// Less than any app takes to answer with a window.
+const MOMENT: Duration = Duration::from_micros(500);
 
 /// A window and those that belong to it, each after its owner.
 pub(super) fn family(all: &[Window], root: WindowId) -> Vec<Window> {
@@ -41,9 +43,18 @@ fn is_of_app(window: &Window, app: &str) -> bool {
 }
 
 impl Context<'_> {
+    /// Every window, hidden ones too. The steps of one command that follow each other at once share a listing.
+    pub(super) fn all_windows(&self) -> Result<Vec<Window>> {
+        let mut listed = self.listed.borrow_mut();
+        match listed.as_ref().filter(|(at, _)| at.elapsed() < MOMENT) {
+            Some((_, all)) => Ok(all.clone()),
+            None => self.platform().windows().map(|all| listed.insert((Instant::now(), all)).1.clone()),
+        }
+    }
+
     /// Every window, dialog and popup that the profile lets this client see, back to front.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let mut all = self.platform().windows()?;
+        let mut all = self.all_windows()?;
         self.engine.refs.lock().keep(&all);
         let is_open = |id: &WindowId| all.iter().any(|window| window.id == *id);
         self.engine.uncovered.lock().retain(|id, _| is_open(id));
@@ -135,13 +146,34 @@ impl Context<'_> {
         let head = head(all, window).clone();
         self.engine.refs.lock().window_name(head.id);
         self.session(|session| session.window = Some(head.id));
+        self.keep_for_run(head.id);
         head
+    }
+
+    fn keep_for_run(&self, window: WindowId) {
+        const RUNS: usize = 64;
+        self.session(|session| {
+            if let Some(run) = &self.options.batch {
+                session.run_windows.retain(|(other, _)| other != run);
+                session.run_windows.truncate(RUNS);
+                session.run_windows.push_front((run.clone(), window));
+            }
+        });
+    }
+
+    /// The window that this run, or else this client, has last used.
+    pub(super) fn current(&self) -> Option<WindowId> {
+        let current = self.session(|session| {
+            let own = session.run_windows.iter().find(|(run, _)| Some(run) == self.options.batch.as_ref());
+            own.map(|(_, window)| *window).or(session.window)
+        });
+        current.inspect(|window| self.keep_for_run(*window))
     }
 
     /// The window that the command means, as things are now.
     pub fn scope_now(&self) -> Result<Window> {
         let all = self.windows()?;
-        if let Some(last) = self.session(|session| session.window).filter(|_| !self.names_a_scope()) {
+        if let Some(last) = self.current().filter(|_| !self.names_a_scope()) {
             let last = all.iter().find(|window| window.id == last).cloned();
             return last.ok_or_else(|| self.no_window("the window that you last used has closed".into(), &all));
         }

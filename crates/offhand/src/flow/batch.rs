@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use offhand_core::{Code, Error, Result, quote};
+use offhand_core::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::jobs::Job;
-use super::journal::{Entry, Head, Journal, Past, Places, digest};
+use super::journal::Head;
+use super::key;
 use super::plan::{Flow, Planned, Variables};
 use super::play::{Played, play};
 use super::report::{Case, Table, write_junit};
+use super::resume::Ledger;
 use super::rows::Rows;
-use super::{key, sounds_secret};
+use super::secrecy::{Secrecy, Typed};
 use crate::Client;
 use crate::client::Link;
 use crate::commands::{Options, Ran, RowOutcome, RowRead, RowStatus, Run};
@@ -30,19 +32,16 @@ struct Batch<'a> {
     setup: Option<&'a Flow>,
     set: &'a Variables<'a>,
     rows: Rows,
-    shard: (usize, usize),
 }
 
 /// What the desktops share while rows are run.
-struct Progress {
-    journal: Journal,
-    head: Head,
+struct Progress<'a> {
+    ledger: Ledger<'a>,
     table: Option<Table>,
     /// Every row of the shard.
     outcomes: BTreeMap<usize, RowOutcome>,
     waiting: VecDeque<usize>,
-    /// The columns that hold passwords, and are left out of the table.
-    hidden: HashSet<usize>,
+    secrecy: Secrecy,
     /// What has ended the run, other than a row.
     error: Option<Error>,
     bar: ProgressBar,
@@ -83,105 +82,17 @@ impl Batch<'_> {
             .map_err(|error| in_part("the setup", error))
     }
 
-    fn numbers(&self) -> impl Iterator<Item = usize> + use<> {
-        (self.shard.0..=self.rows.rows.len()).step_by(self.shard.1)
-    }
-
-    /// None if the row or one of the columns is not there.
-    fn digest(&self, head: &Head, row: usize) -> Option<String> {
-        let cells = self.rows.rows.get(row.checked_sub(1)?)?;
-        let own = head.columns.iter().map(|name| Some(cells[self.rows.column(name)?].as_str()));
-        Some(digest(own.collect::<Option<Vec<_>>>()?.into_iter()))
-    }
-
     /// Where to keep what a failure has shown.
     fn evidence(&self, name: String) -> Option<PathBuf> {
         let report = self.run.out.as_deref().or(self.run.junit.as_deref())?;
         Some(report.with_added_extension("failures").join(name))
     }
 
-    /// Whether the journal of an earlier run is about these rows, and if not why.
-    fn fits(&self, (head, entries): &Past) -> Result<()> {
-        if head.shard != self.shard {
-            let message = format!("the earlier run was of shard {}/{}", head.shard.0, head.shard.1);
-            return Err(Error::invalid(message, "resume with the same --shard, and give each shard its own --out"));
-        }
-        let is_other = |(row, entry): &(&usize, &Entry)| {
-            entry.outcome.status != RowStatus::Failed
-                && !self.run.redo.contains(row)
-                && self.digest(head, **row).as_ref() != Some(&entry.digest)
+    fn inputs(&self, row: usize, progress: &Progress) -> Vec<String> {
+        let shown = |(column, cell): (usize, &String)| {
+            if progress.secrecy.hides(column) { String::new() } else { cell.clone() }
         };
-        entries.iter().find(is_other).map_or(Ok(()), |(row, _)| {
-            let hint = "put it back as it was: only rows that have failed or not been run may change";
-            Err(Error::invalid(format!("row {row} was run with other values; nothing was run now"), hint))
-        })
-    }
-
-    /// Opens the journal, and gives what still counts of the earlier run.
-    fn open_journal(&self, each: &Path, columns: Vec<String>) -> Result<(Journal, Past)> {
-        let run = self.run;
-        let places = Places::new(run.file.as_deref(), each, self.shard, run.out.as_deref())?;
-        let mut journal = Journal::open(&places.own)?;
-        let own = if run.restart { None } else { journal.read()? };
-        // The last run of these rows knows most, wherever it has written.
-        let other =
-            places.other().filter(|_| run.resume).map(|other| Journal::open(&other)?.read()).transpose()?.flatten();
-        let anew = other.is_some() || own.is_none() || !run.resume;
-        let past = match other.or(own) {
-            Some(past) if run.resume => self.fits(&past).map(|()| past)?,
-            None if run.resume && run.out.as_ref().is_some_and(|out| out.metadata().is_ok_and(|out| out.len() > 0)) => {
-                let message = format!(
-                    "{} is missing, so it is unknown which rows were run",
-                    quote(&places.own.to_string_lossy())
-                );
-                return Err(Error::invalid(message, "put it back, or pass --restart in place of --resume"));
-            }
-            Some(past) if self.fits(&past).is_ok() && self.is_half_done(&past) => {
-                let hint = "pass --resume to go on, or --restart to run every row again";
-                return Err(Error::invalid(
-                    "an earlier run has done some of these rows and not all; nothing was run now",
-                    hint,
-                ));
-            }
-            _ => {
-                let mut head = Head::default();
-                (head.columns, head.shard) = (columns, self.shard);
-                (head, BTreeMap::new())
-            }
-        };
-        let in_doubt = |row: &usize| past.1.get(row).is_some_and(|entry| entry.outcome.status == RowStatus::InDoubt);
-        if let Some(row) = run.redo.iter().find(|row| !in_doubt(row)) {
-            return Err(Error::invalid(
-                format!("row {row} is not in doubt; nothing was run"),
-                "leave it out of --redo",
-            ));
-        }
-        if anew {
-            journal.begin(&past)?;
-        }
-        places.note_own().map(|()| (journal, past))
-    }
-
-    fn is_half_done(&self, (_, entries): &Past) -> bool {
-        let status = |row| entries.get(&row).map_or(RowStatus::NotRun, |entry| entry.outcome.status);
-        self.numbers().any(|row| matches!(status(row), RowStatus::Ok | RowStatus::InDoubt))
-            && self.numbers().any(|row| status(row) != RowStatus::Ok)
-    }
-
-    fn inputs(&self, row: usize, hidden: &HashSet<usize>) -> Vec<String> {
-        let shown =
-            |(column, cell): (usize, &String)| if hidden.contains(&column) { String::new() } else { cell.clone() };
         self.rows.rows[row - 1].iter().enumerate().map(shown).collect()
-    }
-
-    /// The columns that a line has typed into a password field.
-    fn passwords(&self, played: &Played) -> Vec<String> {
-        let is_secret = |data: &serde_json::Value| {
-            data["target"]["states"].as_array().is_some_and(|states| states.contains(&"secret".into()))
-        };
-        let steps =
-            self.flow.lines.iter().zip(&played.steps).filter(|(_, step)| step.data.as_ref().is_some_and(is_secret));
-        steps.flat_map(|(line, _)| line.variables()).map(String::from).collect()
     }
 
     /// Takes the next row. Until it has ended it is in doubt, on the disk too.
@@ -190,7 +101,7 @@ impl Batch<'_> {
         let hint = format!("see in the app whether it was done; if not, pass --resume --redo {row}");
         let error = Error::new(Code::Timeout, "the run was cut off during this row", hint).after_sending();
         let outcome = RowOutcome { error: Some(error), ..RowOutcome::new(row, RowStatus::InDoubt) };
-        progress.journal.append(&Entry { digest: self.digest(&progress.head, row).unwrap_or_default(), outcome })?;
+        progress.ledger.note(&[outcome])?;
         Ok(Some(row))
     }
 
@@ -204,7 +115,9 @@ impl Batch<'_> {
             (_, true) => RowStatus::InDoubt,
         };
         let mut outcome = RowOutcome::new(row, status);
-        (outcome.elapsed_ms, outcome.passwords) = (began.elapsed().as_millis() as u64, self.passwords(&played));
+        (outcome.elapsed_ms, outcome.typed) = (began.elapsed().as_millis() as u64, Typed::of(self.flow, &played.steps));
+        let last = played.steps.last().filter(|step| step.data.as_ref().is_some_and(|data| data["effect"] == "sent"));
+        outcome.note = last.map(|step| format!("nothing was seen of line {}; end the flow with a wait", step.line));
         for (step, reads) in played.steps.into_iter().zip(reading) {
             let text = |data: &serde_json::Value| {
                 let value = if data["text"].is_null() { &data["value"] } else { &data["text"] };
@@ -221,20 +134,19 @@ impl Batch<'_> {
     }
 
     fn book(&self, progress: &mut Progress, outcome: RowOutcome) -> Result<()> {
-        let row = outcome.row;
-        progress.hidden.extend(outcome.passwords.iter().filter_map(|name| self.rows.column(name)));
-        progress.outcomes.insert(row, outcome.clone());
-        let entry = Entry { digest: self.digest(&progress.head, row).unwrap_or_default(), outcome };
-        progress.journal.append(&entry)?;
+        progress.secrecy.learn(&outcome.typed, &self.rows);
+        progress.outcomes.insert(outcome.row, outcome.clone());
+        progress.ledger.note(std::slice::from_ref(&outcome))?;
         progress.bar.inc(1);
-        progress.table.iter().try_for_each(|table| table.append(&entry.outcome, self.inputs(row, &progress.hidden)))
+        progress.table.iter().try_for_each(|table| table.append(&outcome, self.inputs(outcome.row, progress)))
     }
 
     /// Runs rows on one desktop until none is left.
     fn work(&self, job: usize, client: &Client, options: &Options, progress: &Mutex<Progress>) -> Result<()> {
         let own = self.run.jobs.map(|_| Job::start(client)).transpose()?;
         let client = own.as_ref().map_or(client, |own| &own.client);
-        let link = Link { client, options: options.clone(), cancelled: None, confined: false, ask: None };
+        let options = Options { batch: Some(crate::client::unique_name()), ..options.clone() };
+        let link = Link { client, options, cancelled: None, confined: false, ask: None };
         let options = set_up(self.plan_setup(job)?, &link, self.evidence(format!("setup-{job}")).as_deref())?;
         let (link, mut failures) = (Link { options, ..link }, 0);
         loop {
@@ -259,7 +171,7 @@ impl Batch<'_> {
         let waiting: HashSet<_> = progress.waiting.iter().collect();
         let settled = progress.outcomes.values().filter(|outcome| !waiting.contains(&outcome.row));
         if let Some(table) = &progress.table {
-            table.write(settled.map(|outcome| (outcome, self.inputs(outcome.row, &progress.hidden))))?;
+            table.write(settled.map(|outcome| (outcome, self.inputs(outcome.row, progress))))?;
         }
         let cases = progress.outcomes.values().map(|outcome| Case {
             name: format!("row {}", outcome.row),
@@ -268,24 +180,23 @@ impl Batch<'_> {
             error: outcome.error.as_ref(),
             files: [&outcome.snapshot, &outcome.screenshot],
         });
-        let cases: Vec<Case> = cases.collect();
+        let cases: Vec<Case> = progress.error.iter().map(Case::beside).chain(cases).collect();
         self.run.junit.iter().try_for_each(|path| write_junit(path, &self.run.title(), &cases))
     }
 
-    fn prepare(&self, each: &Path, columns: Vec<String>) -> Result<Progress> {
+    fn prepare(&self, each: &Path, head: &Head) -> Result<Progress<'_>> {
         self.plan_setup(1)?;
         let first = self.plan(1, 1)?;
-        self.numbers().try_for_each(|row| self.plan(row, 1).map(drop))?;
-        let (journal, (head, mut entries)) = self.open_journal(each, columns)?;
-        let outcome =
-            |row| (row, entries.remove(&row).map_or(RowOutcome::new(row, RowStatus::NotRun), |entry| entry.outcome));
-        let outcomes: BTreeMap<_, _> = self.numbers().map(outcome).collect();
+        head.numbers().try_for_each(|row| self.plan(row, 1).map(drop))?;
+        let (ledger, mut known) = Ledger::open(self.run, each, &self.rows, head.clone())?;
+        let outcome = |row| (row, known.remove(&row).unwrap_or(RowOutcome::new(row, RowStatus::NotRun)));
+        let outcomes: BTreeMap<_, _> = head.numbers().map(outcome).collect();
         let is_due = |outcome: &&RowOutcome| {
             matches!(outcome.status, RowStatus::NotRun | RowStatus::Failed) || self.run.redo.contains(&outcome.row)
         };
         let waiting: VecDeque<_> = outcomes.values().filter(is_due).map(|outcome| outcome.row).collect();
-        let secret = self.rows.header.iter().filter(|name| sounds_secret(name));
-        let secret = secret.chain(outcomes.values().flat_map(|outcome| &outcome.passwords));
+        let mut secrecy = Secrecy::new(self.flow, &self.rows);
+        outcomes.values().for_each(|outcome| secrecy.learn(&outcome.typed, &self.rows));
         let bar = if self.run.progress { ProgressBar::new(waiting.len() as u64) } else { ProgressBar::hidden() };
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left").map_err(Error::internal)?;
         let table = self.run.out.clone().map(|path| Table {
@@ -294,8 +205,7 @@ impl Batch<'_> {
             inputs: self.rows.header.clone(),
             reads: first.into_iter().filter(reads).map(|step| step.text).collect(),
         });
-        let hidden = secret.filter_map(|name| self.rows.column(name)).collect();
-        Ok(Progress { journal, head, table, outcomes, waiting, hidden, error: None, bar: bar.with_style(style) })
+        Ok(Progress { ledger, table, outcomes, waiting, secrecy, error: None, bar: bar.with_style(style) })
     }
 }
 
@@ -342,8 +252,8 @@ pub(crate) fn run(
             "leave out its --set",
         ));
     }
-    let batch = Batch { run, flow, setup, set, rows, shard: run.share()? };
-    let progress = batch.prepare(each, used)?;
+    let batch = Batch { run, flow, setup, set, rows };
+    let progress = batch.prepare(each, &Head::new(used, run.share()?, batch.rows.rows.len()))?;
     batch.report(&progress)?;
     progress.bar.tick();
 
@@ -374,5 +284,5 @@ pub(crate) fn run(
     let began = rows.iter().any(|outcome| outcome.status != RowStatus::NotRun);
     let error = progress.error.or(unwritten).map(|error| if began { error.after_sending() } else { error });
     let error = error.or_else(|| shortfall(&rows));
-    Ok(Ran { rows: Some(rows), note: batch.rows.note, error, ..Ran::default() })
+    Ok(Ran { rows: Some(rows), note: batch.rows.note.clone(), error, ..Ran::default() })
 }

@@ -24,6 +24,19 @@ pub(super) struct Head {
     /// The columns that the digests are of.
     pub columns: Vec<String>,
     pub shard: (usize, usize),
+    /// How many rows all shards have together.
+    pub rows: usize,
+}
+
+impl Head {
+    pub fn new(columns: Vec<String>, shard: (usize, usize), rows: usize) -> Self {
+        Self { version: VERSION, columns, shard, rows }
+    }
+
+    /// The rows of its shard.
+    pub fn numbers(&self) -> impl Iterator<Item = usize> + use<> {
+        (self.shard.0..=self.rows).step_by(self.shard.1)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,12 +58,16 @@ pub(super) fn digest<'a>(parts: impl Iterator<Item = &'a str>) -> String {
 /// An open journal, which no other run can have.
 pub(super) struct Journal {
     file: File,
-    pub path: PathBuf,
+    path: PathBuf,
 }
 
 impl Journal {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let mut options = File::options();
+        // A short password could be guessed from its row's digest.
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let file = options.read(true).write(true).create(true).truncate(false).open(path);
         let file = file.map_err(|cause| failure("write", path, &cause))?;
         // Some network file systems have no locks.
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
@@ -89,15 +106,14 @@ impl Journal {
         cut.map(drop).map_err(|cause| failure("write", &self.path, &cause))
     }
 
-    /// Starts it anew, with the rows that are known of.
-    pub fn begin(&mut self, (head, entries): &Past) -> Result<()> {
+    /// Starts it anew.
+    pub fn begin(&mut self, head: &Head) -> Result<()> {
         self.cut(0)?;
-        let head = serde_json::to_string(&Head { version: VERSION, ..head.clone() });
-        self.write(std::iter::once(head).chain(entries.values().map(serde_json::to_string)))
+        self.write([serde_json::to_string(head)].into_iter())
     }
 
-    pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        self.write([serde_json::to_string(entry)].into_iter())
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        self.write(entries.iter().map(serde_json::to_string))
     }
 
     fn write(&mut self, lines: impl Iterator<Item = serde_json::Result<String>>) -> Result<()> {
@@ -143,7 +159,7 @@ mod tests {
     #[test]
     fn version_1_opens_wherever_a_crash_has_cut_it() {
         let whole = concat!(
-            "{\"version\":1,\"columns\":[\"name\"],\"shard\":[1,1]}\n",
+            "{\"version\":1,\"columns\":[\"name\"],\"shard\":[1,1],\"rows\":1}\n",
             "{\"digest\":\"d1\",\"row\":1,\"status\":\"in_doubt\"}\n",
             "{\"digest\":\"d1\",\"row\":1,\"status\":\"ok\",\"elapsed_ms\":9,\"read\":[{\"step\":\"read é\",\"text\":\"7\"}]}\n",
         );

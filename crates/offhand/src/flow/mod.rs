@@ -8,12 +8,18 @@ mod journal;
 pub(crate) mod plan;
 pub(crate) mod play;
 pub(crate) mod report;
+mod resume;
 mod rows;
+pub(crate) mod secrecy;
 pub(crate) mod words;
 
 /// Begins a recorded flow, and is followed by the version of the format.
 pub(crate) const HEADING: &str = "# offhand flow ";
 pub(crate) const VERSION: u32 = 1;
+/// Begins the comment in the place of steps that could not be recorded. A flow does not run while it has one.
+pub(crate) const MISSING: &str = "MISSING:";
+/// The arguments that take a target.
+pub(crate) const TARGETS: [&str; 5] = ["target", "on", "from", "to", "root"];
 pub(crate) const MOST_BYTES: usize = 4 << 20;
 pub(crate) const MOST_STEPS: usize = 10_000;
 

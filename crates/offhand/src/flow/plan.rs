@@ -8,7 +8,7 @@ use offhand_core::{Error, Result, quote};
 use serde_json::Value;
 
 use super::words::{self, MARK};
-use super::{HEADING, MOST_BYTES, MOST_STEPS, VERSION, key};
+use super::{HEADING, MISSING, MOST_BYTES, MOST_STEPS, TARGETS, VERSION, key};
 use crate::commands::{Class, Command, Entry, Options, Run, TABLE, definitions, lookup, usage_error};
 use crate::files;
 
@@ -68,12 +68,41 @@ fn filled(word: &str, variables: &Variables) -> Result<String> {
     parts.map(|(index, part)| if index % 2 == 0 { Ok(part) } else { value_of(part, variables) }).collect()
 }
 
+/// Fills a target in. A value that is only a part of it is a name, and never a wildcard, a count or another step.
+fn filled_target(target: &str, variables: &Variables) -> Result<String> {
+    let (parts, mut text) = (target.split(MARK).collect::<Vec<_>>(), String::new());
+    for (index, part) in parts.iter().enumerate() {
+        let value = if index % 2 == 0 { part } else { value_of(part, variables)? };
+        let is_plain = !value.trim().is_empty() && !value.contains(['*', '>', '[', '"', '\\', ':', '#']);
+        if index % 2 == 0 || is_plain || parts == ["", part, ""] {
+            text.push_str(value);
+            continue;
+        }
+        let (after, quoted) = (parts[index + 1], quote(value));
+        let ends = after.starts_with(" > ") || after.starts_with('[') || after.is_empty() && index + 2 == parts.len();
+        if text.replace("\\\\", "").replace("\\\"", "").matches('"').count() % 2 == 1 {
+            text.push_str(&quoted[1..quoted.len() - 1]);
+        } else if ends && (text.is_empty() || text.ends_with(" > ") || text.ends_with(':')) {
+            text.push_str(&quoted);
+        } else {
+            let message = format!("${{{part}}} would change what the selector means");
+            return Err(Error::invalid(message, "put the whole name in double quotes, inside the selector"));
+        }
+    }
+    Ok(text)
+}
+
 /// Fills variables in after parsing, so that a value is never a flag or several arguments.
 fn fill(value: &mut Value, variables: &Variables) -> Result<()> {
     match value {
         Value::String(text) if text.contains(MARK) => filled(text, variables).map(|new| *text = new),
         Value::Array(items) => items.iter_mut().try_for_each(|item| fill(item, variables)),
-        Value::Object(fields) => fields.values_mut().try_for_each(|field| fill(field, variables)),
+        Value::Object(fields) => fields.iter_mut().try_for_each(|(name, field)| match field {
+            Value::String(target) if TARGETS.contains(&name.as_str()) => {
+                filled_target(target, variables).map(|new| *target = new)
+            }
+            _ => fill(field, variables),
+        }),
         _ => Ok(()),
     }
 }
@@ -101,6 +130,9 @@ fn command_of(matches: &clap::ArgMatches) -> Result<(&'static Entry, Value)> {
 impl Line {
     /// None for one that is empty or a comment.
     fn new(number: usize, text: &str) -> Result<Option<Self>> {
+        if text.strip_prefix("# ").is_some_and(|comment| comment.starts_with(MISSING)) {
+            return Err(Error::invalid("steps are missing here", "write them in the place of that comment"));
+        }
         let mut words = words::split(text)?;
         if words.is_empty() {
             return Ok(None);
@@ -125,9 +157,13 @@ impl Line {
     fn parse_with(&self, variables: &Variables) -> Result<(&'static Entry, Value)> {
         let mut words = Vec::new();
         for word in &self.words {
-            let (whole, named) = (filled(word, variables)?, word.rfind('=').filter(|_| word.starts_with("--")));
-            let is_plain = !whole.contains(MARK) && (!whole.starts_with('-') || named.is_some());
-            words.push(if is_plain { whole } else { word.clone() });
+            let values = word.split(MARK).skip(1).step_by(2).map(|name| value_of(name, variables));
+            let is_plain = |value: &&str| !value.is_empty() && value.chars().all(|c| c.is_alphanumeric() || c == '.');
+            words.push(if values.collect::<Result<Vec<_>>>()?.iter().all(is_plain) {
+                filled(word, variables)?
+            } else {
+                word.clone()
+            });
         }
         command_of(&parse(&words).map_err(|error| usage_error(&error))?)
     }
@@ -244,8 +280,20 @@ mod tests {
     }
 
     #[test]
-    fn a_flow_of_a_later_version_is_refused() {
+    fn a_value_inside_a_selector_is_a_name() {
+        let target = |line, value| plan(&[line], value).map(|mut steps| steps.remove(0).args["target"].take());
+        assert_eq!(target(r#"click "row:${v} > Delete""#, "A* [2]"), Ok(r#"row:"A* [2]" > Delete"#.into()));
+        assert_eq!(target(r#"click '"No. '${v}'"'"#, "7\" > x"), Ok(r#""No. 7\" > x""#.into()));
+        assert_eq!(target("click row:${v}", ""), Ok(r#"row:"""#.into()));
+        assert_eq!(target("click cell:${v}", "B7"), Ok("cell:B7".into()));
+        assert_eq!(target("click ${v}", "a > b"), Ok("a > b".into()));
+        assert!(target("click No.${v}", "*").is_err());
+    }
+
+    #[test]
+    fn a_flow_of_a_later_version_or_with_a_gap_is_refused() {
         assert!(plan(&["# offhand flow 1", "windows"], "").is_ok());
+        assert!(plan(&["# MISSING: a drag", "windows"], "").is_err());
         assert!(plan(&["# offhand flow 2", "windows"], "").is_err());
     }
 

@@ -33,7 +33,7 @@ fn only_sets(step: &Planned) -> bool {
 
 /// Saves a snapshot and a shot, as far as they can be had: as `stem` with their extensions, or among the shots.
 fn keep_evidence(link: &Link, stem: Option<&Path>) -> (Option<PathBuf>, Option<PathBuf>) {
-    let options = Options { timeout: Some(LOOK_TIME), batch: None, ..link.options.clone() };
+    let options = Options { timeout: Some(LOOK_TIME), ..link.options.clone() };
     let look = |name, args: Value| (lookup(name).ok()?.call)(args, &Link { options: options.clone(), ..*link }).ok();
     let place = |extension: &str| {
         let stem = stem

@@ -62,7 +62,7 @@ impl Table {
         let files = [&outcome.snapshot, &outcome.screenshot]
             .map(|path| path.as_ref().map(|path| path.to_string_lossy().into()));
         let first = [outcome.row.to_string(), outcome.status.to_string()];
-        let last = [error].into_iter().chain(files).map(Option::unwrap_or_default);
+        let last = [error.or(outcome.note.clone())].into_iter().chain(files).map(Option::unwrap_or_default);
         self.encode(first.into_iter().chain(inputs).chain(reads).chain(last))
     }
 
@@ -95,6 +95,19 @@ pub(crate) struct Case<'a> {
     pub time: Duration,
     pub error: Option<&'a Error>,
     pub files: [&'a Option<PathBuf>; 2],
+}
+
+impl<'a> Case<'a> {
+    /// What has failed beside the rows or steps, such as the setup.
+    pub fn beside(error: &'a Error) -> Self {
+        Self {
+            name: "the run".into(),
+            status: RowStatus::Failed,
+            time: Duration::ZERO,
+            error: Some(error),
+            files: [&None; 2],
+        }
+    }
 }
 
 fn xml(text: &str) -> String {

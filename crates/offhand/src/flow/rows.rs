@@ -33,7 +33,7 @@ fn decode(bytes: &[u8], named: Option<&str>) -> Result<(String, Option<String>)>
     };
     let (text, used, broken) = named.unwrap_or(UTF_8).decode(bytes);
     if text.contains('\0') {
-        return Err(refuse("it is no text; a workbook has to be saved as CSV".into(), "utf-16le"));
+        return Err(refuse("it has NUL bytes, as a workbook has, or UTF-16 without its mark".into(), "utf-16le"));
     }
     if !broken {
         return Ok((text.into(), None));
@@ -71,6 +71,26 @@ fn find_header(text: &str, separator: u8, names: &[String]) -> Option<(usize, us
     first.map(|(index, (_, row))| (has(&row), index, row)).min_by_key(|(count, ..)| std::cmp::Reverse(*count))
 }
 
+/// Refuses a row of units under the header and one of totals at the end, which would be typed into the app.
+fn check_all_are_data(rows: &[Vec<String>]) -> Result<()> {
+    let filled = |row: &[String]| {
+        row.iter().map(|cell| cell.trim().to_owned()).filter(|cell| !cell.is_empty()).collect::<Vec<_>>()
+    };
+    let is_unit = |cell: &String| cell == "-" || cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+    let is_total = |cell: &String| ["total", "totals", "grand_total", "sum"].contains(&key(cell).as_str());
+    let (row, kind) = match rows {
+        [first, second, ..] if filled(first).iter().all(is_unit) && !filled(second).iter().all(is_unit) => (1, "units"),
+        [_, .., last] if filled(last).len() < last.len() && filled(last).first().is_some_and(is_total) => {
+            (rows.len(), "totals")
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::invalid(
+        format!("row {row} looks like {kind}, and not like data"),
+        "delete it, or if it is data move it",
+    ))
+}
+
 fn table(text: &str, separator: u8, after: usize, mut header: Vec<String>) -> Result<Rows> {
     let (written, mut rows) = (header.clone(), Vec::new());
     // With a space after each separator, the header has them too.
@@ -80,6 +100,7 @@ fn table(text: &str, separator: u8, after: usize, mut header: Vec<String>) -> Re
     for (line, mut row) in records(text, separator).skip(after + 1).filter(|(_, row)| *row != written) {
         if row == [END] {
             header.truncate(named);
+            check_all_are_data(&rows)?;
             return Ok(Rows { header, rows, separator, note: None });
         }
         if row.last().is_some_and(|cell| cell.ends_with(END)) {
@@ -125,7 +146,7 @@ impl Rows {
         let best = headers.iter().map(rank).max();
         headers.retain(|header| Some(rank(header)) == best);
         let header = headers.first().map(|((.., header), _)| header.clone()).unwrap_or_default();
-        for name in &names {
+        for name in names.iter().filter(|_| !header.is_empty()) {
             let columns = header.iter().take(20).map(|name| quote(name.trim())).collect::<Vec<_>>().join(", ");
             match header.iter().filter(|column| key(column) == key(name)).count() {
                 0 if needed.contains(name) => {
@@ -183,8 +204,10 @@ mod tests {
             (b"a,b\n1,\"2\n3,4\n", "line 2 opens a quote"),
             (b"a,b,A\n1,2,3\n", "two columns"),
             (b"a,c\n1,2\n", "no column for ${b}"),
+            (b"a,b,c\nx,1,y\nTotal,1,\n", "row 2 looks like totals"),
+            (b"a,b\n,(kg)\nx,1\n", "row 1 looks like units"),
             (b"a,b\n", "no rows"),
-            (b"", "no column"),
+            (b"", "no rows"),
             (b"PK\x03\x04\0\0", "workbook"),
             (b"a,b\n\xc8\xe2\xe0\xed \xcf\xe5\xf2\xf0\xee\xe2,1\n", "not UTF-8"),
             (b"a,b\nZo\xc3\xab,Zo\xeb\n", "not UTF-8"),

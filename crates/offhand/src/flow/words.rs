@@ -148,7 +148,8 @@ mod tests {
     #[test]
     fn every_example_is_written_back_as_it_was_read() {
         let read = |text: &str| Flow::new(&[text.to_owned()]).and_then(|flow| flow.fill(&[], false));
-        let steps = TABLE.iter().filter(|entry| entry.class != Class::Manage && !["run", "events"].contains(&entry.name));
+        let steps =
+            TABLE.iter().filter(|entry| entry.class != Class::Manage && !["run", "events"].contains(&entry.name));
         for example in steps.flat_map(|entry| entry.examples) {
             let step = read(example).unwrap().remove(0);
             let written = line(step.entry, &step.args, &[]);

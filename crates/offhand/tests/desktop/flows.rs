@@ -152,6 +152,7 @@ fn a_failed_row_says_why_and_is_run_again_only_if_that_is_safe() {
     };
     let line = "run order.flow --each rows.csv --out out.csv --junit report.xml";
     rows("Norwey");
+    desk.fails("run order.flow --each rows.csv --resume", "INVALID_ARGS never");
     let reply = desk.reply(line);
     assert_eq!(statuses(&reply["rows"]), ["ok", "failed", "not_run", "not_run"]);
     let failed = &reply["rows"][1];
@@ -189,4 +190,25 @@ fn a_failed_row_says_why_and_is_run_again_only_if_that_is_safe() {
     assert_eq!(desk.ok("run order.flow --each rows.csv --shard 2/3")["rows"][0]["read"][0]["text"], "B");
     assert_eq!(saved(desk, &["log"])[4..], ["C", "B"]);
     assert!(form.person.disturbances().is_empty());
+}
+
+#[test]
+fn a_run_keeps_its_window_whatever_its_client_does_meanwhile() {
+    let desk = Desk::private();
+    desk.ok(&format!("launch {} -- other", app_path("orders-qt6")));
+    desk.ok(&format!("launch {} -- log", app_path("orders-gtk3")));
+    write(&desk, "a.flow", "click 'Billing > Edit' --app orders-gtk3\nwait Express --state checked\nclick Save\n");
+    let mut run = desk.offhand("run a.flow --timeout 60s").stdout(Stdio::null()).spawn().unwrap();
+    desk.once("edit");
+    desk.ok("check Express --app orders-qt6");
+    assert!(
+        desk.offhand("check Express --app orders-gtk3")
+            .env("OFFHAND_CLIENT", "other")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(run.wait().unwrap().success());
+    assert!(desk.once("save")["express"] == true && saved(&desk, &["other"]).is_empty());
 }

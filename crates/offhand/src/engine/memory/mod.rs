@@ -48,12 +48,16 @@ pub(crate) fn live(target: &str, view: &Arc<View>) -> Option<At> {
     <[At; 1]>::try_from(selector.matches(view, &|_| true)).ok().map(|[only]| only)
 }
 
-/// A selector of labels alone. What is in a row is data, and may have been typed long ago.
+/// Rows, items and tabs are named after data, which may have been typed long ago.
+fn is_data(at: &At) -> bool {
+    at.lineage().any(|above| above.role.is_item() || above.role.is_cell())
+}
+
+/// A selector of labels alone.
 fn by_labels(at: &At) -> Option<String> {
     let is_label =
         |at: &At| !at.name.is_empty() && at.name.len() <= 80 && at.masked == 0 && at.value.as_ref() != Some(&at.name);
-    let is_data = at.lineage().any(|above| above.role.is_item() && above.role != Role::Tab || above.role.is_cell());
-    if !is_label(at) || is_data || !(at.role.is_control() || at.role.is_collection()) {
+    if !is_label(at) || is_data(at) || !(at.role.is_control() || at.role.is_collection()) {
         return None;
     }
     let (own, groups) = (step_for(at), at.ancestors().filter(|above| above.role == Role::Group && is_label(above)));
@@ -95,7 +99,13 @@ impl Context<'_> {
         Memory::apps(&self.engine.in_force.home).into_iter().filter(|app| self.may_see(app)).collect()
     }
 
+    /// Names steer other clients' actions, so one that may only look changes none.
+    fn check_may_teach(&self) -> Result<()> {
+        if self.confined { self.check_may_act() } else { Ok(()) }
+    }
+
     pub fn forget(&self, app: &str) -> Result<()> {
+        self.check_may_teach()?;
         Memory::forget(&self.engine.in_force.home, app)
     }
 
@@ -127,13 +137,16 @@ impl Context<'_> {
 
     /// Gives an element a name, and tells by what it will be known again.
     pub fn name_element(&self, at: &At, name: &str) -> Result<&'static str> {
+        self.check_may_teach()?;
         let (marks, mut frames) = (marks(at), Frames(self, Vec::new()));
         let texts =
             || [&marks.name, &marks.description].into_iter().chain(&marks.within).filter(|text| !text.is_empty());
-        if at.lineage().any(|above| above.masked != 0 && !above.is_top())
+        if is_data(at)
+            || at.lineage().any(|above| above.masked != 0 && !above.is_top())
             || texts().any(|text| self.engine.typed.lock().is_in(text))
         {
-            let message = format!("{} is known by text that was typed or is masked", self.element(at).title());
+            let message =
+                format!("{} is known by its row, or by text that was typed or is masked", self.element(at).title());
             return Err(Error::unsupported(message, "name it by a selector each time"));
         }
         let is_bare = marks.name.is_empty() && marks.description.is_empty() && marks.id.is_empty();

@@ -19,7 +19,7 @@ use super::{Context, Search};
 use crate::commands::{Class, Entry, USUAL, lookup};
 use crate::flow::plan::Variables;
 use crate::flow::words::{MARK, variable};
-use crate::flow::{MOST_BYTES, MOST_STEPS, sounds_secret};
+use crate::flow::{MISSING, MOST_BYTES, MOST_STEPS, TARGETS, sounds_secret};
 
 /// The most that a wait gets for the time that an agent has taken to think.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -37,6 +37,8 @@ pub(crate) struct Recording {
     /// The reading after the last step, and when that was.
     after: Option<(Arc<View>, Instant)>,
     typed: Vec<String>,
+    /// The text that it has last put on the clipboard.
+    copied: Option<String>,
     /// By the name of their secret.
     passwords: Vec<(String, String)>,
 }
@@ -64,8 +66,19 @@ fn secret_name(field: &str) -> String {
     if (1..=64).contains(&name.len()) { name } else { "PASSWORD".into() }
 }
 
+/// Whether its name is what it says.
+fn is_content(at: &At) -> bool {
+    let in_sheet = || at.ancestors().any(|above| above.has(offhand_core::Traits::SHEET));
+    at.value.is_none() && matches!(at.role, Role::Text | Role::Status | Role::Alert | Role::Cell) && !in_sheet()
+}
+
 fn is_password(at: &At) -> bool {
     at.is(States::SECRET) || at.sight.is_some() && at.role == Role::TextBox && sounds_secret(&at.name)
+}
+
+fn is_paste(keys: &str) -> bool {
+    let pastes = |chord: Chord| chord.is_command() && chord.key == Key::Char('v') || chord.key == Key::Insert;
+    keys.split_whitespace().any(|key| key.parse().is_ok_and(pastes))
 }
 
 fn wait(args: Value) -> Result<Line> {
@@ -97,10 +110,19 @@ impl Recording {
             ("key", _) => {
                 let keys = line.args["keys"].as_array().into_iter().flatten().filter_map(Value::as_str);
                 let is_text = |chord: Chord| matches!(chord.key, Key::Char(_)) && !chord.is_command();
-                let types = keys.flat_map(str::split_whitespace).any(|key| key.parse().is_ok_and(is_text));
+                let types: Vec<bool> =
+                    keys.flat_map(str::split_whitespace).map(|key| key.parse().is_ok_and(is_text)).collect();
                 // A window in the background may not tell where its focus is, and Tab moves it.
-                let may_be = at.is_top() && at.descendants().any(|inner| is_password(&inner));
-                if types && (is_password(at) || hit_secret || may_be) {
+                let is_told =
+                    !types.contains(&false) && reply["target"]["ref"].as_str().is_some_and(|own| own.starts_with('@'));
+                let may_be = !is_told && at.view.all().any(|other| is_password(&other));
+                let pastes = line.args["keys"].as_array().into_iter().flatten().filter_map(Value::as_str).any(is_paste);
+                if let Some(copied) =
+                    self.copied.clone().filter(|_| pastes && (hit_secret || is_password(at) || may_be && at.is_top()))
+                {
+                    self.passwords.push((format!("pasted_{}", self.lines.len() + 1), copied));
+                }
+                if types.contains(&true) && (is_password(at) || hit_secret || may_be) {
                     let name = format!("keys_{}", self.lines.len() + 1);
                     line.remarks.push(format!("These keys may be a password. Give them with --set {name}='a b c'."));
                     line.args["keys"] = json!([variable(&name)]);
@@ -163,7 +185,7 @@ impl Context<'_> {
         })?;
         let (is_full, Recording { mut lines, mut passwords, .. }) = (recording.is_full(), recording);
         if is_full {
-            let remarks = vec!["The recording was full here, and later steps are missing.".into()];
+            let remarks = vec![format!("{MISSING} all later steps, since the recording was full.")];
             lines.push(Line { remarks, left_out: true, ..wait(json!({}))? });
         }
         passwords.extend(self.masker().secrets.into_iter().map(|secret| ("secret".into(), secret)));
@@ -181,6 +203,8 @@ impl Context<'_> {
         self.recording(|recording| {
             let late = waits::between(&before, &now, &recording.typed).filter(|_| !recording.is_full());
             recording.lines.extend(late.map(|args| Line { args, ..line }));
+            // The coming step may fail, and leave none.
+            recording.after = Some((now, since));
         });
         Ok(())
     }
@@ -233,7 +257,9 @@ impl Context<'_> {
             Target::Selector(own) => Some(own),
             _ => None,
         };
-        let by_name = namer.by_name();
+        // What is read will say something else next time.
+        let is_result = self.record.borrow().command == "read" && is_content(at);
+        let by_name = namer.by_name().filter(|short| !is_result || short.contains(['*', '#']));
         let (selector, counts) = match (own, by_name) {
             // Its count, wildcard, address or remembered name is what was meant.
             (Some(own), _)
@@ -253,7 +279,7 @@ impl Context<'_> {
                 let deep = at.view.is_cut().then(|| self.read(&at.view.root, self.deep_limits()).ok()).flatten();
                 let counted =
                     deep.and_then(|deep| deep.get(&at.id)).filter(|_| at.row().is_some()).unwrap_or(at.clone());
-                (Namer { at: &counted, ..namer }.by_place(), true)
+                (Namer { at: &counted, ..namer }.by_place(!is_result), true)
             }
         };
         if let Some(trace) = self.trace.borrow_mut().as_mut() {
@@ -317,7 +343,7 @@ impl Context<'_> {
     /// Replaces what is good only for now: refs, ids of windows, processes, images and notifications.
     fn make_lasting(&self, line: &mut Line, trace: &Trace, reply: &Value) {
         let name = line.entry.name;
-        for field in ["target", "on", "from", "to", "gone"] {
+        for field in TARGETS.into_iter().chain(["gone"]) {
             let given = line.args[field].as_str().unwrap_or_default();
             if let Some((_, selector, counts)) = trace.selectors.iter().find(|(own, ..)| own == given) {
                 line.remarks
@@ -345,11 +371,11 @@ impl Context<'_> {
         if name == "wait" && passes(&"gone") {
             // It was gone before the wait began, so nothing is known of it.
             line.args = json!({"stable": true});
-        } else if ["target", "on", "from", "to"].iter().any(passes)
+        } else if TARGETS.iter().any(passes)
             || name != "clipboard" && line.args["image"].is_string()
             || line.texts().iter().any(|text| text.contains(MARK))
         {
-            line.remarks.push(format!("Left out: a `{name}` that has no lasting form."));
+            line.remarks.push(format!("{MISSING} a `{name}` that has no lasting form."));
             line.left_out = true;
         }
     }
@@ -389,7 +415,7 @@ impl Context<'_> {
         if reply["route"] == json!(Route::Foreground) && !self.engine.private {
             line.remarks.push("This needs --foreground, or a private desktop.".into());
         }
-        let (current, seen) = self.session(|session| (session.window, session.seen.clone()));
+        let (current, seen) = (self.current(), self.session(|session| session.seen.clone()));
         let current = || self.windows().ok()?.into_iter().find(|window| Some(window.id) == current);
         let root = match name {
             "quit" | "window" | "clipboard" | "notifications" => None,
@@ -418,6 +444,9 @@ impl Context<'_> {
         self.recording(|recording| {
             if recording.is_full() {
                 return;
+            }
+            if name == "clipboard" && line.args["op"] != "get" {
+                recording.copied = line.args["text"].as_str().map(String::from);
             }
             trace.at.iter().for_each(|at| recording.keep_secret(&mut line, at, reply));
             match top.as_ref().filter(|_| !waits_itself).and_then(|top| recording.wait_for(top)) {

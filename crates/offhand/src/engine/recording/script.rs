@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use offhand_core::{Error, Result, escape, quote};
+use offhand_core::{Error, Result, Role, escape, quote};
 use serde_json::Value;
 
 use crate::commands::Entry;
+use crate::engine::selector::split_path;
 use crate::flow::words::{self, MARK};
-use crate::flow::{HEADING, VERSION, plan::Variables};
+use crate::flow::{HEADING, TARGETS, VERSION, plan::Variables};
 
 /// A shorter password is looked for only as a whole value, since it is a part of too many.
 const SHORTEST_PART: usize = 4;
@@ -58,14 +59,34 @@ fn conceal(text: &str, password: &str, name: &str) -> String {
     text.split(MARK).enumerate().map(conceal).collect::<Vec<_>>().join("\0")
 }
 
+/// The selector with a variable for each name in it that is this value, if there is one.
+fn with_variable(selector: &str, value: &str, name: &str) -> Option<String> {
+    let steps = split_path(selector).into_iter().map(|step| {
+        let role = step.split_once(':').filter(|(role, _)| Role::from_name(role).is_some());
+        let (role, own) = step.split_at(role.map_or(0, |(role, _)| role.len() + 1));
+        match (own == value || own == quote(value), role) {
+            (true, "") => format!("\"{}\"", words::variable(name)),
+            (true, _) => format!("{role}{}", words::variable(name)),
+            _ => step.to_owned(),
+        }
+    });
+    Some(steps.collect::<Vec<_>>().join(" > ")).filter(|new| new != selector && !value.is_empty())
+}
+
 /// The flow and its number of steps. `passwords` and `set` are values to write as variables.
 pub(super) fn flow(mut lines: Vec<Line>, passwords: &[(String, String)], set: &Variables) -> Result<(String, usize)> {
     let (mut flow, mut unused) = (format!("{HEADING}{VERSION}\n"), set.to_vec());
     for line in &mut lines {
         let mut concealed = false;
+        for (field, (name, value)) in TARGETS.iter().flat_map(|field| set.iter().map(move |pair| (field, pair))) {
+            if let Some(new) = line.args[field].as_str().and_then(|selector| with_variable(selector, value, name)) {
+                unused.retain(|(own, _)| own != name);
+                line.args[field] = new.into();
+            }
+        }
         for text in line.texts() {
-            if let Some((name, value)) = set.iter().find(|(_, value)| value == text) {
-                unused.retain(|(_, own)| own != value);
+            if let Some((name, _)) = set.iter().find(|(_, value)| value == text) {
+                unused.retain(|(own, _)| own != name);
                 *text = words::variable(name);
             }
             for (name, password) in passwords.iter().filter(|(_, password)| !password.is_empty()) {
@@ -79,7 +100,7 @@ pub(super) fn flow(mut lines: Vec<Line>, passwords: &[(String, String)], set: &V
     }
     match unused.first() {
         Some((name, value)) => Err(Error::invalid(
-            format!("no step has exactly {} for {name}", quote(value)),
+            format!("no step has exactly {} for {name}, or another name has that value too", quote(value)),
             "the recording goes on; stop it with the value as it was typed",
         )),
         None => Ok((flow, lines.iter().filter(|line| !line.left_out).count())),
@@ -98,12 +119,21 @@ mod tests {
         let lines = vec![
             line("launch", json!({"app": "erp", "args": ["--login=ada:hunter2"]})),
             line("type", json!({"target": "Name", "text": "Ada 12"})),
+            line("click", json!({"target": "row:Ada 12 > Edit"})),
             line("type", json!({"target": "Again", "text": "12"})),
         ];
         let passwords = [("PASSWORD".into(), "hunter2".into()), ("PIN".into(), "12".into())];
         let (text, steps) = flow(lines, &passwords, &[("name", "Ada 12")]).unwrap();
         let lines: Vec<&str> = text.lines().filter(|line| !line.starts_with('#')).collect();
-        assert_eq!(lines, ["launch erp -- --login=ada:${PASSWORD}", "type Name ${name}", "type Again ${PIN}"]);
-        assert_eq!(steps, 3);
+        assert_eq!(
+            lines,
+            [
+                "launch erp -- --login=ada:${PASSWORD}",
+                "type Name ${name}",
+                "click row:${name}' > Edit'",
+                "type Again ${PIN}"
+            ]
+        );
+        assert_eq!(steps, 4);
     }
 }

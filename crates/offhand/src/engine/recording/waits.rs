@@ -43,9 +43,11 @@ pub(super) fn between(before: &Arc<View>, after: &Arc<View>, typed: &[String]) -
                     .is_none_or(|old| (&old.name, &old.value, &old.grid) != (&new.name, &new.value, &new.grid))
         })
     });
-    let gone = || messages(|(old, _)| old, after).map(|text| json!({"gone": text}));
-    let wait = messages(|(_, new)| new, before).map(|text| json!({"text": text})).or_else(gone);
-    wait.or(data_came.then(|| json!({"stable": true})))
+    // From the second row on, the new message may be showing still.
+    match (messages(|(_, new)| new, before), messages(|(old, _)| old, after)) {
+        (None, None) => data_came.then(|| json!({"stable": true})),
+        (text, gone) => Some(json!({"text": text, "gone": gone})),
+    }
 }
 
 #[cfg(test)]
@@ -58,9 +60,9 @@ mod tests {
     fn a_wait_is_for_words_that_will_come_again() {
         let view = |text| view_of(vec![node(Role::Button, "Order", vec![]), node(Role::Text, text, vec![])]);
         for (before, after, wait) in [
-            ("Saving", "Order saved", Some(json!({"text": "Order saved"}))),
-            ("Saving", "Order 17: posted for Ada King.", Some(json!({"text": "posted for"}))),
-            ("Loading…", "42", Some(json!({"gone": "Loading"}))),
+            ("Saving", "Order saved", Some(json!({"text": "Order saved", "gone": "Saving"}))),
+            ("Saving", "Order 17: posted for Ada King.", Some(json!({"text": "posted for", "gone": "Saving"}))),
+            ("Loading…", "42", Some(json!({"text": null, "gone": "Loading"}))),
             ("Time 12:00:01", "Time 12:00:04", None),
         ] {
             assert_eq!(between(&view(before), &view(after), &["Ada King".into()]), wait, "{after}");
