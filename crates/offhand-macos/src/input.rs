@@ -139,12 +139,14 @@ impl Sending<'_> {
     fn switch(&mut self, held: Held, down: bool) -> Result<(), Stop> {
         self.grip.held.retain(|other| *other != held);
         self.grip.held.extend(down.then_some(held));
-        match (held, keys::modifier_code(held)) {
+        let posted = match (held, keys::modifier_code(held)) {
             (_, Some(code)) => self.post(&Event::Key { code, down, text: None }, self.modifiers()),
             (Held::Key(key), _) => self.key(self.stroke(key.into())?, down),
             (Held::Button(button), _) => self.button(button, down, 1),
             _ => Ok(()),
-        }
+        };
+        // What never went down would otherwise keep every other route and app waiting for its release.
+        posted.inspect_err(|_| self.grip.held.retain(|other| *other != held))
     }
 
     fn place(&self) -> Spot {
@@ -237,8 +239,10 @@ impl Sending<'_> {
     fn prepare(&self, entry: &Entry, steps: &[Input], menu_open: bool) -> Result<(), Stop> {
         let (ax, pid) = (self.ax, entry.window.pid);
         for step in steps {
-            if let Input::Key(chord) = step {
-                self.stroke(*chord)?;
+            match step {
+                Input::Key(chord) => _ = self.stroke(*chord)?,
+                Input::Down(Held::Key(key)) => _ = self.stroke((*key).into())?,
+                _ => {}
             }
         }
         let window = entry.told.as_ref().filter(|told| told.kind != WindowKind::Popup && !entry.window.panel);
