@@ -10,17 +10,18 @@ use offhand_core::{
 use parking_lot::Mutex;
 
 use crate::act::{self, MOVE_TIME};
-use crate::api::{Call, Event, Fault, OVERLAY_LEVEL, Spot, Value};
+use crate::api::{Call, Event, Fault, OVERLAY_LEVEL, Spot, Surface, Value};
 use crate::backend::Mac;
 use crate::element::{Ax, Target};
 use crate::keys::{self, Layout, Stroke};
-use crate::toplevel::Entry;
+use crate::toplevel::{Entry, Told};
 
 /// How long an app gets to come to the front, and the window server to take in one event.
 const FRONT_TIME: Duration = Duration::from_secs(2);
 const INTAKE_TIME: Duration = Duration::from_millis(50);
 /// The level of the pointer's own picture.
 const CURSOR_LEVEL: i32 = i32::MAX - 17;
+const OTHER_WINDOW: &str = "the keys could go to another window of the app";
 
 /// What offhand has down.
 #[derive(Default)]
@@ -62,6 +63,10 @@ fn points(step: &Input) -> bool {
         Input::Down(held) | Input::Up(held) => matches!(held, Held::Button(_) | Held::Pointer),
         _ => matches!(step, Input::Click { .. } | Input::Move { .. } | Input::Wheel { .. }),
     }
+}
+
+fn types(step: &Input) -> bool {
+    matches!(step, Input::Key(_) | Input::Text(_) | Input::Down(Held::Key(_)))
 }
 
 /// Makes a window the person's front one. Activation is only a request, so it is asked for in both ways there are.
@@ -170,7 +175,7 @@ impl Sending<'_> {
     fn is_on_top(&self, window: WindowId, pid: u32, point: Point) -> bool {
         let (system, spot) = (self.ax.system, self.mac.scale().spot(point));
         let executable = |pid| system.process(pid).map(|process| process.executable);
-        let takes_it = |surface: &crate::api::Surface| {
+        let takes_it = |surface: &Surface| {
             let is_overlay =
                 surface.level == OVERLAY_LEVEL && executable(surface.pid) == executable(std::process::id());
             // The Dock and others keep an empty surface over a whole display.
@@ -246,7 +251,7 @@ impl Sending<'_> {
             }
         }
         let window = entry.told.as_ref().filter(|told| told.kind != WindowKind::Popup && !entry.window.panel);
-        let has_keys = |told: &crate::toplevel::Told| {
+        let has_keys = |told: &Told| {
             let focused = ax.get(ax.system.app(pid), "AXFocusedWindow")?.element();
             Ok(focused == Some(told.element) || focused.is_some() && focused == told.parent)
         };
@@ -259,7 +264,7 @@ impl Sending<'_> {
                 Some(told) => has_keys(told)? || act::lead(ax, told.element, "AXFocusedWindow")?,
                 None => false,
             };
-            return require(leads || menu_open, "the keys could go to another window of the app");
+            return require(leads || menu_open, OTHER_WINDOW);
         }
         // Raising a window would close its open menu.
         if !menu_open && !entry.window.panel && self.grip.held.is_empty() {
@@ -267,6 +272,9 @@ impl Sending<'_> {
             let only_points = steps.iter().all(|step| points(step) || matches!(step, Input::Rest(_)));
             let ready = || Ok(ax.system.front() == Some(pid) && (only_points || window.map_or(Ok(true), has_keys)?));
             require(ax.until(FRONT_TIME, ready)?, "the window did not come to the front")?;
+        } else if let Some(told) = window.filter(|_| !menu_open && steps.iter().any(types)) {
+            // Nothing is raised while something is held, so the window has to have the keys already.
+            require(has_keys(told)?, OTHER_WINDOW)?;
         }
         require(!entry.window.panel || steps.iter().all(points), "it takes no keys")?;
         steps.iter().try_for_each(|step| match step {
