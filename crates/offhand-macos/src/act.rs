@@ -137,7 +137,7 @@ pub fn act(ax: Ax, Target { element, with }: Target, action: &Action) -> Call<De
         Action::Step { up } => {
             let stepper = with.unwrap_or(element);
             // A stepper that has not heard of what was typed would go on from the old number.
-            let agrees = with.is_none() || ax.get(stepper, "AXValue")?.number() == value.text().trim().parse().ok();
+            let agrees = with.is_none() || ax.get(stepper, "AXValue")?.number() == value.shown().trim().parse().ok();
             agrees && ax.perform(stepper, if *up { "AXIncrement" } else { "AXDecrement" })?
         }
         Action::SetText(text) => set_value(ax, element, Value::Text(text.clone()))?,

@@ -211,7 +211,7 @@ impl Record {
                 (node.length, node.traits) = (self.value.text().chars().count(), Traits::TEXT);
             }
             (native, Role::TextBox | Role::ComboBox) => {
-                let whole = number.map_or_else(|| self.value.text().to_owned(), |number| number.to_string());
+                let whole = self.value.shown();
                 (node.length, node.value) = (whole.chars().count(), Some(cut(&whole)));
                 node.traits |= Traits::TEXT | Traits::SUPER_EDITS;
                 node.traits.set(Traits::MULTILINE, native == "AXTextArea");

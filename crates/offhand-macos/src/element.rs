@@ -27,6 +27,11 @@ impl Value {
         }
     }
 
+    /// What a field shows. One with a formatter may give a number.
+    pub(crate) fn shown(&self) -> String {
+        self.number().map_or_else(|| self.text().to_owned(), |number| number.to_string())
+    }
+
     pub(crate) fn flag(&self) -> Option<bool> {
         self.number().map(|number| number != 0.0)
     }

@@ -35,7 +35,7 @@ pub fn read(ax: Ax, element: Element, range: Range<usize>) -> Call<Text> {
         let length = count.number().map_or_else(|| value.text().encode_utf16().count(), |count| count as usize);
         return Ok(Text { content: String::new(), length, selection: length..length });
     }
-    let whole = value.number().map_or_else(|| value.text().to_owned(), |number| number.to_string());
+    let whole = value.shown();
     let starts = starts(&whole);
     // A field has a caret only while it is being edited.
     let selected = if let Value::Range(units) = selected { units } else { usize::MAX..usize::MAX };
@@ -46,7 +46,8 @@ pub fn read(ax: Ax, element: Element, range: Range<usize>) -> Call<Text> {
 /// Characters of an element's text, in its own units. Those of a password were given in units.
 pub fn units(ax: Ax, element: Element, chars: &Range<usize>) -> Call<Range<usize>> {
     let [subrole, value] = ax.read(element, ["AXSubrole", "AXValue"])?;
-    let place = |chars| if subrole.text() == SECURE { chars } else { to_units(value.text(), chars) };
+    let whole = value.shown();
+    let place = |chars| if subrole.text() == SECURE { chars } else { to_units(&whole, chars) };
     Ok(place(chars.start)..place(chars.end))
 }
 
