@@ -24,9 +24,8 @@ use crate::toplevel::{Entry, Told, Toplevels};
 use crate::walk::Walk;
 use crate::{act, doctor, keys, launch, text};
 
-/// The notifications that are observed. The first so many are about the list of windows.
-const ABOUT_WINDOWS: usize = 9;
-const OBSERVED: &[&str] = &[
+/// The notifications that are observed: those about the list of windows, and those about what is in one.
+const ABOUT_WINDOWS: &[&str] = &[
     "AXWindowCreated",
     "AXSheetCreated",
     "AXFocusedWindowChanged",
@@ -36,6 +35,8 @@ const OBSERVED: &[&str] = &[
     "AXWindowDeminiaturized",
     "AXMenuOpened",
     "AXMenuClosed",
+];
+const ABOUT_CONTENT: &[&str] = &[
     "AXTitleChanged",
     "AXValueChanged",
     "AXCreated",
@@ -113,7 +114,7 @@ impl Mac {
     fn hear(&self, signal: &Signal) {
         match signal {
             Signal::App(pid, name) => {
-                let about_windows = OBSERVED[..ABOUT_WINDOWS].contains(&name.as_str());
+                let about_windows = ABOUT_WINDOWS.contains(&name.as_str());
                 if about_windows || matches!(name.as_str(), "AXTitleChanged" | "AXUIElementDestroyed") {
                     self.toplevels.stir(*pid);
                 }
@@ -184,7 +185,8 @@ impl Mac {
             }
         }
         // An app that is still starting refuses, and is asked again the next time.
-        met.observed = met.observed || self.system.observe(pid, OBSERVED, ax.deadline).is_ok();
+        met.observed =
+            met.observed || self.system.observe(pid, &[ABOUT_WINDOWS, ABOUT_CONTENT].concat(), ax.deadline).is_ok();
         self.met.lock().insert(pid, met);
         Ok(met)
     }
@@ -299,7 +301,10 @@ impl Platform for Mac {
             return Ok(Node { id: NodeId(format!("#{}", window.id.0).into()), blank, ..Node::default() });
         };
         let tree = self.in_window(window.pid, deadline, |ax| self.tree(ax, &entry, told, &all, limits));
-        tree.inspect_err(|error| _ = (error.code == Code::WindowNotFound).then(|| self.toplevels.stir(window.pid)))
+        if tree.as_ref().is_err_and(|error| error.code == Code::WindowNotFound) {
+            self.toplevels.stir(window.pid);
+        }
+        tree
     }
 
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {

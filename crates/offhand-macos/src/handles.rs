@@ -25,7 +25,8 @@ impl<T: Clone + Eq + Hash> Handles<T> {
         if self.objects.len() >= self.most {
             let mut uses: Vec<u64> = self.objects.values().map(|(_, used)| *used).collect();
             let middle = *uses.select_nth_unstable(self.most / 2).1;
-            self.retain(|_, used| used > middle);
+            self.objects.retain(|_, (_, used)| *used > middle);
+            self.numbers.retain(|_, number| self.objects.contains_key(number));
         }
         self.clock += 1;
         self.numbers.insert(object.clone(), self.clock);
@@ -38,11 +39,6 @@ impl<T: Clone + Eq + Hash> Handles<T> {
         self.clock += 1;
         *used = self.clock;
         Some(object.clone())
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(&T, u64) -> bool) {
-        self.objects.retain(|_, (object, used)| keep(object, *used));
-        self.numbers.retain(|_, number| self.objects.contains_key(number));
     }
 }
 

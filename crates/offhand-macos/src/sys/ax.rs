@@ -64,15 +64,13 @@ pub fn read(element: Element, names: &[&str], deadline: Deadline) -> Call<Vec<Va
     // SAFETY: the names are strings, and the array that comes back is a copy.
     let all = unsafe { copied(|out| native.copy_multiple_attribute_values(names.as_opaque(), go_on, out)) }?;
     // With this option a failure may come in place of each value, and the call still succeed.
-    match values::items(&all)
-        .iter()
-        .find_map(|item| check(values::error(item)?).err().filter(|fault| *fault == Fault::Silent))
-    {
-        Some(fault) => Err(fault),
-        None if values::items(&all).iter().all(|item| values::error(item) == Some(AXError::InvalidUIElement)) => {
-            Err(Fault::Gone)
-        }
-        None => Ok(plain_items(&all)),
+    let codes: Vec<_> = values::items(&all).iter().map(|item| values::error(item)).collect();
+    if codes.contains(&Some(AXError::CannotComplete)) {
+        Err(Fault::Silent)
+    } else if codes.iter().all(|code| *code == Some(AXError::InvalidUIElement)) {
+        Err(Fault::Gone)
+    } else {
+        Ok(plain_items(&all))
     }
 }
 

@@ -4,7 +4,7 @@
 //! Rust have no autorelease pool, so each call into Objective-C brings its own. Windows and key events are made
 //! only on the main thread.
 
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "this is the one module that calls macOS")]
 
 mod ax;
 mod events;
