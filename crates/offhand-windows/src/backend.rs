@@ -17,7 +17,7 @@ use crate::api::{Board, Call, Fault, Record, Shell};
 use crate::apps::{Apps, Cx};
 use crate::input::Seat;
 use crate::rights::Rights;
-use crate::{capture, clipboard, devtools, launch, merge, notifications, toplevel};
+use crate::{capture, clipboard, devtools, dispatch, launch, merge, notifications, toplevel};
 
 const WM_SYSCOMMAND: u32 = 0x112;
 const SC_CLOSE: usize = 0xf060;
@@ -228,15 +228,15 @@ impl Platform for Windows {
     }
 
     fn text(&self, node: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {
-        self.on_node(node, deadline, None, |cx, node| cx.steady().and_then(|_steady| merge::text(cx, node, range)))
+        self.on_node(node, deadline, None, |cx, node| cx.steady().and_then(|_steady| dispatch::text(cx, node, range)))
     }
 
     fn styles(&self, node: &NodeId, deadline: Deadline) -> Result<Vec<Span>> {
-        self.on_node(node, deadline, None, merge::styles)
+        self.on_node(node, deadline, None, dispatch::styles)
     }
 
     fn scrolled(&self, node: &NodeId, deadline: Deadline) -> Result<Option<Scrolled>> {
-        self.on_node(node, deadline, None, merge::scrolled)
+        self.on_node(node, deadline, None, dispatch::scrolled)
     }
 
     fn cells(
@@ -246,11 +246,11 @@ impl Platform for Windows {
         columns: Range<usize>,
         deadline: Deadline,
     ) -> Result<Vec<Node>> {
-        self.on_node(table, deadline, None, |cx, table| merge::cells(cx, table, rows, columns))
+        self.on_node(table, deadline, None, |cx, table| dispatch::cells(cx, table, rows, columns))
     }
 
     fn node_at(&self, window: &Window, point: Point, deadline: Deadline) -> Result<Vec<NodeId>> {
-        self.in_window(window, deadline, move |cx, record| merge::node_at(cx, record.hwnd, point))
+        self.in_window(window, deadline, move |cx, record| dispatch::node_at(cx, record.hwnd, point))
     }
 
     fn focus_among(&self, window: &Window, nodes: &[NodeId], deadline: Deadline) -> Result<Option<NodeId>> {
@@ -261,14 +261,14 @@ impl Platform for Windows {
             Ok(nodes
                 .into_iter()
                 .rev()
-                .find(|node| active && !cx.deadline.passed() && merge::has_focus(cx, node) == Ok(true)))
+                .find(|node| active && !cx.deadline.passed() && dispatch::has_focus(cx, node) == Ok(true)))
         })
     }
 
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
         let action = action.clone();
         self.on_node(node, deadline, Some(Delivery::SENT), move |cx, node| {
-            cx.steady().and_then(|_steady| merge::act(cx, node, &action))
+            cx.steady().and_then(|_steady| dispatch::act(cx, node, &action))
         })
     }
 
@@ -294,7 +294,7 @@ impl Platform for Windows {
         // The page's own error, which says more, comes by the deadline, and letting go of the page after it.
         self.in_window(window, Deadline::after(deadline.left() + BRIEF / 4), move |cx, top| {
             let told = devtools::evaluate(cx, &*shell, top, &expression, deadline)?;
-            told.map_or_else(|| merge::script(cx, top.hwnd, &expression), Ok)
+            told.map_or_else(|| dispatch::script(cx, top.hwnd, &expression), Ok)
         })?
     }
 

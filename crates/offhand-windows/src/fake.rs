@@ -12,7 +12,7 @@ use crate::api::{Call, Fault, Hwnd, Memory, MenuEntry, Record, Value, WM_NULL, W
 use crate::apps::{Apps, Cx};
 use crate::dpi::Scale;
 use crate::uia::Property;
-use crate::{html, merge, msaa, text, uia};
+use crate::{dispatch, html, merge, msaa, text, uia};
 
 pub const TOP: Hwnd = 1;
 
@@ -255,7 +255,7 @@ impl Session {
 
     pub fn act(&self, node: &Node, action: Action) -> Delivery {
         let id = node.id.clone();
-        self.call(move |cx| merge::act(cx, &id, &action)).unwrap()
+        self.call(move |cx| dispatch::act(cx, &id, &action)).unwrap()
     }
 }
 

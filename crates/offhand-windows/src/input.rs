@@ -12,7 +12,7 @@ use crate::api::{Call, Fault, Record, Shell, WS_DISABLED, WS_MINIMIZE, WS_VISIBL
 use crate::apps::Cx;
 use crate::keys::{self, Raw, Stroke};
 use crate::pointer::Gesture;
-use crate::{controls, dpi, merge, toplevel};
+use crate::{controls, dispatch, dpi, merge, toplevel};
 
 const WM_MOUSEWHEEL: u32 = 0x20a;
 const WM_MOUSEHWHEEL: u32 = 0x20e;
@@ -126,7 +126,7 @@ impl Seat {
         let types = steps.iter().any(|step| matches!(step, Input::Key(_) | Input::Text(_)));
         // A toolkit may be a guest in another's window, as WebView2 is.
         let listener = match steps.first() {
-            Some(Input::Focus(node)) => merge::host(cx, node).ok(),
+            Some(Input::Focus(node)) => dispatch::host(cx, node).ok(),
             _ => cx.sys.record(cx.sys.focus(top.thread)).filter(|focus| focus.root == top.hwnd),
         };
         let wheels = steps.iter().any(|step| matches!(step, Input::Wheel { .. }));
@@ -228,7 +228,7 @@ impl Seat {
                 self.check_pause(cx)?;
             }
             match step {
-                Input::Focus(node) if merge::focus(cx, node, false)? => {}
+                Input::Focus(node) if dispatch::focus(cx, node, false)? => {}
                 Input::Focus(_) if number == 0 => {
                     return Ok(Delivery::declined("it takes the focus only in an active window"));
                 }
@@ -347,7 +347,7 @@ impl Seat {
             false => Err(Fault::Failed("another window has come over it".into())),
         };
         match step {
-            Input::Focus(node) => merge::focus(cx, node, true)?.then_some(()).ok_or(Fault::Unsupported),
+            Input::Focus(node) => dispatch::focus(cx, node, true)?.then_some(()).ok_or(Fault::Unsupported),
             Input::OpenMenu(_) => Err(Fault::Unsupported),
             Input::Select(node, range) => select(cx, node, range),
             Input::Text(text) => text.chars().collect::<Vec<_>>().chunks(32).try_for_each(|part| {
@@ -515,7 +515,7 @@ impl Seat {
 }
 
 fn select(cx: &Cx, node: &offhand_core::NodeId, range: &std::ops::Range<usize>) -> Call<()> {
-    match optional(merge::act(cx, node, &Action::SelectText(range.clone())))? {
+    match optional(dispatch::act(cx, node, &Action::SelectText(range.clone())))? {
         Some(Delivery::Sent { .. }) => Ok(()),
         _ => Err(Fault::Failed("its text cannot be selected".into())),
     }

@@ -13,6 +13,7 @@ mod capture;
 mod clipboard;
 mod controls;
 mod devtools;
+mod dispatch;
 mod dpi;
 #[cfg(test)]
 mod fake;

@@ -1,15 +1,16 @@
 //! Menus, and the joining of layers, on records.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use offhand_core::Traits;
+use offhand_core::{Action, Delivery};
 
 use super::*;
-use crate::api::MenuEntry;
+use crate::api::{MenuEntry, WM_COMMAND};
+use crate::dispatch::{act, script};
 use crate::fake::{Desk, Session, TOP, outline};
 use crate::msaa::{Accessible, Description, Step};
 
-const WM_COMMAND: u32 = 0x111;
 const WM_INITMENU: u32 = 0x116;
 const WM_INITMENUPOPUP: u32 = 0x117;
 

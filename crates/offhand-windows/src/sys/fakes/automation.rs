@@ -15,8 +15,8 @@ use windows::Win32::UI::Accessibility::*;
 use windows::core::{BOOL, BSTR, GUID, HRESULT, Interface};
 
 use crate::api::Value;
+use crate::dispatch;
 use crate::fake::{Desk, Session, TOP, outline};
-use crate::merge;
 use crate::sys::com::variant;
 use crate::sys::uia::{Client, listen};
 use crate::uia::Property::{self, *};
@@ -358,8 +358,8 @@ fn each_action_is_one_call_of_its_pattern() {
     assert!(matches!(session.act(&letter, Action::SetText("x".into())), Delivery::Declined(_)));
     assert_eq!(session.act(&group, Action::Scroll { right: 0, down: 1 }), Delivery::SENT);
     assert_eq!(calls(), ["Shipping: scroll 2 4"; 3]);
-    assert_eq!(session.call(move |cx| merge::scrolled(cx, &group.id)).unwrap().unwrap().at, [0.0, 25.0]);
-    let [letter, pin] = [letter.id, pin].map(|id| session.call(move |cx| merge::text(cx, &id, 0..99)).unwrap());
+    assert_eq!(session.call(move |cx| dispatch::scrolled(cx, &group.id)).unwrap().unwrap().at, [0.0, 25.0]);
+    let [letter, pin] = [letter.id, pin].map(|id| session.call(move |cx| dispatch::text(cx, &id, 0..99)).unwrap());
     assert_eq!((letter.selection, pin.content.as_str(), pin.length), (5..8, "", 7));
 }
 
@@ -372,7 +372,7 @@ fn styles_come_from_the_runs_of_a_text_and_a_page_reads_as_its_text_not_its_addr
     });
     let page = session.find("Page").id;
     let (text, spans) =
-        session.call(move |cx| Ok((merge::text(cx, &page, 0..99)?.content, merge::styles(cx, &page)?))).unwrap();
+        session.call(move |cx| Ok((dispatch::text(cx, &page, 0..99)?.content, dispatch::styles(cx, &page)?))).unwrap();
     let link = Style::Link("http://a.invalid/".into());
     assert_eq!(text, "Dear 🙂da,\nhello");
     assert_eq!(spans, [(0..5, Style::Heading(2)), (5..8, Style::Bold), (8..10, link), (10..11, Style::Item)]);
@@ -397,7 +397,7 @@ fn a_grid_of_a_million_rows_is_never_asked_for_its_children() {
     assert_eq!(table.grid.unwrap().header, ["Order", "Buyer"]);
     assert!(calls().iter().all(|call| call == "Orders: children" || call.starts_with("Open: cell")));
     assert_eq!(
-        texts(&session.call(move |cx| merge::cells(cx, &table.id, 999_999..2_000_000, 1..2)).unwrap()),
+        texts(&session.call(move |cx| dispatch::cells(cx, &table.id, 999_999..2_000_000, 1..2)).unwrap()),
         ["Buyer 999999"]
     );
 }
@@ -426,7 +426,7 @@ fn a_scrolled_grid_is_not_moved_by_a_snapshot_and_still_reads_from_its_top() {
     // As the engine asks for the first row.
     let (body, first) = (rows[0].parent.clone(), rows[0].index);
     assert_eq!(
-        texts(&session.call(move |cx| merge::cells(cx, &body, first..first + 1, 0..2)).unwrap()),
+        texts(&session.call(move |cx| dispatch::cells(cx, &body, first..first + 1, 0..2)).unwrap()),
         ["A-0|Buyer 0"]
     );
 }

@@ -13,8 +13,8 @@ use windows::Win32::System::Variant::VARIANT;
 use windows::core::{GUID, PCWSTR, Result, implement};
 
 use crate::api::Value;
+use crate::dispatch;
 use crate::fake::{Desk, Session, TOP, outline};
-use crate::merge;
 use crate::sys::com::{Shared, value, variant};
 
 type Log = Arc<Mutex<Vec<String>>>;
@@ -245,7 +245,7 @@ fn a_change_fires_the_events_of_the_pages_own_age() {
 #[test]
 fn a_script_gives_its_value_or_what_it_threw_and_never_a_password() {
     let (session, _) = session(false);
-    let run = |expression: &'static str| session.call(move |cx| merge::script(cx, TOP, expression)).unwrap();
+    let run = |expression: &'static str| session.call(move |cx| dispatch::script(cx, TOP, expression)).unwrap();
     assert_eq!(
         run(r#"({a: [1.5, true, null], "한": "\"🙂\\\n", pin: pin})"#),
         Ok(json!({"a": [1.5, true, null], "한": "\"🙂\\\n", "pin": "[secret]"}))
@@ -274,7 +274,7 @@ fn a_page_reads_as_one_text_with_its_styles_and_without_its_fields() {
     let session = Session::new(desk);
     let id = session.find("News").id;
     let (text, spans) =
-        session.call(move |cx| Ok((merge::text(cx, &id, 0..99)?.content, merge::styles(cx, &id)?))).unwrap();
+        session.call(move |cx| Ok((dispatch::text(cx, &id, 0..99)?.content, dispatch::styles(cx, &id)?))).unwrap();
     let link = Style::Link("http://a.invalid/".into());
     assert_eq!(text, "Title\nOne boldlink\nPear");
     assert_eq!(spans, [(0..5, Style::Heading(2)), (10..14, Style::Bold), (14..18, link), (19..23, Style::Item)]);
