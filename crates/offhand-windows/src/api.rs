@@ -126,6 +126,7 @@ pub const WS_CAPTION: u32 = 0x00c0_0000;
 pub const WS_GROUP: u32 = 0x0002_0000;
 pub const WM_NULL: u32 = 0;
 pub const WM_COMMAND: u32 = 0x111;
+pub const WM_SYSCOMMAND: u32 = 0x112;
 
 /// What the system knows of a window without asking its app.
 #[derive(Clone, Debug, Default)]

@@ -13,13 +13,12 @@ use offhand_core::{
 };
 use parking_lot::Mutex;
 
-use crate::api::{Board, Call, Fault, Record, Shell};
+use crate::api::{Board, Call, Fault, Record, Shell, WM_SYSCOMMAND};
 use crate::apps::{Apps, Cx};
 use crate::input::Seat;
-use crate::rights::Rights;
+use crate::rights::{MEDIUM, Rights};
 use crate::{capture, clipboard, devtools, dispatch, launch, merge, notifications, toplevel};
 
-const WM_SYSCOMMAND: u32 = 0x112;
 const SC_CLOSE: usize = 0xf060;
 /// Stands for the system in calls that go to no one app.
 const SYSTEM: u32 = 0;
@@ -126,7 +125,7 @@ impl Windows {
 impl Platform for Windows {
     fn capabilities(&self, windows: &[Window], _repair: bool, deadline: Deadline) -> Vec<Capability> {
         let (shell, level) =
-            (self.shell.clone(), if self.rights.integrity > 0x2000 { "elevated" } else { "not elevated" });
+            (self.shell.clone(), if self.rights.integrity > MEDIUM { "elevated" } else { "not elevated" });
         let automation = self.call(SYSTEM, deadline.at_most(BRIEF), None, move |_| shell.check_automation());
         let input = match self.shell.takes_input() {
             true => Ok("messages in the background, and SendInput with --foreground".into()),

@@ -41,10 +41,6 @@ pub fn kinds(formats: &Formats) -> Vec<ClipKind> {
     all.into_iter().filter(|(has, _)| *has).map(|(_, kind)| kind).collect()
 }
 
-fn units(bytes: &[u8]) -> Vec<u16> {
-    bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)).collect()
-}
-
 fn bytes(text: &str) -> Vec<u8> {
     text::wide(text).into_iter().flat_map(u16::to_le_bytes).collect()
 }
@@ -59,7 +55,7 @@ fn files(drop: &[u8]) -> Option<Vec<PathBuf>> {
     let names = if *drop.get(16)? == 0 {
         String::from_utf8(names.to_vec()).ok()?
     } else {
-        String::from_utf16_lossy(&units(names))
+        String::from_utf16_lossy(&text::units(names))
     };
     Some(names.split('\0').take_while(|name| !name.is_empty()).map(PathBuf::from).collect())
 }
@@ -81,7 +77,7 @@ fn bitmap_of(png: &[u8]) -> image::ImageResult<Vec<u8>> {
 pub fn read(board: &dyn Board, kind: ClipKind) -> Call<Clip> {
     let formats = board.formats();
     Ok(match kind {
-        ClipKind::Text => Clip::Text(text::from_wide(&units(&board.get(CF_UNICODETEXT)?)).replace("\r\n", "\n")),
+        ClipKind::Text => Clip::Text(text::from_wide(&text::units(&board.get(CF_UNICODETEXT)?)).replace("\r\n", "\n")),
         ClipKind::Files => Clip::Files(files(&board.get(CF_HDROP)?).ok_or_else(|| broken("it is no list of files"))?),
         ClipKind::Image => Clip::Image(match named(&formats, PNG) {
             Some(format) => board.get(format)?,

@@ -13,7 +13,7 @@ use offhand_core::{
 use crate::api::{Call, Fault, Record, Value, optional};
 use crate::apps::{Cx, Object};
 use crate::flow::Flow;
-use crate::merge::Walk;
+use crate::merge::{Walk, part_id};
 use crate::{dpi, text};
 
 pub const TEXT_NODE: &str = "#text";
@@ -142,8 +142,7 @@ impl Reader<'_, '_> {
                     edge(written.ends_with(char::is_whitespace)),
                 ]
                 .concat();
-                let (id, traits) =
-                    (NodeId(format!("{}/{index}", parent.id.0).into()), Traits::ORDERED | Traits::INLINE);
+                let (id, traits) = (part_id(&parent.id, index), Traits::ORDERED | Traits::INLINE);
                 if !words.is_empty() {
                     self.walk.cx.keep(&id, self.host.hwnd, self.walk.cx.object(&parent.id)?.1);
                     parent.children.push(Node {

@@ -173,7 +173,7 @@ impl Seat {
         }
     }
 
-    /// The window that keys are posted to: the one with the focus, if that is in `top` or in a dialog that it has opened.
+    /// The window that keys are posted to: the one with the focus if that is in `top`, else `top` itself.
     fn key_target(cx: &Cx, top: &Record) -> Call<Record> {
         let focus = || cx.sys.record(cx.sys.focus(top.thread)).filter(|focus| focus.root == top.hwnd);
         if focus().is_none() {

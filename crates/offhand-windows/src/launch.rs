@@ -1,4 +1,4 @@
-//! Finding a program, and the window that it opens.
+//! Finding a program, writing its command line, and finding the window that it opens.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -45,6 +45,23 @@ pub fn plain_path(path: &Path) -> String {
     let path = path.to_string_lossy();
     path.strip_prefix(r"\\?\UNC\")
         .map_or_else(|| path.trim_start_matches(r"\\?\").to_owned(), |rest| format!(r"\\{rest}"))
+}
+
+/// One argument as the C runtime reads it from a command line.
+fn argument(text: &str) -> String {
+    if !text.is_empty() && !text.contains([' ', '\t', '\n', '"']) {
+        return text.into();
+    }
+    let (mut out, mut slashes) = (String::from('"'), 0);
+    for c in text.chars() {
+        out.extend(std::iter::repeat_n('\\', if c == '"' { slashes + 1 } else { 0 }).chain([c]));
+        slashes = if c == '\\' { slashes + 1 } else { 0 };
+    }
+    out + &"\\".repeat(slashes) + "\""
+}
+
+pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    words.into_iter().map(|word| argument(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 fn stem(path: &str) -> String {
@@ -158,6 +175,14 @@ mod tests {
         let record =
             Record { hwnd: pid, title: title.into(), style: WS_VISIBLE | WS_CAPTION, bounds, ..Record::default() };
         crate::toplevel::windows(&[record], 0, |_| (pid, app.into())).remove(0)
+    }
+
+    #[test]
+    fn quotes_and_the_backslashes_before_them_survive_a_command_line() {
+        assert_eq!(
+            [r"C:\a", "", r#"a "b\""#, r"C:\a b\"].map(argument),
+            [r"C:\a", r#""""#, r#""a \"b\\\"""#, r#""C:\a b\\""#]
+        );
     }
 
     #[test]

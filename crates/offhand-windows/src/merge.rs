@@ -61,6 +61,11 @@ pub fn is_self_drawn(window: &Record) -> bool {
     layers(window).contains(&Layer::Uia { expected: false })
 }
 
+/// The id of a part that is named by its place.
+pub fn part_id(parent: &NodeId, index: usize) -> NodeId {
+    NodeId(format!("{}/{index}", parent.0).into())
+}
+
 /// One reading of a window.
 pub struct Walk<'a> {
     pub cx: &'a Cx,

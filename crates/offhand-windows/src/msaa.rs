@@ -11,7 +11,7 @@ use offhand_core::{Action, Grid, Node, NodeId, Rect, Role, States, Text, Traits}
 
 use crate::api::{Call, Fault, Record, optional};
 use crate::apps::{Cx, Object};
-use crate::merge::Walk;
+use crate::merge::{Walk, part_id};
 use crate::text;
 
 const UNAVAILABLE: u32 = 0x1;
@@ -286,11 +286,7 @@ impl Reader<'_, '_> {
             }
         };
         let sketch = |id, role, native_role| Node { id, role, native_role, traits: Traits::SKETCH, ..Node::default() };
-        let cell = |(index, name)| Node {
-            index,
-            name,
-            ..sketch(NodeId(format!("{}/{index}", id.0).into()), Role::Cell, "msaa cell")
-        };
+        let cell = |(index, name)| Node { index, name, ..sketch(part_id(&id, index), Role::Cell, "msaa cell") };
         Ok(Node { children: texts.into_iter().enumerate().map(cell).collect(), ..sketch(id, Role::Row, "msaa row") })
     }
 
@@ -302,7 +298,7 @@ impl Reader<'_, '_> {
         (index, depth): (usize, usize),
         sketch: bool,
     ) -> Call<Option<Node>> {
-        let id = NodeId(format!("{}/{index}", parent.0.0).into());
+        let id = part_id(parent.0, index);
         let Some(object) = child(parent.1, index + body.map_or(0, |body| body.rows.start))? else { return Ok(None) };
         if let Some(body) = body.filter(|_| sketch) {
             return Ok(optional(self.sketch(&*object, id, body))?.map(|row| Node { index, ..row }));
@@ -367,8 +363,7 @@ impl Reader<'_, '_> {
                 continue;
             }
             let column = if node.role == Role::Row { cells.next() } else { None };
-            inner.id =
-                column.map_or_else(|| names.next(&id, &inner), |column| NodeId(format!("{}/{column}", id.0).into()));
+            inner.id = column.map_or_else(|| names.next(&id, &inner), |column| part_id(&id, column));
             let mut inner = self.below(Node { index: column.unwrap_or(index), ..inner }, child, depth + 1)?;
             if folds {
                 fold(&mut inner);

@@ -27,19 +27,6 @@ pub fn in_code_page(text: &str, encode: impl Fn(char) -> Option<Vec<u8>>) -> Vec
     text.chars().flat_map(one).collect()
 }
 
-/// One argument as the C runtime reads it from a command line.
-pub fn argument(text: &str) -> String {
-    if !text.is_empty() && !text.contains([' ', '\t', '\n', '"']) {
-        return text.into();
-    }
-    let (mut out, mut slashes) = (String::from('"'), 0);
-    for c in text.chars() {
-        out.extend(std::iter::repeat_n('\\', if c == '"' { slashes + 1 } else { 0 }).chain([c]));
-        slashes = if c == '\\' { slashes + 1 } else { 0 };
-    }
-    out + &"\\".repeat(slashes) + "\""
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -49,14 +36,6 @@ mod tests {
     #[test]
     fn what_a_code_page_lacks_is_escaped() {
         assert_eq!(in_code_page("a한🙂", |c| (c == '한').then(|| vec![0xc7, 0xd1])), b"a\xc7\xd1\\u{1f642}");
-    }
-
-    #[test]
-    fn quotes_and_the_backslashes_before_them_survive_a_command_line() {
-        assert_eq!(
-            [r"C:\a", "", r#"a "b\""#, r"C:\a b\"].map(argument),
-            [r"C:\a", r#""""#, r#""a \"b\\\"""#, r#""C:\a b\\""#]
-        );
     }
 
     proptest! {

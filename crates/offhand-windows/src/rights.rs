@@ -4,6 +4,8 @@ use offhand_core::{Code, Error, Result, quote};
 
 use crate::api::{Fault, Process};
 
+/// The integrity level of a program that is not elevated.
+pub const MEDIUM: u32 = 0x2000;
 /// SYSTEM, the administrators and TrustedInstaller.
 const ADMINISTRATORS: [&str; 3] =
     ["S-1-5-18", "S-1-5-32-544", "S-1-5-80-956008885-3418522649-1831038044-1853292631-2271478464"];

@@ -3,11 +3,10 @@
 use offhand_core::{Action, Chord, Key, Node, Role, States, Traits};
 
 use super::{Control, Part};
-use crate::api::{Call, Fault, MenuEntry, Record, WM_COMMAND, optional};
+use crate::api::{Call, Fault, MenuEntry, Record, WM_COMMAND, WM_SYSCOMMAND, optional};
 use crate::merge::Walk;
 use crate::text;
 
-const WM_SYSCOMMAND: u32 = 0x112;
 const WM_INITMENU: u32 = 0x116;
 const WM_INITMENUPOPUP: u32 = 0x117;
 const WM_MENUCOMMAND: u32 = 0x126;

@@ -92,7 +92,7 @@ impl<'a> Remote<'a> {
             let mut bytes =
                 vec![0; ((PAGE - address % PAGE).min(256 << units.len().min(4)) as usize).next_multiple_of(2)];
             self.memory.read(address, &mut bytes)?;
-            units.extend(bytes.as_chunks().0.iter().map(|pair| u16::from_le_bytes(*pair)));
+            units.extend(text::units(&bytes));
             address = address.wrapping_add(bytes.len() as u64);
         }
         Ok(text::from_wide(&units))

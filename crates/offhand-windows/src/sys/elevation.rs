@@ -19,12 +19,12 @@ use windows::Win32::UI::Shell::{
 };
 use windows::core::{HSTRING, PCWSTR, w};
 
-use super::process::{self, Child, MEDIUM};
+use super::process::{self, Child};
 use super::{Owned, desktop, host, pipe};
 use crate::api::Started;
-use crate::launch::plain_path;
-use crate::rights::{self, Grant};
-use crate::{output, text};
+use crate::launch::{self, plain_path};
+use crate::rights::{self, Grant, MEDIUM};
+use crate::text;
 
 /// The first argument of such a service. Then come how it was started, its user, their `OFFHAND_HOME`, and the list.
 pub(super) const SERVICE: &str = "elevated-service";
@@ -89,7 +89,7 @@ fn access(path: &Path) -> windows::core::Result<(String, Option<Vec<Grant>>)> {
 }
 
 /// The scheduled task's own folder, beside the program. An error unless only administrators can change either.
-pub fn task_home() -> Result<PathBuf> {
+fn task_home() -> Result<PathBuf> {
     let program = host::own_executable();
     let home = program.with_file_name("offhand-service");
     let inside = fs::read_dir(&home).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -144,7 +144,7 @@ pub fn allow_list(paths: &[String]) -> Result<Vec<String>> {
 
 fn command_line(how: &str, home: &Path, only: &[String]) -> Result<String> {
     let words = [SERVICE.into(), how.into(), process::own_user()?, home.to_string_lossy().into_owned()];
-    Ok(words.iter().chain(only).map(|word| output::argument(word)).collect::<Vec<_>>().join(" "))
+    Ok(launch::command_line(words.iter().chain(only)))
 }
 
 /// Waits for the service to answer. Another client may have started an ordinary one meanwhile.

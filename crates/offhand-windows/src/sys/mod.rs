@@ -1,4 +1,5 @@
-//! The calls into Windows. Nothing here decides anything: it yields records and runs steps.
+//! The calls into Windows. Behind the traits of `api` they only yield records and run steps. The public modules are
+//! what the service and its clients need besides: a pipe, desktops, elevation, secrets and the console.
 
 #![allow(unsafe_code, reason = "this is the one module that calls Windows")]
 #![allow(clippy::missing_const_for_thread_local, reason = "it fires on constants where the target is MinGW")]

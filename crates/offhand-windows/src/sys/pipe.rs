@@ -15,6 +15,7 @@ use windows::Win32::System::Threading::{CreateEventW, INFINITE, WaitForSingleObj
 use windows::core::HSTRING;
 
 use super::{Owned, elevation, host, process};
+use crate::rights::MEDIUM;
 
 const BUFFER: u32 = 64 << 10;
 
@@ -160,7 +161,7 @@ pub fn dial(folder: &Path, patience: Duration) -> Result<Option<Stream>> {
 /// The connections of this user's clients.
 pub fn listen(folder: &Path) -> Result<impl Iterator<Item = io::Result<Stream>> + use<>> {
     // A service that is elevated by accident is not open to what is not.
-    let level = if elevation::lent().is_some() { process::MEDIUM } else { process::own_integrity() };
+    let level = if elevation::lent().is_some() { MEDIUM } else { process::own_integrity() };
     let (name, user) = (name(folder)?, process::own_user()?);
     let descriptor = format!("O:{user}D:P(A;;FA;;;{user})S:(ML;;NWNR;;;S-1-16-{level})");
     let create = move |first: FILE_FLAGS_AND_ATTRIBUTES| {

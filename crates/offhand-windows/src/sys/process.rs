@@ -19,11 +19,10 @@ use windows::core::{HSTRING, PWSTR};
 use super::devtools::Channel;
 use super::{Owned, desktop, elevation};
 use crate::api::{Call, Process, Started};
-use crate::{devtools, output, text};
+use crate::rights::MEDIUM;
+use crate::{devtools, launch, text};
 
 type Os<T> = windows::core::Result<T>;
-
-pub(super) const MEDIUM: u32 = 0x2000;
 
 /// # Safety
 /// `sid` has to point to a security identifier.
@@ -164,7 +163,7 @@ pub(super) fn spawn(command: &Command, how: &How) -> Os<Child> {
     let place = all.get(desktop::MARKER).cloned().flatten().map(|(_, place)| place);
     let (job, mut place) = (place.as_deref().and_then(desktop::job), place.as_deref().map(text::wide));
     let words = std::iter::once(command.get_program()).chain(command.get_args());
-    let mut line = text::wide(&words.map(|word| output::argument(&lossy(word))).collect::<Vec<_>>().join(" "));
+    let mut line = text::wide(&launch::command_line(words.map(lossy)));
     let folder = command.get_current_dir().map(HSTRING::from);
     let folder = folder.as_ref().map_or(windows::core::PCWSTR::null(), |folder| windows::core::PCWSTR(folder.as_ptr()));
     let (line, environment, mut started) =

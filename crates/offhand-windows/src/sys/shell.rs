@@ -20,8 +20,8 @@ use windows::core::{HSTRING, Interface, w};
 use super::{Native, OWN_INPUT, desktop, events, handle, host, number, pixels, process, screen, user};
 use crate::api::{Board, Call, Fault, Hwnd, Process, Record, Shell, Shortcut, Source, Started, Win32};
 use crate::keys::{self, Raw};
-use crate::launch::PACKAGED;
-use crate::{output, text};
+use crate::launch::{PACKAGED, command_line};
+use crate::text;
 
 fn event(raw: &Raw) -> INPUT {
     let key = |key: u8, scan: u16, flags: KEYBD_EVENT_FLAGS, down: bool| {
@@ -275,7 +275,7 @@ impl Shell for Native {
                 "have them start it",
             ));
         }
-        let args = HSTRING::from(spec.args.iter().map(|arg| output::argument(arg)).collect::<Vec<_>>().join(" "));
+        let args = HSTRING::from(command_line(&spec.args));
         // SAFETY: a call on a live interface, with strings that outlive it.
         let activate = || unsafe {
             CoCreateInstance::<_, IApplicationActivationManager>(

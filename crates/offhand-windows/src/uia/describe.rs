@@ -52,7 +52,6 @@ properties! {
     Number = 30047,
     SmallChange = 30052,
     ScrolledRight = 30053,
-    ViewWidth = 30054,
     ScrolledDown = 30055,
     ViewHeight = 30056,
     Rows = 30062,

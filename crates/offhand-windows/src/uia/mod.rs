@@ -14,7 +14,7 @@ pub use self::describe::{Properties, Property, Step};
 pub use self::styles::{Run, styles};
 use crate::api::{Call, Fault, Hwnd, Record, optional};
 use crate::apps::{Cx, Object};
-use crate::merge::Walk;
+use crate::merge::{Walk, part_id};
 use crate::msaa::{Names, fold};
 use crate::text;
 
@@ -63,10 +63,6 @@ pub trait Element: Send + Sync {
 pub fn table_of(parent: &NodeId) -> (NodeId, usize) {
     let split = parent.0.split_once(SHIFT).and_then(|(table, first)| Some((NodeId(table.into()), first.parse().ok()?)));
     split.unwrap_or((parent.clone(), 0))
-}
-
-fn part_id(parent: &NodeId, index: usize) -> NodeId {
-    NodeId(format!("{}/{index}", parent.0).into())
 }
 
 /// The size of a grid, and how many of its rows are its header, as one of a page's is.
