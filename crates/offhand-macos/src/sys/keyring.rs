@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use objc2_core_foundation::{CFData, CFDictionary, CFString, CFType};
 use offhand_core::{Code, Deadline, Error, Result};
 use parking_lot::Mutex;
 use security_framework::item::{ItemClass, ItemSearchOptions, Limit};
@@ -12,6 +13,18 @@ const SERVICE: &str = "offhand";
 const NOT_FOUND: i32 = -25300;
 /// How long the keychain gets to answer, and the person to unlock it.
 const TIMES: [Duration; 2] = [Duration::from_secs(3), Duration::from_secs(60)];
+
+// The bindings' `update_item` takes its value as a type of another Core Foundation crate, which they do not export.
+#[link(name = "Security", kind = "framework")]
+unsafe extern "C" {
+    static kSecClass: &'static CFString;
+    static kSecClassGenericPassword: &'static CFString;
+    static kSecAttrService: &'static CFString;
+    static kSecAttrAccount: &'static CFString;
+    static kSecAttrComment: &'static CFString;
+    static kSecValueData: &'static CFString;
+    fn SecItemUpdate(query: &CFDictionary<CFString, CFType>, changes: &CFDictionary<CFString, CFType>) -> i32;
+}
 
 /// A value, and the apps that it is for. None means any.
 pub struct Secret {
@@ -52,6 +65,23 @@ fn all() -> Call<Vec<(String, Vec<String>)>> {
     Ok(found(search.search())?.iter().flatten().filter_map(|item| describe(item.simplify_dict()?)).collect())
 }
 
+/// Changes both in one call, so that a failure leaves no value with the apps of another.
+fn update(name: &str, value: &str, apps: &str) -> Call<()> {
+    let [service, name, apps] = [SERVICE, name, apps].map(CFString::from_str);
+    let value = CFData::from_bytes(value.as_bytes());
+    // SAFETY: the statics are the framework's constants, and each has a value of the type that it asks for.
+    let status = unsafe {
+        let query = CFDictionary::<CFString, CFType>::from_slices(
+            &[kSecClass, kSecAttrService, kSecAttrAccount],
+            &[kSecClassGenericPassword, &service, &name],
+        );
+        let changes =
+            CFDictionary::<CFString, CFType>::from_slices(&[kSecValueData, kSecAttrComment], &[&value, &apps]);
+        SecItemUpdate(&query, &changes)
+    };
+    if status == 0 { Ok(()) } else { Err(security_framework::base::Error::from_code(status)) }
+}
+
 /// A secret by name. With `unlock`, the person may be asked to open the keychain.
 pub fn get(name: &str, unlock: bool) -> Result<Option<Secret>> {
     let name = name.to_owned();
@@ -66,8 +96,10 @@ pub fn get(name: &str, unlock: bool) -> Result<Option<Secret>> {
 pub fn set(name: &str, secret: &Secret) -> Result<()> {
     let (name, value, apps) = (name.to_owned(), secret.value.clone(), secret.apps.join(","));
     with_keychain(true, move || {
-        // An update looks for the old item by the new comment too, and would not find it.
-        found(passwords::delete_generic_password(SERVICE, &name))?;
+        // The call that adds would look for an old item by the new comment too, and not find it.
+        if found(update(&name, &value, &apps))?.is_some() {
+            return Ok(());
+        }
         let mut item = PasswordOptions::new_generic_password(SERVICE, &name);
         item.set_comment(&apps);
         passwords::set_generic_password_options(value.as_bytes(), item)
