@@ -9,6 +9,7 @@ use crate::api::{Area, Call, Element, Value};
 use crate::describe::action_name;
 use crate::element::{Ax, Target};
 use crate::text;
+use crate::walk::counts_by_rows;
 
 /// How long the focus, a selection or a window gets to be where it was put.
 pub const MOVE_TIME: Duration = Duration::from_millis(500);
@@ -103,9 +104,9 @@ fn set_value(ax: Ax, element: Element, value: Value) -> Call<bool> {
 }
 
 fn select_child(ax: Ax, container: Element, index: usize) -> Call<bool> {
-    let (all, selected) = match ax.count(container, "AXRows")? {
-        0 => ("AXChildren", "AXSelectedChildren"),
-        _ => ("AXRows", "AXSelectedRows"),
+    let (all, selected) = match counts_by_rows(ax, container)? {
+        true => ("AXRows", "AXSelectedRows"),
+        false => ("AXChildren", "AXSelectedChildren"),
     };
     let Some((_, child)) = ax.indexed(container, all, index..index.saturating_add(1))?.pop() else { return Ok(false) };
     Ok(ax.write(container, selected, Value::List(vec![Value::Element(child)]))?

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use crate::api::{Call, Element, Fault, Grant, Signal, System, Value};
 use crate::clipboard::Pasteboard;
-use crate::element::{Ax, Target, or_nothing};
+use crate::element::{Ax, Target, is_made_up, or_nothing};
 use crate::input::{Hands, raise};
 use crate::notifications::Banners;
 use crate::scale::Scale;
@@ -347,6 +347,9 @@ impl Platform for Mac {
     }
 
     fn act(&self, node: &NodeId, action: &Action, deadline: Deadline) -> Result<Delivery> {
+        if is_made_up(node) && !matches!(action, Action::Reveal | Action::Scroll { .. } | Action::ScrollTo(_)) {
+            return Ok(Delivery::declined("the cell has no actions of its own"));
+        }
         self.on(node, deadline, |ax, target| {
             act::act(ax, target, action).inspect(|_| self.toplevels.stir(target.element.pid))
         })

@@ -138,6 +138,11 @@ impl Record {
         known(&self.subrole).or(known(&self.role)).unwrap_or(("AXUnknown", Role::Generic))
     }
 
+    /// Whether its children are its `AXRows`, if it has any. A grid has those too, but is read by its items.
+    pub fn is_tabular(&self) -> bool {
+        matches!(self.kind().1, Role::Table | Role::Tree)
+    }
+
     /// All that needs no further message. `above` is the role of its parent.
     pub fn node(&self, above: Role, scale: Scale) -> Node {
         let (native_role, role) = self.kind();
@@ -240,6 +245,12 @@ mod tests {
         assert_eq!(node("AXRadioButton", "AXTabButton", Value::Flag(true)).states, States::SELECTED);
         assert_eq!(node("AXStaticText", "", Value::Text("\u{2068}Ada\u{2069}".into())).name, "Ada");
         assert_eq!(action_name("Name:Reply\nTarget:0x0\nSelector:(null)"), "Reply");
+    }
+
+    #[test]
+    fn only_tables_and_outlines_count_by_rows() {
+        let is_tabular = |role: &str| Record { role: Value::Text(role.into()), ..Record::default() }.is_tabular();
+        assert_eq!(["AXTable", "AXOutline", "AXGrid", "AXList"].map(is_tabular), [true, true, false, false]);
     }
 
     proptest! {

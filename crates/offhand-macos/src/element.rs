@@ -10,6 +10,7 @@ use crate::doctor;
 
 /// How long an action's answer is waited for. An app that opens a modal dialog or a menu answers when that closes.
 const ANSWER_TIME: Duration = Duration::from_millis(700);
+const CELL: &str = "#cell";
 
 impl Value {
     pub(crate) fn text(&self) -> &str {
@@ -75,6 +76,16 @@ impl From<Element> for Target {
     fn from(element: Element) -> Self {
         Self { element, with: None }
     }
+}
+
+/// The id of a cell that is made up around an object, which gives it its place.
+pub fn cell_around(inner: &NodeId) -> NodeId {
+    NodeId(format!("{}{CELL}", inner.0).into())
+}
+
+/// Such a cell must not pass an action or the focus on: confirmation has seen the cell, and not the button in it.
+pub fn is_made_up(id: &NodeId) -> bool {
+    id.0.ends_with(CELL)
 }
 
 /// Takes a refusal to mean that there is nothing.
@@ -214,7 +225,9 @@ mod tests {
             let element = |(pid, number)| Element { pid, number };
             let target = Target { element: element(own), with: with.map(element) };
             prop_assert_eq!(Target::of(&target.id()), Ok(target));
-            prop_assert_eq!(Target::of(&NodeId(format!("{}#cell", target.id().0).into())), Ok(target));
+            let cell = cell_around(&target.id());
+            prop_assert_eq!(Target::of(&cell), Ok(target));
+            prop_assert!(is_made_up(&cell) && !is_made_up(&target.id()));
         }
     }
 }

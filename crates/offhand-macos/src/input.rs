@@ -1,5 +1,6 @@
 //! Keys and the pointer: posted to one process where that is known to arrive, else as the person's own devices.
 
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use parking_lot::Mutex;
 use crate::act::{self, MOVE_TIME};
 use crate::api::{Call, Event, Fault, OVERLAY_LEVEL, Spot, Surface, Value};
 use crate::backend::Mac;
-use crate::element::{Ax, Target};
+use crate::element::{Ax, Target, is_made_up};
 use crate::keys::{self, Layout, Stroke};
 use crate::toplevel::{Entry, Told};
 
@@ -22,6 +23,7 @@ const INTAKE_TIME: Duration = Duration::from_millis(50);
 /// The level of the pointer's own picture.
 const CURSOR_LEVEL: i32 = i32::MAX - 17;
 const OTHER_WINDOW: &str = "the keys could go to another window of the app";
+const LATE: &str = "the time ran out";
 
 /// What offhand has down.
 #[derive(Default)]
@@ -32,6 +34,8 @@ struct Grip {
     /// Where the pointer was before it was borrowed, and where it is now.
     home: Option<Spot>,
     at: Option<Spot>,
+    /// Kept while a key is down, so that it can be released when no time is left to read this again.
+    layout: OnceCell<Layout>,
 }
 
 #[derive(Default)]
@@ -87,7 +91,6 @@ struct Sending<'a> {
     mac: &'a Mac,
     ax: Ax<'a>,
     grip: &'a mut Grip,
-    layout: Layout,
     sent: bool,
 }
 
@@ -109,8 +112,22 @@ impl Sending<'_> {
         Ok(())
     }
 
+    /// Read only for characters, since each of its keys is a request to the main thread.
+    fn layout(&self) -> Result<&Layout, Stop> {
+        if let Some(layout) = self.grip.layout.get() {
+            return Ok(layout);
+        }
+        let layout =
+            Layout::read(self.ax.deadline, |code| self.ax.system.key_text(code)).ok_or(Stop::Declined(LATE))?;
+        Ok(self.grip.layout.get_or_init(|| layout))
+    }
+
     fn stroke(&self, chord: Chord) -> Result<Stroke, Stop> {
-        self.layout.stroke(chord, self.modifiers()).ok_or(Stop::Declined("the keyboard layout has no such key"))
+        let stroke = match chord.key {
+            Key::Char(_) => self.layout()?.stroke(chord, self.modifiers()),
+            _ => keys::fixed_stroke(chord, self.modifiers()),
+        };
+        stroke.ok_or(Stop::Declined("the keyboard layout has no such key"))
     }
 
     fn key(&mut self, Stroke { code, modifiers, text }: Stroke, down: bool) -> Result<(), Stop> {
@@ -122,7 +139,7 @@ impl Sending<'_> {
         if self.mac.has_paused() {
             return Err(Stop::Paused);
         }
-        require(!self.ax.deadline.passed(), "the time ran out")?;
+        require(!self.ax.deadline.passed(), LATE)?;
         let in_front = || self.ax.system.front() == Some(entry.window.pid) || entry.window.panel;
         require(self.grip.to.is_some() || in_front(), "another app has come to the front")
     }
@@ -203,7 +220,9 @@ impl Sending<'_> {
             self.check(entry)?;
         }
         match step {
-            Input::Focus(node) => require(act::focus(ax, Target::of(node)?.element)?, "it does not take the focus"),
+            Input::Focus(node) => {
+                require(!is_made_up(node) && act::focus(ax, Target::of(node)?.element)?, "it does not take the focus")
+            }
             Input::Select(node, chars) => {
                 require(act::select(ax, Target::of(node)?.element, chars)?, "its text cannot be selected")
             }
@@ -247,6 +266,8 @@ impl Sending<'_> {
             match step {
                 Input::Key(chord) => _ = self.stroke(*chord)?,
                 Input::Down(Held::Key(key)) => _ = self.stroke((*key).into())?,
+                // Read later, it would come between the check of the front app and the first key.
+                Input::Text(_) => _ = self.layout()?,
                 _ => {}
             }
         }
@@ -293,6 +314,9 @@ impl Sending<'_> {
             self.grip.at = None;
             self.grip.home.take().into_iter().for_each(|home| self.ax.system.warp(home));
         }
+        if !self.grip.held.iter().any(|held| matches!(held, Held::Key(_))) {
+            self.grip.layout.take();
+        }
         let holds = self.grip.to.is_none() && !self.grip.held.is_empty();
         self.mac.hands.borrowed.store(holds, Ordering::Relaxed);
     }
@@ -300,7 +324,7 @@ impl Sending<'_> {
 
 impl Mac {
     fn sending<'a>(&'a self, ax: Ax<'a>, grip: &'a mut Grip) -> Sending<'a> {
-        Sending { mac: self, ax, grip, layout: Layout::new(|code| ax.system.key_text(code)), sent: false }
+        Sending { mac: self, ax, grip, sent: false }
     }
 
     pub(crate) fn send(&self, ax: Ax, entry: &Entry, steps: &[Input], route: Route) -> Result<Delivery> {

@@ -1,6 +1,6 @@
 //! Keys by their meaning, as the virtual key codes of a Mac's keyboard and back.
 
-use offhand_core::{Chord, Held, Key, Modifiers};
+use offhand_core::{Chord, Deadline, Held, Key, Modifiers};
 
 /// What the keys 0 to 50 type on a US keyboard, without Shift and with. A zero is a key that types nothing.
 const US: [&[u8; 51]; 2] = [
@@ -40,8 +40,10 @@ pub struct Stroke {
 pub struct Layout(Vec<Option<char>>);
 
 impl Layout {
-    pub fn new(text_of: impl Fn(u16) -> String) -> Self {
-        Self((0..US[0].len() as u16).map(|code| text_of(code).parse().ok()).collect())
+    /// None if the time ran out, since part of a Latin layout could pass for one of another script.
+    pub fn read(deadline: Deadline, text_of: impl Fn(u16) -> String) -> Option<Self> {
+        let typed = |code| (!deadline.passed()).then(|| text_of(code).parse().ok());
+        (0..US[0].len() as u16).map(typed).collect::<Option<_>>().map(Self)
     }
 
     /// The key of a character, and whether it takes Shift.
@@ -72,10 +74,18 @@ impl Layout {
                 Some(Stroke { text: Some(c.into()), ..self.place(c).map_or(bare(0), shifted) })
             }
             Key::Char(c) => self.place(c).map(shifted),
-            Key::Function(number) => FUNCTIONS.get(usize::from(number).checked_sub(1)?).copied().map(bare),
-            key => NAMED.iter().find(|named| named.0 == key).map(|named| bare(named.1)),
+            _ => fixed_stroke(chord, held),
         }
     }
+}
+
+/// The same for a key that types no character, which no layout moves.
+pub fn fixed_stroke(chord: Chord, held: Modifiers) -> Option<Stroke> {
+    let code = match chord.key {
+        Key::Function(number) => *FUNCTIONS.get(usize::from(number).checked_sub(1)?)?,
+        key => NAMED.iter().find(|named| named.0 == key)?.1,
+    };
+    Some(Stroke { code, modifiers: chord.modifiers | held, text: None })
 }
 
 /// The code of a modifier's left key.
@@ -121,12 +131,18 @@ pub fn shortcut(character: &str, code: Option<f64>, mask: Option<f64>) -> Option
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use proptest::prelude::*;
 
     use super::*;
 
+    fn read(text_of: impl Fn(u16) -> String) -> Layout {
+        Layout::read(Deadline::after(Duration::from_secs(60)), text_of).unwrap()
+    }
+
     fn layout(change: impl Fn(char) -> char) -> Layout {
-        Layout::new(|code| change(US[0][usize::from(code)].into()).into())
+        read(|code| change(US[0][usize::from(code)].into()).into())
     }
 
     fn code(layout: &Layout, chord: &str) -> Option<u16> {
@@ -145,7 +161,18 @@ mod tests {
         assert_eq!([&layout(|c| c), &french, &russian].map(|one| code(one, "cmd+a")), [Some(0), Some(12), Some(0)]);
         assert_eq!((code(&french, "cmd+1"), code(&french, "cmd+山"), code(&french, "f24")), (None, None, None));
         assert_eq!(code(&layout(|c| c), "cmd++"), Some(24));
-        assert_eq!(code(&Layout::new(|_| String::new()), "cmd+a"), None, "the layout could not be read");
+        assert_eq!(code(&read(|_| String::new()), "cmd+a"), None, "the layout could not be read");
+    }
+
+    #[test]
+    fn a_layout_is_given_up_whole_at_the_deadline() {
+        let deadline = Deadline::after(Duration::from_millis(20));
+        let slow = |code| {
+            assert_eq!(code, 0, "a key was asked for after the deadline");
+            std::thread::sleep(Duration::from_millis(30));
+            "q".into()
+        };
+        assert!(Layout::read(deadline, slow).is_none());
     }
 
     #[test]

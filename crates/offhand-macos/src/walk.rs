@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use offhand_core::{Deadline, Grid, Limits, Node, NodeId, Rect, Role, States, Traits};
+use offhand_core::{Deadline, Grid, Limits, Node, Rect, Role, States, Traits};
 
 use crate::api::{Call, Element, Fault};
 use crate::describe::{Record, action_name};
-use crate::element::{Ax, Target};
+use crate::element::{Ax, Target, cell_around};
 use crate::keys;
 use crate::scale::Scale;
 
@@ -44,6 +44,11 @@ fn unless_gone<T>(call: Call<Option<T>>) -> Call<Option<T>> {
     call.or_else(|fault| if fault == Fault::Gone { Ok(None) } else { Err(fault) })
 }
 
+/// Whether the index of a child is its place in `AXRows`, and not in `AXChildren`.
+pub fn counts_by_rows(ax: Ax, container: Element) -> Call<bool> {
+    Ok(ax.count(container, "AXRows")? > 0 && Record::read(ax, container)?.is_tabular())
+}
+
 /// AppKit has no spin button, but a field with a stepper at its side.
 fn join_steppers(children: &mut Vec<Node>) {
     children.dedup_by(|stepper, field| {
@@ -66,7 +71,7 @@ fn join_steppers(children: &mut Vec<Node>) {
 fn shape_row(row: &mut Node, record: &Record) {
     for cell in &mut row.children {
         if cell.role != Role::Cell && cell.role != Role::Text {
-            let id = NodeId(format!("{}#cell", cell.id.0).into());
+            let id = cell_around(&cell.id);
             let (parent, index, bounds) = (row.id.clone(), cell.index, cell.bounds);
             let inner = Node { parent: id.clone(), index: 0, ..std::mem::take(cell) };
             *cell = Node { id, role: Role::Cell, parent, index, bounds, children: vec![inner], ..Node::default() };
@@ -123,7 +128,7 @@ impl<'a> Walk<'a> {
 
     /// Rows of a table, or items of a list.
     pub fn rows(&mut self, table: Element, rows: Range<usize>) -> Call<Vec<Node>> {
-        let list = if self.ax.count(table, "AXRows")? > 0 { "AXRows" } else { "AXChildren" };
+        let list = if counts_by_rows(self.ax, table)? { "AXRows" } else { "AXChildren" };
         let mut parent = Node { id: Target::from(table).id(), ..Node::default() };
         let rows = self.ax.indexed(table, list, rows)?;
         self.add(&mut parent, rows, |_| Place { sketch: true, ..Place::default() })?;
@@ -170,7 +175,7 @@ impl<'a> Walk<'a> {
         }
         if !closed || self.limits.folded {
             let above = node.role;
-            self.descend(&mut node, element, Place { depth: place.depth + 1, above, ..place })?;
+            self.descend(&mut node, element, &record, Place { depth: place.depth + 1, above, ..place })?;
         }
         match node.role {
             Role::Row => shape_row(&mut node, &record),
@@ -207,12 +212,12 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn descend(&mut self, node: &mut Node, element: Element, place: Place) -> Call<()> {
+    fn descend(&mut self, node: &mut Node, element: Element, record: &Record, place: Place) -> Call<()> {
         let is_leaf = matches!(node.role, Role::Text | Role::Slider | Role::SpinButton | Role::CheckBox | Role::Radio);
         if is_leaf || node.is(States::SECRET) {
             return Ok(());
         }
-        if matches!(node.role, Role::Table | Role::Tree) {
+        if record.is_tabular() {
             let rows = self.ax.count(element, "AXRows")?;
             if rows > 0 || !place.in_page {
                 return self.table(node, element, rows, place);
