@@ -138,6 +138,11 @@ impl Record {
         known(&self.subrole).or(known(&self.role)).unwrap_or(("AXUnknown", Role::Generic))
     }
 
+    /// Whether its children are its `AXRows`, if it has any. A grid has those too, but is read by its items.
+    pub fn is_tabular(&self) -> bool {
+        matches!(self.kind().1, Role::Table | Role::Tree)
+    }
+
     /// All that needs no further message. `above` is the role of its parent.
     pub fn node(&self, above: Role, scale: Scale) -> Node {
         let (native_role, role) = self.kind();
@@ -211,7 +216,7 @@ impl Record {
                 (node.length, node.traits) = (self.value.text().chars().count(), Traits::TEXT);
             }
             (native, Role::TextBox | Role::ComboBox) => {
-                let whole = number.map_or_else(|| self.value.text().to_owned(), |number| number.to_string());
+                let whole = self.value.shown();
                 (node.length, node.value) = (whole.chars().count(), Some(cut(&whole)));
                 node.traits |= Traits::TEXT | Traits::SUPER_EDITS;
                 node.traits.set(Traits::MULTILINE, native == "AXTextArea");
@@ -240,6 +245,12 @@ mod tests {
         assert_eq!(node("AXRadioButton", "AXTabButton", Value::Flag(true)).states, States::SELECTED);
         assert_eq!(node("AXStaticText", "", Value::Text("\u{2068}Ada\u{2069}".into())).name, "Ada");
         assert_eq!(action_name("Name:Reply\nTarget:0x0\nSelector:(null)"), "Reply");
+    }
+
+    #[test]
+    fn only_tables_and_outlines_count_by_rows() {
+        let is_tabular = |role: &str| Record { role: Value::Text(role.into()), ..Record::default() }.is_tabular();
+        assert_eq!(["AXTable", "AXOutline", "AXGrid", "AXList"].map(is_tabular), [true, true, false, false]);
     }
 
     proptest! {

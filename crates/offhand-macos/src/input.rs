@@ -1,5 +1,6 @@
 //! Keys and the pointer: posted to one process where that is known to arrive, else as the person's own devices.
 
+use std::cell::OnceCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -10,17 +11,19 @@ use offhand_core::{
 use parking_lot::Mutex;
 
 use crate::act::{self, MOVE_TIME};
-use crate::api::{Call, Event, Fault, OVERLAY_LEVEL, Spot, Value};
+use crate::api::{Call, Event, Fault, OVERLAY_LEVEL, Spot, Surface, Value};
 use crate::backend::Mac;
-use crate::element::{Ax, Target};
+use crate::element::{Ax, Target, is_made_up};
 use crate::keys::{self, Layout, Stroke};
-use crate::toplevel::Entry;
+use crate::toplevel::{Entry, Told};
 
 /// How long an app gets to come to the front, and the window server to take in one event.
 const FRONT_TIME: Duration = Duration::from_secs(2);
 const INTAKE_TIME: Duration = Duration::from_millis(50);
 /// The level of the pointer's own picture.
 const CURSOR_LEVEL: i32 = i32::MAX - 17;
+const OTHER_WINDOW: &str = "the keys could go to another window of the app";
+const LATE: &str = "the time ran out";
 
 /// What offhand has down.
 #[derive(Default)]
@@ -31,6 +34,8 @@ struct Grip {
     /// Where the pointer was before it was borrowed, and where it is now.
     home: Option<Spot>,
     at: Option<Spot>,
+    /// Kept while a key is down, so that it can be released when no time is left to read this again.
+    layout: OnceCell<Layout>,
 }
 
 #[derive(Default)]
@@ -64,6 +69,10 @@ fn points(step: &Input) -> bool {
     }
 }
 
+fn types(step: &Input) -> bool {
+    matches!(step, Input::Key(_) | Input::Text(_) | Input::Down(Held::Key(_)))
+}
+
 /// Makes a window the person's front one. Activation is only a request, so it is asked for in both ways there are.
 pub fn raise(ax: Ax, entry: &Entry) -> Call<()> {
     let pid = entry.window.pid;
@@ -82,7 +91,6 @@ struct Sending<'a> {
     mac: &'a Mac,
     ax: Ax<'a>,
     grip: &'a mut Grip,
-    layout: Layout,
     sent: bool,
 }
 
@@ -104,8 +112,22 @@ impl Sending<'_> {
         Ok(())
     }
 
+    /// Read only for characters, since each of its keys is a request to the main thread.
+    fn layout(&self) -> Result<&Layout, Stop> {
+        if let Some(layout) = self.grip.layout.get() {
+            return Ok(layout);
+        }
+        let layout =
+            Layout::read(self.ax.deadline, |code| self.ax.system.key_text(code)).ok_or(Stop::Declined(LATE))?;
+        Ok(self.grip.layout.get_or_init(|| layout))
+    }
+
     fn stroke(&self, chord: Chord) -> Result<Stroke, Stop> {
-        self.layout.stroke(chord, self.modifiers()).ok_or(Stop::Declined("the keyboard layout has no such key"))
+        let stroke = match chord.key {
+            Key::Char(_) => self.layout()?.stroke(chord, self.modifiers()),
+            _ => keys::fixed_stroke(chord, self.modifiers()),
+        };
+        stroke.ok_or(Stop::Declined("the keyboard layout has no such key"))
     }
 
     fn key(&mut self, Stroke { code, modifiers, text }: Stroke, down: bool) -> Result<(), Stop> {
@@ -117,7 +139,7 @@ impl Sending<'_> {
         if self.mac.has_paused() {
             return Err(Stop::Paused);
         }
-        require(!self.ax.deadline.passed(), "the time ran out")?;
+        require(!self.ax.deadline.passed(), LATE)?;
         let in_front = || self.ax.system.front() == Some(entry.window.pid) || entry.window.panel;
         require(self.grip.to.is_some() || in_front(), "another app has come to the front")
     }
@@ -139,12 +161,14 @@ impl Sending<'_> {
     fn switch(&mut self, held: Held, down: bool) -> Result<(), Stop> {
         self.grip.held.retain(|other| *other != held);
         self.grip.held.extend(down.then_some(held));
-        match (held, keys::modifier_code(held)) {
+        let posted = match (held, keys::modifier_code(held)) {
             (_, Some(code)) => self.post(&Event::Key { code, down, text: None }, self.modifiers()),
             (Held::Key(key), _) => self.key(self.stroke(key.into())?, down),
             (Held::Button(button), _) => self.button(button, down, 1),
             _ => Ok(()),
-        }
+        };
+        // What never went down would otherwise keep every other route and app waiting for its release.
+        posted.inspect_err(|_| self.grip.held.retain(|other| *other != held))
     }
 
     fn place(&self) -> Spot {
@@ -168,7 +192,7 @@ impl Sending<'_> {
     fn is_on_top(&self, window: WindowId, pid: u32, point: Point) -> bool {
         let (system, spot) = (self.ax.system, self.mac.scale().spot(point));
         let executable = |pid| system.process(pid).map(|process| process.executable);
-        let takes_it = |surface: &crate::api::Surface| {
+        let takes_it = |surface: &Surface| {
             let is_overlay =
                 surface.level == OVERLAY_LEVEL && executable(surface.pid) == executable(std::process::id());
             // The Dock and others keep an empty surface over a whole display.
@@ -196,7 +220,9 @@ impl Sending<'_> {
             self.check(entry)?;
         }
         match step {
-            Input::Focus(node) => require(act::focus(ax, Target::of(node)?.element)?, "it does not take the focus"),
+            Input::Focus(node) => {
+                require(!is_made_up(node) && act::focus(ax, Target::of(node)?.element)?, "it does not take the focus")
+            }
             Input::Select(node, chars) => {
                 require(act::select(ax, Target::of(node)?.element, chars)?, "its text cannot be selected")
             }
@@ -237,12 +263,16 @@ impl Sending<'_> {
     fn prepare(&self, entry: &Entry, steps: &[Input], menu_open: bool) -> Result<(), Stop> {
         let (ax, pid) = (self.ax, entry.window.pid);
         for step in steps {
-            if let Input::Key(chord) = step {
-                self.stroke(*chord)?;
+            match step {
+                Input::Key(chord) => _ = self.stroke(*chord)?,
+                Input::Down(Held::Key(key)) => _ = self.stroke((*key).into())?,
+                // Read later, it would come between the check of the front app and the first key.
+                Input::Text(_) => _ = self.layout()?,
+                _ => {}
             }
         }
         let window = entry.told.as_ref().filter(|told| told.kind != WindowKind::Popup && !entry.window.panel);
-        let has_keys = |told: &crate::toplevel::Told| {
+        let has_keys = |told: &Told| {
             let focused = ax.get(ax.system.app(pid), "AXFocusedWindow")?.element();
             Ok(focused == Some(told.element) || focused.is_some() && focused == told.parent)
         };
@@ -255,7 +285,7 @@ impl Sending<'_> {
                 Some(told) => has_keys(told)? || act::lead(ax, told.element, "AXFocusedWindow")?,
                 None => false,
             };
-            return require(leads || menu_open, "the keys could go to another window of the app");
+            return require(leads || menu_open, OTHER_WINDOW);
         }
         // Raising a window would close its open menu.
         if !menu_open && !entry.window.panel && self.grip.held.is_empty() {
@@ -263,6 +293,9 @@ impl Sending<'_> {
             let only_points = steps.iter().all(|step| points(step) || matches!(step, Input::Rest(_)));
             let ready = || Ok(ax.system.front() == Some(pid) && (only_points || window.map_or(Ok(true), has_keys)?));
             require(ax.until(FRONT_TIME, ready)?, "the window did not come to the front")?;
+        } else if let Some(told) = window.filter(|_| !menu_open && steps.iter().any(types)) {
+            // Nothing is raised while something is held, so the window has to have the keys already.
+            require(has_keys(told)?, OTHER_WINDOW)?;
         }
         require(!entry.window.panel || steps.iter().all(points), "it takes no keys")?;
         steps.iter().try_for_each(|step| match step {
@@ -281,6 +314,9 @@ impl Sending<'_> {
             self.grip.at = None;
             self.grip.home.take().into_iter().for_each(|home| self.ax.system.warp(home));
         }
+        if !self.grip.held.iter().any(|held| matches!(held, Held::Key(_))) {
+            self.grip.layout.take();
+        }
         let holds = self.grip.to.is_none() && !self.grip.held.is_empty();
         self.mac.hands.borrowed.store(holds, Ordering::Relaxed);
     }
@@ -288,7 +324,7 @@ impl Sending<'_> {
 
 impl Mac {
     fn sending<'a>(&'a self, ax: Ax<'a>, grip: &'a mut Grip) -> Sending<'a> {
-        Sending { mac: self, ax, grip, layout: Layout::new(|code| ax.system.key_text(code)), sent: false }
+        Sending { mac: self, ax, grip, sent: false }
     }
 
     pub(crate) fn send(&self, ax: Ax, entry: &Entry, steps: &[Input], route: Route) -> Result<Delivery> {
