@@ -41,8 +41,12 @@ pub(super) struct Selection {
 }
 
 fn is_ready(file: &impl AsFd, wanted: PollFlags, deadline: Deadline) -> bool {
-    let left = Timespec::try_from(deadline.left()).unwrap_or_default();
-    !deadline.passed() && rustix::event::poll(&mut [PollFd::new(file, wanted)], Some(&left)) != Ok(0)
+    // A wait that a signal has cut short says nothing, and the read or write after it would block without a deadline.
+    let ready = rustix::io::retry_on_intr(|| {
+        let left = Timespec::try_from(deadline.left()).unwrap_or_default();
+        if deadline.passed() { Ok(0) } else { rustix::event::poll(&mut [PollFd::new(file, wanted)], Some(&left)) }
+    });
+    ready.is_ok_and(|count| count > 0)
 }
 
 /// Writes a format to an app, from a thread, since that app may never read it.

@@ -47,12 +47,13 @@ fn fit(top: &Top, area: Rect) -> Option<Fit> {
             // The shadow of GTK's own theme, and Qt's plain frame.
             (Toolkit::Gtk4, 28, 29) => (14, 12, 0),
             (Toolkit::Qt, 6, 33) => (3, 30, 0),
-            (Toolkit::Gtk4, 0..=MOST_MARGIN, _) if (down - across).abs() <= 8 => (across / 2, down / 2, 8),
+            (Toolkit::Gtk4, 0..=MOST_MARGIN, _) if down.abs_diff(across) <= 8 => (across / 2, down / 2, 8),
             (Toolkit::Qt, 0..=MOST_MARGIN, 0..=MOST_MARGIN) if down > across => (across / 2, down - across / 2, 8),
             _ => return None,
         };
         let inner = top.content.relative_to(top.extents);
-        let inner = scaled(Rect { x: inner.x + left, y: inner.y + above, ..inner }, scale.into());
+        let inner =
+            scaled(Rect { x: inner.x.saturating_add(left), y: inner.y.saturating_add(above), ..inner }, scale.into());
         let content = Rect { x: area.x.saturating_add(inner.x), y: area.y.saturating_add(inner.y), ..inner };
         Some(Fit { content, doubt: doubt * scale })
     })
