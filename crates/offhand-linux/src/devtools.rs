@@ -31,20 +31,15 @@ fn reopen(pid: u32, number: u8) -> Option<File> {
     ours.then(|| File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path).ok())?
 }
 
-/// The way to the page in a window.
-pub(crate) enum Page {}
-
-impl Page {
-    pub fn open(window: &Window, deadline: Deadline) -> Result<devtools::Page> {
-        let asked = fs::read(format!("/proc/{}/cmdline", window.pid))
-            .is_ok_and(|line| String::from_utf8_lossy(&line).contains(FLAG));
-        let (commands, replies) =
-            reopen(window.pid, 3).zip(reopen(window.pid, 4)).filter(|_| asked).ok_or_else(|| {
-                Error::unsupported(
-                    "this window has no DevTools channel",
-                    "only Chromium and Electron apps that `launch` has started have one",
-                )
-            })?;
-        devtools::Page::open((Box::new(commands), Box::new(replies)), &window.title, deadline)
-    }
+/// The page in a window.
+pub(crate) fn page(window: &Window, deadline: Deadline) -> Result<devtools::Page> {
+    let asked = fs::read(format!("/proc/{}/cmdline", window.pid))
+        .is_ok_and(|line| String::from_utf8_lossy(&line).contains(FLAG));
+    let (commands, replies) = reopen(window.pid, 3).zip(reopen(window.pid, 4)).filter(|_| asked).ok_or_else(|| {
+        Error::unsupported(
+            "this window has no DevTools channel",
+            "only Chromium and Electron apps that `launch` has started have one",
+        )
+    })?;
+    devtools::Page::open((Box::new(commands), Box::new(replies)), &window.title, deadline)
 }

@@ -128,6 +128,7 @@ impl Display {
     pub fn with_hand<T>(
         &self,
         (window, route, hold): (&Window, Route, Option<WindowId>),
+        toolkit: Toolkit,
         deadline: Deadline,
         work: impl FnOnce(&mut dyn Hand) -> Result<T>,
     ) -> Result<Result<T, &'static str>> {
@@ -138,9 +139,7 @@ impl Display {
                 let devices = devices.try_lock_until(deadline.instant()).ok_or_else(busy)?;
                 match devices.reach(x11, xid(window.id), route, hold.map(xid)) {
                     Ok(mut hand) => {
-                        hand.aim_at_widgets(
-                            route == Route::Addressed && Toolkit::of_process(window.pid) == Toolkit::Tk,
-                        );
+                        hand.aim_at_widgets(route == Route::Addressed && toolkit == Toolkit::Tk);
                         work(&mut hand).map(Ok)
                     }
                     Err(reason) => Ok(Err(reason)),

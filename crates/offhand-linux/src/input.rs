@@ -7,10 +7,9 @@ use offhand_core::{
     WindowId, WindowKind, WindowOp,
 };
 
-use crate::Linux;
-use crate::devtools::Page;
 use crate::display::{Display, Hand, on_either, until};
 use crate::toolkit::Toolkit;
+use crate::{Linux, devtools};
 
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
@@ -145,7 +144,7 @@ fn on_route<T>(
     deadline: Deadline,
     work: impl FnOnce(&mut Sending) -> Result<T>,
 ) -> Result<Result<T, &'static str>> {
-    linux.display.with_hand((window, route, window_to_hold(linux, steps, route)?), deadline, |hand| {
+    linux.display.with_hand((window, route, window_to_hold(linux, steps, route)?), toolkit, deadline, |hand| {
         let mut sending = Sending { linux, hand, window, toolkit, route, deadline };
         let outcome = work(&mut sending);
         let outcome = sending.end(outcome.is_err()).and(outcome);
@@ -250,7 +249,7 @@ impl Sending<'_> {
             Input::Text(text)
                 if self.toolkit == Toolkit::Chromium
                     && (text.contains('\t') || text.len() > 2000)
-                    && let Ok(mut page) = Page::open(self.window, self.deadline) =>
+                    && let Ok(mut page) = devtools::page(self.window, self.deadline) =>
             {
                 *self.hand.sent() = true;
                 page.insert(text)?;

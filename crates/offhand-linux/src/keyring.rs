@@ -6,7 +6,7 @@ use std::time::Duration;
 use offhand_core::{Code, Error, Result};
 use secret_service::{EncryptionType, Item, SecretService};
 
-use crate::desktop;
+use crate::{desktop, host};
 
 const OWN: (&str, &str) = ("application", "offhand");
 /// How long the keyring gets to answer, and the person to unlock it.
@@ -28,9 +28,8 @@ fn with_keyring<T>(time: Duration, work: impl AsyncFnOnce(&SecretService) -> Cal
     let persons = desktop::is_unattended().then(desktop::persons).flatten();
     let address = persons.and_then(|mut desktop| desktop.env.remove("DBUS_SESSION_BUS_ADDRESS"));
     let work = async {
-        let builder =
-            address.as_deref().map_or_else(zbus::connection::Builder::session, zbus::connection::Builder::address)?;
-        work(&SecretService::connect_with_existing(EncryptionType::Dh, builder.build().await?).await?).await
+        let bus = host::bus(address.as_deref()).await?;
+        work(&SecretService::connect_with_existing(EncryptionType::Dh, bus).await?).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::internal)?;
     let outcome = runtime.block_on(async { tokio::time::timeout(time, work).await });

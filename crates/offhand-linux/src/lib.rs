@@ -4,7 +4,6 @@
 //! This crate is internal: only what the `offhand` crate re-exports is a stable interface.
 
 #![cfg(target_os = "linux")]
-#![cfg(target_os = "linux")]
 
 mod atspi;
 pub mod desktop;
@@ -56,7 +55,7 @@ pub struct Linux {
     notifications: Arc<Notifications>,
     pulse: Arc<Pulse>,
     /// Until when a menu that the last click has opened ignores another.
-    opening: parking_lot::Mutex<Deadline>,
+    opening: Mutex<Deadline>,
 }
 
 impl Linux {
@@ -86,7 +85,7 @@ impl Platform for Linux {
     }
 
     fn windows(&self) -> Result<Vec<Window>> {
-        on_either!(self.display, windows())
+        self.display.windows()
     }
 
     fn installed(&self) -> Vec<InstalledApp> {
@@ -163,7 +162,7 @@ impl Platform for Linux {
     }
 
     fn script(&self, window: &Window, expression: &str, deadline: Deadline) -> Result<serde_json::Value> {
-        devtools::Page::open(window, deadline)?.evaluate(expression)
+        devtools::page(window, deadline)?.evaluate(expression)
     }
 
     fn clipboard(&self, deadline: Deadline) -> Result<Clipboard> {

@@ -1,7 +1,8 @@
 //! A second keyboard and pointer: an XInput 2 master pair, driven by XTEST from a connection of its own.
 //!
-//! It exists only for the moment of one input, or while a key or button is held. Chromium and Electron take keys from the newest keyboard alone, so
-//! while it is there the person cannot type in them. If they are in such an app, their keys are held back meanwhile.
+//! It exists only for the moment of one input, or while a key or button is held. Chromium and Electron take keys from
+//! the newest keyboard alone, so while it is there the person cannot type in them. If they are in such an app, their
+//! keys are held back meanwhile.
 
 use std::sync::Arc;
 
