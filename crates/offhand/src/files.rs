@@ -70,7 +70,7 @@ pub(crate) fn shots_folder() -> Result<PathBuf> {
     let mut shots: Vec<_> =
         entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
     shots.sort_unstable();
-    for (_, old) in shots.iter().rev().skip(KEPT_SHOTS) {
+    for (_, old) in shots.iter().rev().skip(KEPT_SHOTS - 1) {
         // Another client may have been faster.
         let _ = fs::remove_file(old);
     }

@@ -1,23 +1,18 @@
 //! The OCR models: which there are, where they are kept, and fetching them when asked to.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use clap::{Subcommand, ValueEnum};
+use clap::ValueEnum;
 use offhand_core::{Code, Error, Result, quote};
 use offhand_vision::ModelFiles;
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::commands::Outcome;
 use crate::files::{self, Home};
 
-const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
+pub(crate) const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
 /// No model is near this size.
 const MOST_BYTES: u64 = 100 << 20;
-
-pub(crate) const EXAMPLES: &[&str] = &["models fetch", "models fetch --lang korean"];
 
 struct Model {
     /// Its folder on the hub.
@@ -135,31 +130,14 @@ impl Model {
     }
 }
 
-#[derive(Subcommand)]
-pub(crate) enum ModelsCommand {
-    /// Download the OCR models (31 MB) from their publisher's hub, unless they are there
-    Fetch {
-        /// Also the model for this script; Latin, Chinese and Japanese need none
-        #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
-        lang: Vec<Script>,
-        /// A mirror of the hub
-        #[arg(long, value_name = "URL", default_value = HUB, hide_default_value = true)]
-        from: String,
-    },
-}
-
-impl ModelsCommand {
-    pub fn run(&self, progress: bool) -> Result<Outcome> {
-        let (Self::Fetch { lang, from }, folder) = (self, folder(&Home::find()?));
-        std::fs::create_dir_all(&folder).map_err(|cause| files::failure("make", &folder, &cause))?;
-        let (mut listed, mut text) = (Vec::new(), String::new());
-        for model in [DETECTOR, GENERAL].into_iter().chain(lang.iter().map(|script| script.model())) {
-            let path = folder.join(model.file);
-            let fetched = !model.is_in(&path);
-            fetched.then(|| model.download(from, &path, progress)).transpose()?;
-            let _ = writeln!(text, "{} {}", if fetched { "fetched" } else { "have" }, quote(&path.to_string_lossy()));
-            listed.push(json!({"path": path, "fetched": fetched}));
-        }
-        Ok(Outcome::new(json!({"models": listed}), text))
-    }
+/// Downloads the models that are not there. Gives each file, and whether it is new.
+pub(crate) fn fetch(scripts: &[Script], from: &str, progress: bool) -> Result<Vec<(PathBuf, bool)>> {
+    let folder = folder(&Home::find()?);
+    std::fs::create_dir_all(&folder).map_err(|cause| files::failure("make", &folder, &cause))?;
+    let fetch = |model: Model| {
+        let path = folder.join(model.file);
+        let is_new = !model.is_in(&path);
+        is_new.then(|| model.download(from, &path, progress)).transpose().map(|_| (path, is_new))
+    };
+    [DETECTOR, GENERAL].into_iter().chain(scripts.iter().map(|script| script.model())).map(fetch).collect()
 }

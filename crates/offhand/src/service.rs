@@ -189,6 +189,6 @@ impl Service {
                 }
             }
         });
-        self.engine.conclude(entry.name, outcome)
+        self.engine.book(entry.name, outcome)
     }
 }

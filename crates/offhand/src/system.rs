@@ -1,4 +1,4 @@
-//! The one module that knows which system this is. Each system's file gives the same names.
+//! Picks the back end. Each system's file gives the same names.
 
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(target_os = "macos", path = "system/macos.rs")]

@@ -58,7 +58,8 @@ async fn is_masked(object: &Object, length: usize) -> Result<bool, Gone> {
         return Ok(false);
     }
     let drawn: Option<(String, i32, i32)> = object.call(TEXT, "GetStringAtOffset", &(0_i32, BY_LINE)).await?;
-    let Some((drawn, ..)) = drawn else { return Ok(false) };
+    // What does not say how it is drawn may be a password.
+    let Some((drawn, ..)) = drawn else { return Ok(true) };
     let uniform = drawn.chars().all(|c| drawn.starts_with(c));
     Ok(uniform && drawn != slice(object, 0..length).await?)
 }

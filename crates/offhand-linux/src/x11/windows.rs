@@ -99,7 +99,7 @@ impl X11 {
         let (Ok(x), Ok(y)) = (point.x.try_into(), point.y.try_into()) else { return false };
         let top = self.link.translate_coordinates(self.root, self.root, x, y).ok().and_then(|top| top.reply().ok());
         self.area(self.root).is_ok_and(|screen| screen.contains(point))
-            && top.map(|top| top.child) == self.frame(window)
+            && top.is_some_and(|top| Some(top.child) == self.frame(window))
     }
 
     /// The managed window that gets the person's keys.

@@ -4,6 +4,7 @@ mod desktops;
 #[cfg(windows)]
 mod elevated;
 mod manual;
+mod models;
 mod person;
 mod setup;
 
@@ -19,7 +20,7 @@ use serde_json::{Value, json};
 
 use crate::commands::{self, Command as _, Events, Options, Outcome, Run, TABLE, definitions, examples, usage_error};
 use crate::policy::profile;
-use crate::{Client, mcp, models, overlay, service, system};
+use crate::{Client, mcp, overlay, service, system};
 
 const LOOP: &str = "The loop:
   offhand launch mousepad          start an app, or find one with `offhand windows`
@@ -190,7 +191,7 @@ fn run(matches: &ArgMatches, json: bool) -> Result<ExitCode> {
     let outcome = match (Local::from_arg_matches(matches), matches.subcommand()) {
         (Ok(Local::Control(control)), _) => control.run(&client, &options)?,
         (Ok(Local::ProfileSchema), _) => Outcome::new(profile::schema(), format!("{:#}\n", profile::schema())),
-        (Ok(Local::Guardian), _) => return crate::engine::holds::guard().map(|()| ExitCode::SUCCESS),
+        (Ok(Local::Guardian), _) => return crate::engine::holds::guardian().map(|()| ExitCode::SUCCESS),
         (Ok(Local::Overlay), _) => return overlay::process::overlay().map(|()| ExitCode::SUCCESS),
         (Ok(Local::Prompt), _) => {
             return overlay::process::prompt().map(|yes| if yes { overlay::process::APPROVED } else { 0 }.into());

@@ -89,7 +89,7 @@ fn show_log(home: &Home, verify: bool, html: Option<PathBuf>, last: Option<usize
     actions.drain(..actions.len().saturating_sub(most));
     let lines = reading.entries.last().map_or(0, |last| last.number);
     let mut text = match &html {
-        Some(path) => files::write(path, timeline::page(&reading).as_bytes(), true)
+        Some(path) => files::write(path, timeline::page(&reading, &actions).as_bytes(), true)
             .map(|()| format!("wrote {}\n", quote(&path.to_string_lossy())))?,
         None if verify => String::new(),
         None if actions.is_empty() => "nothing has been logged\n".into(),

@@ -1,22 +1,18 @@
 //! `select`: an option, row or tab by its text, or text in a field.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use offhand_core::{Action, Code, Error, Input, Key, Limits, Result, Role, States, Traits, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::click::{click_ways, keys_on, pointer_on, press};
+use super::ways::{OPEN_TIME, click_ways, keys_on, pointer_on, press};
 use super::{Class, Define};
 use crate::Acted;
 use crate::engine::selector::prefer;
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check, Context, Effect, Search, Way, names};
-
-/// How long a list gets to open, and its highlight to move.
-const OPEN_TIME: Duration = Duration::from_secs(2);
 
 /// Which end of a text the caret goes to.
 #[derive(ValueEnum, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,7 +85,7 @@ pub(super) fn one_of(cx: &Context, items: &[At], text: &str, within: &str) -> Re
     }
 }
 
-/// Limits under which a combo box shows all its options.
+/// The combo box, read with all its options.
 fn with_options(cx: &Context, combo: &At) -> Result<At> {
     let limits = Limits { folded: true, ..combo.view.limits.clone() };
     let read = |limits| cx.read(&combo.view.root, limits).map(|view| view.get(&combo.id).unwrap_or(combo.clone()));

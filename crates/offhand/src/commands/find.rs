@@ -54,6 +54,14 @@ impl Find {
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
     }
+
+    fn role(&self) -> Result<Option<Role>> {
+        let unknown = |name| {
+            let all = Role::ALL.iter().map(|role| role.name()).collect::<Vec<_>>().join(", ");
+            Error::invalid(format!("{} is no role", quote(name)), format!("the roles are {all}"))
+        };
+        self.role.as_deref().map(|name| Role::from_name(name).ok_or_else(|| unknown(name))).transpose()
+    }
 }
 
 /// The reply to [`Find`].
@@ -78,7 +86,7 @@ pub struct Found {
 const LOOSE: usize = 6;
 
 /// The one of `known` that was asked for.
-fn one_of(asked: Option<&String>, known: &[&'static str], what: &str) -> Result<Option<&'static str>> {
+fn known_word(asked: Option<&String>, known: &[&'static str], what: &str) -> Result<Option<&'static str>> {
     let find = |asked: &String| {
         let name = asked.trim().to_lowercase().replace("grey", "gray");
         let unknown =
@@ -98,8 +106,8 @@ struct Looks {
 impl Looks {
     fn of(find: &Find) -> Result<Self> {
         Ok(Self {
-            color: one_of(find.color.as_ref(), COLORS, "colour")?,
-            shape: one_of(find.shape.as_ref(), SHAPES, "shape")?,
+            color: known_word(find.color.as_ref(), COLORS, "colour")?,
+            shape: known_word(find.shape.as_ref(), SHAPES, "shape")?,
             sector: find.sector.as_deref().map(shot::parse_sector).transpose()?,
         })
     }
@@ -166,7 +174,7 @@ impl Define for Find {
         &["find save", "find --role checkbox", "find 'Buyer 1999' --limit 1", "find --color green --shape circle"];
 
     fn check(&self) -> Result<()> {
-        Looks::of(self).and(shot::check_png(self.sheet.as_ref()))
+        self.role().and(Looks::of(self)).and(shot::check_png(self.sheet.as_ref()))
     }
 
     fn confine(&mut self) -> Result<()> {
@@ -186,12 +194,7 @@ impl Define for Find {
     }
 
     fn run(&self, cx: &Context) -> Result<Found> {
-        let role = self.role.as_deref().map(|name| {
-            let all = Role::ALL.iter().map(|role| role.name()).collect::<Vec<_>>().join(", ");
-            Role::from_name(name)
-                .ok_or_else(|| Error::invalid(format!("{} is no role", quote(name)), format!("the roles are {all}")))
-        });
-        let (role, wanted) = (role.transpose()?, names::normal(self.text.as_deref().unwrap_or_default()));
+        let (role, wanted) = (self.role()?, names::normal(self.text.as_deref().unwrap_or_default()));
         let window = cx.scope()?;
         let looks = Looks::of(self)?;
         // Only pixels have shapes, and a canvas may be too small to be read unasked.

@@ -7,7 +7,7 @@ use offhand_core::{Chord, Code, Error, Held, Input, Key as Keyboard, Limits, Res
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::click::keys_on;
+use super::ways::keys_on;
 use super::{Class, Define, parse_duration};
 use crate::Acted;
 use crate::client::Link;

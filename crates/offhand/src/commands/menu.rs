@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
-use std::time::Duration;
 
 use clap::Args;
 use offhand_core::{Code, Error, Key, Limits, Result, Role, States, Traits, quote};
@@ -10,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choose::one_of;
-use super::click::{click_ways, close_lingering, press};
+use super::ways::{OPEN_TIME, click_ways, close_lingering, press};
 use super::{Class, Define};
 use crate::engine::present::Style;
 use crate::engine::selector::{split_path, unquote};
@@ -18,8 +17,6 @@ use crate::engine::view::{At, View};
 use crate::engine::{Acting, Context, Way, budget};
 use crate::{Acted, Element};
 
-/// How long a menu gets to open.
-const OPEN_TIME: Duration = Duration::from_secs(2);
 const BUDGET: usize = 2000;
 
 /// Choose a menu item by its path, or list a menu
@@ -113,6 +110,7 @@ fn follow(cx: &Context, acting: &mut Acting, mut entry: At, rest: &[String], ope
             *opened += 1;
         }
         entry = one_of(cx, &items, name, &format!("the menu {}", quote(&entry.name)))?;
+        cx.aim_at(&entry);
         cx.obstacle(&entry).map_or(Ok(()), Err)?;
     }
     Ok(entry)

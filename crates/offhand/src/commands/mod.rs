@@ -26,6 +26,7 @@ mod sighted;
 mod snapshot;
 mod typing;
 mod wait;
+mod ways;
 mod window;
 
 use std::fmt::Display;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use offhand_core::{Action, Chord, Code, Error, Input, Key, Result, Role, Traits, quote};
 
-use super::click::{keys_on, press};
 use super::typing::same_value;
+use super::ways::{keys_on, press};
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Check, Context, Effect, Way};
 

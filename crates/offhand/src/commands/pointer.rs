@@ -8,8 +8,8 @@ use offhand_core::{Code, Error, Held, Input, Limits, Point, Result, Role, Window
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::click::{begin_in_image, check_uncovered, point_in};
 use super::keys::{hold_time, not_held};
+use super::ways::{begin_in_image, check_uncovered, parse_at, point_in};
 use super::{Class, Define, MouseButton, numbers};
 use crate::Acted;
 use crate::client::Link;
@@ -80,8 +80,12 @@ impl Define for Hover {
     const EXAMPLES: &[&str] = &["hover Save", "hover e7 --at 20,10"];
     const TOOL: bool = false;
 
+    fn check(&self) -> Result<()> {
+        parse_at(self.at.as_deref()).map(drop)
+    }
+
     fn run(&self, cx: &Context) -> Result<Hovered> {
-        let offset = self.at.as_deref().map(|at| numbers(at, "--at", "X,Y")).transpose()?;
+        let offset = parse_at(self.at.as_deref())?;
         let (mut acting, at, point) = begin_at(cx, &self.target, offset)?;
         let (window, what) = (at.window_at(point), format!("hover over {}", cx.element(&at).title()));
         // The first move of a pointer that has come from nowhere is only its arrival.

@@ -123,11 +123,12 @@ impl Read {
         }
         let mut rows = rows.start..rows.end.min(grid.rows);
         let columns = columns.start..columns.end.min(if open_ended { CORNER.1 } else { grid.columns });
-        let mut note = None;
+        let mut notes = Vec::new();
         let page_rows = (PAGE.1 / columns.len().max(4)).max(10);
         if let Some((page, next)) = self.page_of(rows.len().div_ceil(page_rows))? {
             let start = rows.start + page * page_rows;
-            (rows, note) = (start..rows.end.min(start + page_rows), next);
+            rows = start..rows.end.min(start + page_rows);
+            notes.extend(next);
         }
         if columns.len() > 256 || rows.len().saturating_mul(columns.len()) > MOST_CELLS {
             return Err(Error::invalid(
@@ -143,14 +144,14 @@ impl Read {
         };
         let mut exact = cells.len() == rows.len();
         if !exact {
-            note = Some("the table changed while it was read; read it again".into());
+            notes.push("the table changed while it was read; read it again".into());
         }
         if open_ended {
             let used = |row: &Vec<String>| row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
             let width = cells.iter().map(used).max().unwrap_or(0);
             cells.truncate(cells.iter().rposition(|row| given || used(row) > 0).map_or(0, |last| last + 1));
             cells.iter_mut().for_each(|row| row.truncate(width));
-            note = Some(format!(
+            notes.push(format!(
                 "only columns A to Z, rows {} to {} were looked at; use --range for others",
                 rows.start + 1,
                 rows.end
@@ -162,8 +163,10 @@ impl Read {
             } else {
                 "the app exposes only the rows near those in view"
             };
-            (exact, note) = (false, Some(why.into()));
+            exact = false;
+            notes.push(why.into());
         }
+        let note = (!notes.is_empty()).then(|| notes.join("; "));
         let header: Vec<String> = grid.header.iter().take(columns.end).skip(columns.start).cloned().collect();
         let line = |row: &Vec<String>| row.iter().map(|cell| escape(cell)).collect::<Vec<_>>().join("\t");
         let text = std::iter::once(&header)
@@ -294,11 +297,8 @@ impl Read {
         if at.sight.is_some() && !self.selection && !self.markdown
             || at.descendants().any(|inner| inner.sight.is_some())
         {
-            let reading = self.text(super::sighted::contents(cx, &at)?, false)?;
-            return Ok(Reading {
-                note: reading.note.filter(|_| self.page.is_some()).or(Some("read from pixels".into())),
-                ..reading
-            });
+            let reading = self.text(super::sighted::contents(cx, &at)?, true)?;
+            return Ok(Reading { exact: false, note: reading.note.or(Some("read from pixels".into())), ..reading });
         }
         if self.selection {
             if !at.has(Traits::TEXT) {

@@ -115,7 +115,7 @@ pub(super) fn subject(cx: &Context, target: Option<&str>) -> Result<(Window, Opt
     let Some(target) = target else { return Ok((front(cx)?, None)) };
     let mut search = Search::new(target, &|at| at.bounds.is_some())?;
     if let Target::Window(number) = search.target {
-        return Ok((cx.window_named(number)?, None));
+        return Ok((cx.window_numbered(number)?, None));
     }
     let at = cx.find_one(&mut search)?;
     match at.bounds.filter(|_| at.spot().is_some() || at.window().minimized) {
@@ -184,9 +184,8 @@ impl Shot {
         let (whole, mut point) = (canvas.area(), None);
         let mut part = part.unwrap_or(whole);
         if let Some(region) = &self.region {
-            let [x, y, width, height] = numbers(region, "--region", "X,Y,W,H")?;
-            let plain = Rect::new(part.x.saturating_add(x), part.y.saturating_add(y), width, height);
-            part = image.map_or(plain, |(shown, _)| shown.area(Rect::new(x, y, width, height)));
+            let region = parse_region(region)?;
+            part = image.map_or(placed_in(region, part), |(shown, _)| shown.area(region));
         } else if let Some(name) = &self.sector {
             part = sector(part, parse_sector(name)?);
         } else if let Some(at) = &self.point {
@@ -207,6 +206,15 @@ impl Shot {
             part.intersect(whole).filter(|_| point.is_none_or(|point| whole.contains(point))).ok_or_else(outside)?;
         Ok((window, canvas, part, point))
     }
+}
+
+pub(super) fn parse_region(text: &str) -> Result<Rect> {
+    numbers(text, "--region", "X,Y,W,H").map(|[x, y, width, height]| Rect::new(x, y, width, height))
+}
+
+/// A region that counts from the corner of `outer`, in the coordinates of that.
+pub(super) fn placed_in(region: Rect, outer: Rect) -> Rect {
+    Rect { x: outer.x.saturating_add(region.x), y: outer.y.saturating_add(region.y), ..region }
 }
 
 impl Define for Shot {
@@ -234,6 +242,8 @@ impl Define for Shot {
                 "give one of region, sector and point, in a target or an image",
             ));
         }
+        self.region.as_deref().map(parse_region).transpose()?;
+        self.point.as_deref().map(|at| numbers::<2>(at, "--point", "X,Y")).transpose()?;
         self.sector.as_deref().map(parse_sector).transpose().and(check_png(self.output.as_ref()))
     }
 

@@ -10,13 +10,12 @@ use offhand_vision::Difference;
 
 use super::Type;
 use super::choose::one_of;
-use super::click::{click_ways, point_in, press};
+use super::ways::{OPEN_TIME, click_ways, point_in, press};
 use crate::engine::view::{At, View};
 use crate::engine::{Acting, Context, Effect, Way, slips};
 
 /// Longer than a caret stays dark.
 const CARET_TIME: Duration = Duration::from_millis(1500);
-const OPEN_TIME: Duration = Duration::from_secs(2);
 
 /// The lines in a field of several, which are elements of their own since it may as well be a list.
 fn lines_in(field: &At) -> Vec<At> {
@@ -45,12 +44,12 @@ fn to_end_and_back(multiline: bool) -> [Chord; 2] {
 }
 
 /// Clicks the field and sees it take the focus. Otherwise the keys would go to whichever field had it before.
-fn enter(cx: &Context, acting: &mut Acting, at: &At, first: Option<Chord>) -> Result<()> {
+fn enter(cx: &Context, acting: &mut Acting, at: &At, first: Chord) -> Result<()> {
     let (title, window) = (cx.element(at).title(), at.window());
     let click = Input::Click { at: point_in(cx, at, None)?, button: Button::Left, count: 1 };
     // Holding the pointer keeps the window believing that it has the keyboard.
-    let steps = [click].into_iter().chain(first.map(press)).chain([Input::Down(Held::Pointer)]);
-    acting.send(&format!("type into {title}"), &[Way::Input(window.clone(), steps.collect())])?;
+    let steps = vec![click, press(first), Input::Down(Held::Pointer)];
+    acting.send(&format!("type into {title}"), &[Way::Input(window.clone(), steps)])?;
     let (drawn, area) = (acting.drawn.take(), [at.bounds.unwrap_or_default().grown(3)]);
     let mut entered = false;
     let looked = acting.observe(CARET_TIME, |view| {
@@ -88,9 +87,12 @@ pub(super) fn type_into(
     }
     let _borrowed = how.paste.then(|| cx.borrow_clipboard(text)).transpose()?;
     let [to_end, select] = to_end_and_back(multiline);
-    enter(cx, acting, at, Some(to_end))?;
+    enter(cx, acting, at, to_end)?;
     let typed = match text {
-        _ if how.paste => press(Chord::ctrl(Key::Char('v'))),
+        _ if how.paste => press(Chord {
+            modifiers: if cfg!(target_os = "macos") { Modifiers::SUPER } else { Modifiers::CTRL },
+            key: Key::Char('v'),
+        }),
         _ => Input::Text(text.to_owned()),
     };
     let clear = [press(select), press(Key::Backspace)].into_iter().filter(|_| !how.append);

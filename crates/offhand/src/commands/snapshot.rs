@@ -11,7 +11,7 @@ use super::{Class, Define};
 use crate::client::Link;
 use crate::element::write_changes;
 use crate::engine::diff::differences;
-use crate::engine::present::Style;
+use crate::engine::present::{BEHIND, MINIMIZED, Style};
 use crate::engine::view::At;
 use crate::engine::{Context, Search, budget};
 use crate::{Change, Element};
@@ -117,7 +117,7 @@ impl Tree {
         let is_whole = |element: &Element| {
             element.omitted == 0
                 && element.length == 0
-                && element.note.as_deref().is_none_or(|note| note.starts_with("behind") || note == "minimized")
+                && element.note.as_deref().is_none_or(|note| note.starts_with(BEHIND) || note == MINIMIZED)
         };
         let complete = pages.len() == 1 && tree.iter().flat_map(Element::walk).all(is_whole);
         Ok(Self { tree: tree.clone(), complete, page, pages: pages.len(), ..Self::default() })
@@ -144,6 +144,7 @@ impl Snapshot {
         let mut style = Style { interactive: self.interactive, raw: self.raw, ..Style::default() };
         if self.all {
             style = Style { whole_rows: usize::MAX, text: usize::MAX, ..style };
+            cx.session(|session| session.pages = None);
             return Tree::page(&[cx.trees(roots, style)], 1);
         }
         style = Style {

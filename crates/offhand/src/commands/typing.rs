@@ -7,7 +7,7 @@ use offhand_core::{Action, Chord, Error, Input, Key, Modifiers, Result, Role, St
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::click::{keys_on, press};
+use super::ways::{keys_on, press};
 use super::{Class, Define, choose, office, sighted};
 use crate::client::Link;
 use crate::engine::view::{At, View};

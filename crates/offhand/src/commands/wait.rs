@@ -11,7 +11,7 @@ use offhand_vision::{Bitmap, Difference};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Define, Notification, notifications, numbers, shot};
+use super::{Class, Define, Notification, notifications, shot};
 use crate::engine::diff::differences;
 use crate::engine::selector::{Target, prefer};
 use crate::engine::view::{At, View};
@@ -123,8 +123,7 @@ struct Watched {
 
 impl Watched {
     fn new(cx: &Context, wait: &Wait) -> Result<Self> {
-        let region = wait.region.as_deref().map(|region| numbers(region, "--region", "X,Y,W,H")).transpose()?;
-        let region = region.map(|[x, y, width, height]| Rect::new(x, y, width, height));
+        let region = wait.region.as_deref().map(shot::parse_region).transpose()?;
         let (window, whole, then, part) = match &wait.image {
             Some(id) => {
                 let (shown, window) = cx.image(id)?;
@@ -133,12 +132,7 @@ impl Watched {
             None => {
                 let (window, own) = shot::subject(cx, wait.target.as_deref())?;
                 let (all, own) = (cx.compose(&window)?, own.unwrap_or(window.bounds.relative_to(window.bounds)));
-                let placed = |region: Rect| Rect {
-                    x: own.x.saturating_add(region.x),
-                    y: own.y.saturating_add(region.y),
-                    ..region
-                };
-                (window, all.area(), all, Some(region.map_or(own, placed)))
+                (window, all.area(), all, Some(region.map_or(own, |region| shot::placed_in(region, own))))
             }
         };
         let outside = || Error::invalid("the region lies outside what is watched", "see `shot --grid`");
@@ -194,7 +188,7 @@ impl Waiting<'_> {
         found.retain(|window| names::contains(&window.title, &names::normal(title)));
         prefer(&mut found, |window| names::same(&window.title, title));
         if let [only] = &found[..] {
-            self.cx.remember(only, &all);
+            self.cx.make_current(only, &all);
         }
         Ok(found
             .last()
@@ -342,6 +336,7 @@ impl Define for Wait {
         if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
             return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
         }
+        self.region.as_deref().map(shot::parse_region).transpose()?;
         self.state.as_deref().map(parse_state).transpose().map(drop)
     }
 

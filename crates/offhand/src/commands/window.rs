@@ -160,7 +160,7 @@ fn close(cx: &Context, heads: &[Native], op: WindowOp, (did, doing): (&str, &str
             window.pid == pid && window.kind != WindowKind::Popup && old.iter().all(|known| known.id != window.id)
         };
         if let Some(dialog) = all.iter().find(is_new) {
-            cx.remember(dialog, &all);
+            cx.make_current(dialog, &all);
             return Ok(Ok(Some(dialog.clone())));
         }
         let open = Error::new(
@@ -211,6 +211,7 @@ impl Define for Quit {
     const TOOL: bool = false;
 
     fn run(&self, cx: &Context) -> Result<Acted> {
+        self.force.then(|| cx.note_detail("by force".into()));
         let old = cx.windows_of(&self.app)?;
         let is_head = |window: &&Native| !old.iter().any(|other| Some(other.id) == window.owner);
         let heads: Vec<Native> = old.iter().filter(is_head).cloned().collect();

@@ -236,7 +236,7 @@ impl<'a> Context<'a> {
                 "run `windows` to see what is open",
             )
         };
-        let window = self.remember(all.iter().find(|window| window.id == id).ok_or_else(gone)?, &all);
+        let window = self.make_current(all.iter().find(|window| window.id == id).ok_or_else(gone)?, &all);
         guard.pid = Some(window.pid);
         let before = View::of(window, Vec::new());
         let mut acting = self.acting(&before, None)?;

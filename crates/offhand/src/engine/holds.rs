@@ -148,7 +148,7 @@ impl Holds {
 }
 
 /// The guardian: releases what the last line on standard input names, once that closes.
-pub(crate) fn guard() -> Result<()> {
+pub(crate) fn guardian() -> Result<()> {
     let last = std::io::stdin().lines().map_while(|line| serde_json::from_str::<Option<Grip>>(&line.ok()?).ok()).last();
     if let Some((window, held, route)) = last.flatten() {
         system::connect()?.let_go(WindowId(window), &held, route);

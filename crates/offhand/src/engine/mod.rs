@@ -10,8 +10,8 @@ mod focus;
 mod gate;
 pub(crate) mod holds;
 pub(crate) mod memory;
+mod namer;
 pub(crate) mod names;
-mod naming;
 pub(crate) mod pictures;
 pub(crate) mod present;
 mod privacy;
@@ -143,7 +143,7 @@ impl Engine {
     }
 
     /// Books the end of a command. Messages may quote what is on screen, so only the code is kept.
-    pub fn conclude<T>(&self, command: &str, outcome: Result<T>) -> Result<T> {
+    pub fn book<T>(&self, command: &str, outcome: Result<T>) -> Result<T> {
         if let Err(error) = &outcome {
             let mut errors = self.errors.lock();
             errors.truncate(9);

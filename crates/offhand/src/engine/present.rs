@@ -7,6 +7,10 @@ use super::distill::cell_texts;
 use super::view::{At, Blocker};
 use crate::element::{Element, WindowInfo};
 
+/// The notes that tell of nothing left out.
+pub(crate) const BEHIND: &str = "behind";
+pub(crate) const MINIMIZED: &str = "minimized";
+
 /// How much of a view to show.
 #[derive(Clone, Copy)]
 pub(crate) struct Style {
@@ -117,7 +121,7 @@ pub(crate) fn bare(at: &At, style: Style) -> Element {
         None if at.has(Traits::SIGHTED) => Some("read from pixels".into()),
         None if at.has(Traits::PARTIAL) => Some("the app exposes only the rows near those in view".into()),
         None if at.has(Traits::SHEET) => Some("a spreadsheet, from A1; read it with --range A1:C20".into()),
-        None if at.is_top() && window.minimized => Some("minimized".into()),
+        None if at.is_top() && window.minimized => Some(MINIMIZED.into()),
         None => None,
     };
     element
@@ -150,7 +154,7 @@ impl Context<'_> {
                 }
                 if let (true, Some(Blocker::Window(modal))) = (at.is_top(), at.is_top().then(|| at.blocker()).flatten())
                 {
-                    element.note = Some(format!("behind {}", self.engine.refs.lock().window_name(modal.id)));
+                    element.note = Some(format!("{BEHIND} {}", self.engine.refs.lock().window_name(modal.id)));
                 }
                 stack.extend(element.children.iter_mut().rev());
             }

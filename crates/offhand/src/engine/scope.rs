@@ -142,7 +142,7 @@ impl Context<'_> {
     }
 
     /// Makes this window's family the client's scope.
-    pub fn remember(&self, window: &Window, all: &[Window]) -> Window {
+    pub fn make_current(&self, window: &Window, all: &[Window]) -> Window {
         let head = head(all, window).clone();
         self.engine.refs.lock().window_name(head.id);
         self.session(|session| session.window = Some(head.id));
@@ -183,7 +183,7 @@ impl Context<'_> {
         named.retain(|window| !window.owner.is_some_and(|owner| ids.contains(&owner)));
         match &named[..] {
             [only] => {
-                self.remember(only, &all);
+                self.make_current(only, &all);
                 Ok(only.clone())
             }
             [] => {
@@ -228,7 +228,7 @@ impl Context<'_> {
             let message = format!("the target is in {}, not in the window that you named", quote(&own.title));
             return Err(Error::new(Code::NotFound, message, "leave out --app and -w, or take a ref from that window"));
         }
-        Ok(self.remember(window, all))
+        Ok(self.make_current(window, all))
     }
 
     /// A window and those that belong to it, back to front. No app is asked.
@@ -237,7 +237,7 @@ impl Context<'_> {
     }
 
     /// The window that a target such as `w1` is, without asking its app.
-    pub fn window_named(&self, number: u64) -> Result<Window> {
+    pub fn window_numbered(&self, number: u64) -> Result<Window> {
         Ok(self.window_by_number(number)?.0)
     }
 }

@@ -40,7 +40,7 @@ struct Glance {
 }
 
 #[derive(Default)]
-struct Memory {
+struct Glances {
     /// By window, and by the node whose area was read unless that was all of the window.
     glances: HashMap<(WindowId, Option<NodeId>), Glance>,
     last: u64,
@@ -50,7 +50,7 @@ struct Memory {
 
 pub(super) struct Eyes {
     pub reader: Reader,
-    memory: Mutex<Memory>,
+    memory: Mutex<Glances>,
 }
 
 /// Whether something is what was there at the last look. It may have shifted, as a pressed button does.

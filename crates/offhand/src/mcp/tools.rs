@@ -115,7 +115,8 @@ pub(super) fn read_call(tool: &str, arguments: JsonObject) -> Result<(&'static E
             return Err(Error::invalid(format!("{tool} has no argument {}", quote(&name)), hint));
         };
         // Some clients fill in every argument, and leave the unwanted ones empty.
-        if value.is_null() || value == "" && !matches!(name.as_str(), "text" | "value" | "option") {
+        let may_be_empty = matches!((tool, name.as_str()), ("type", "text") | ("wait", "value") | ("select", "option"));
+        if value.is_null() || value == "" && !may_be_empty {
             continue;
         }
         let wanted = if kind == "integer" { "whole number from 0" } else { kind };

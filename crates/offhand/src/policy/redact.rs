@@ -108,8 +108,26 @@ impl Masker {
     /// The last guard, over every text of a reply that can have come from an app.
     pub fn mask_reply(&self, reply: &mut Value) {
         const OWN: &[&str] = &[
-            "ref", "role", "states", "source", "effect", "route", "op", "code", "retry", "png", "image", "window",
-            "owner", "id", "color", "shape", "flow",
+            "ref",
+            "role",
+            "states",
+            "source",
+            "effect",
+            "route",
+            "op",
+            "code",
+            "retry",
+            "png",
+            "image",
+            "window",
+            "owner",
+            "id",
+            "color",
+            "shape",
+            "flow",
+            "event",
+            "config_folder",
+            "data_folder",
         ];
         match reply {
             _ if self.is_idle() => {}

@@ -66,8 +66,7 @@ b.tone, p.tone { color: var(--tone) }
 "#;
 
 /// A page without scripts, in which an app's text stays text.
-pub(crate) fn page(reading: &Reading) -> String {
-    let actions = actions(&reading.entries);
+pub(crate) fn page(reading: &Reading, actions: &[&Entry]) -> String {
     let count = |class| actions.iter().filter(|entry| outcome(entry).1 == class).count();
     let mut page = format!(
         "{HEAD}<p>{} entries: {} refused, {} failed. Times are UTC.\n",

@@ -71,6 +71,13 @@ impl Home {
         self.logged("log").into_iter().filter(|entry| entry["event"] == kind).collect()
     }
 
+    /// Waits for the first entry of one kind in this file.
+    #[track_caller]
+    #[allow(dead_code, reason = "not every suite has several logs")]
+    pub fn awaited(&self, file: &str, kind: &str) -> Value {
+        until(kind, || self.logged(file).into_iter().find(|entry| entry["event"] == kind))
+    }
+
     /// Waits for the entry of one kind, and checks that there is only that.
     #[track_caller]
     pub fn once(&self, kind: &str) -> Value {

@@ -12,7 +12,6 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::desk::{Desk, app_path, signal, until};
-use crate::form::logged;
 
 /// The user that sway runs as where the tests run as root, which it refuses to be.
 const NOBODY: u32 = 65_534;
@@ -125,9 +124,7 @@ impl Diary {
     pub fn open(desk: &Desk) -> Self {
         let name = (0..).map(|number| format!("diary{number}.log")).find(|name| !desk.path(name).exists()).unwrap();
         let pid = desk.spawn(desk.command(app_path("diary")).args([&name, "Diary"]));
-        until("the person's window to show", || {
-            logged(desk, &name).into_iter().find(|entry| entry["event"] == "drawn")
-        });
+        desk.awaited(&name, "drawn");
         let diary = Self { pid, env: desk.env.clone(), log: desk.path(&name), read: 0.into() };
         until("the person to have the focus", || diary.has_focus().then_some(()));
         diary.disturbances();

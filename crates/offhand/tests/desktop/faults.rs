@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::desk::{Desk, app_path, is_running, signal, until};
-use crate::form::{Form, logged};
+use crate::form::Form;
 use crate::person::Person;
 
 #[test]
@@ -86,7 +86,7 @@ fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
 
     // Keys and shots need no tree. The window may redraw as it is given keys, which is all that can be seen.
     assert_ne!(desk.ok("key ctrl+g --app orders-gtk3")["effect"], "verified");
-    until("the shortcut", || logged(&desk, "gtk3").into_iter().find(|entry| entry["event"] == "shortcut"));
+    desk.awaited("gtk3", "shortcut");
     desk.ok("shot");
 
     let switch = |name: &str| {
@@ -128,7 +128,7 @@ fn an_action_waits_for_its_target_and_sees_what_the_app_makes_of_it() {
     let (desk, person) = oddities();
     desk.ok("click Arm");
     desk.ok("click Late");
-    until("the click", || logged(&desk, "log").into_iter().find(|entry| entry["event"] == "late"));
+    desk.awaited("log", "late");
     assert!(desk.fails("type Upper abc", "MISMATCH unsafe")["message"].as_str().unwrap().contains("ABC"));
     desk.fails("check Stubborn", "NO_EFFECT unsafe");
     desk.fails("type Fixed x", "NOT_ACTIONABLE safe");
@@ -195,7 +195,7 @@ fn a_person_who_types_in_chromium_loses_no_key_to_the_second_keyboard() {
         "a".repeat(typed),
         web["window"]["id"].as_str().unwrap()
     ));
-    assert_eq!(logged(&desk, "log").iter().filter(|entry| entry["event"] == "shortcut").count(), 4);
+    assert_eq!(desk.logged("log").iter().filter(|entry| entry["event"] == "shortcut").count(), 4);
     assert!(!desk.run("xinput list --name-only").contains("offhand"));
 }
 

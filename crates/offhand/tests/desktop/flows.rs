@@ -49,7 +49,7 @@ fn a_recording_has_no_ref_password_or_approval_and_replays_on_another_window() {
     desk.fails("click Edit", "AMBIGUOUS safe");
     desk.ok(&format!("click {}", edit.as_str().unwrap()));
     desk.ok(&format!("click {}", desk.find("Save")));
-    until("the save", || desk.logged("first").into_iter().find(|entry| entry["event"] == "saved"));
+    desk.awaited("first", "saved");
     desk.ok("menu 'File > Clean up'");
     desk.ok("key esc");
     desk.ok("click 'Delete all' --confirm");

@@ -5,11 +5,6 @@ use serde_json::Value;
 use crate::desk::{Desk, app_path, until};
 use crate::person::Person;
 
-/// What an order form has logged in this file, from its start on.
-pub fn logged(desk: &Desk, file: &str) -> Vec<Value> {
-    desk.logged(file)
-}
-
 pub struct Form {
     pub person: Person,
     pub desk: Desk,
@@ -31,7 +26,7 @@ impl Form {
     pub fn launch(desk: Desk, variables: &str, toolkit: &str, rows: usize, sit: fn(&Desk) -> Person) -> Self {
         let launched =
             desk.ok(&format!("launch env -- {variables} {} log {rows}", app_path(&format!("orders-{toolkit}"))));
-        until("the form to be ready", || logged(&desk, "log").pop());
+        until("the form to be ready", || desk.logged("log").pop());
         desk.ok("wait 'Open orders'");
         Self { person: sit(&desk), desk, launched }
     }

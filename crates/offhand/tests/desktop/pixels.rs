@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::desk::{Desk, Home, app_path, until};
-use crate::form::{Form, logged};
+use crate::form::Form;
 use crate::person::Person;
 
 fn models() -> PathBuf {
@@ -23,7 +23,7 @@ fn with_models(desk: Desk) -> Desk {
 fn form(more: &str, sit: fn(&Desk) -> Person) -> Form {
     let desk = with_models(Desk::attended());
     let launched = desk.ok(&format!("launch {} -- log {more}", app_path("orders-tk")));
-    until("the form to be ready", || logged(&desk, "log").pop());
+    until("the form to be ready", || desk.logged("log").pop());
     desk.ok("wait button:Save");
     Form { person: sit(&desk), desk, launched }
 }
@@ -206,5 +206,5 @@ fn models_are_fetched_only_when_asked_and_kept_only_if_whole() {
     assert!(desk.fails(&format!("{fetch} --lang ko"), "NOT_FOUND safe")["message"].to_string().contains("checksum"));
     assert_eq!(std::fs::read_dir(desk.path("offhand/models")).unwrap().count(), 2);
     desk.ok("click Save");
-    until("the save", || logged(&desk, "log").into_iter().find(|entry| entry["event"] == "save"));
+    desk.awaited("log", "save");
 }

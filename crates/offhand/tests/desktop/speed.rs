@@ -9,7 +9,6 @@ use proptest::test_runner::TestRunner;
 use serde_json::Value;
 
 use crate::desk::{Desk, app_path, until};
-use crate::form::logged;
 
 const CHANGES: &[&str] = &[
     "status", "label", "text", "tick", "enable", "hide", "amount", "page", "scroll", "rows", "cell", "pick", "dialog",
@@ -52,9 +51,9 @@ impl Mutant {
     fn change(&mut self, desk: &Desk, order: &str) {
         match self {
             Self::Native { orders, log } => {
-                let done = logged(desk, log).len();
+                let done = desk.logged(log).len();
                 orders.write_all(format!("{order}\n").as_bytes()).unwrap();
-                until(order, || (logged(desk, log).len() > done).then_some(()));
+                until(order, || (desk.logged(log).len() > done).then_some(()));
             }
             Self::Page(listener, request) => {
                 let head = "HTTP/1.1 200 OK\r\nAccess-Control-Allow-Origin: *\r\nConnection: close";
@@ -180,7 +179,7 @@ fn eight_clients_on_four_apps_get_their_own_answers_and_their_text_stays_whole()
     for (index, (toolkit, window)) in toolkits.iter().zip(&windows).enumerate() {
         desk.ok(&format!("click Save -w {window}"));
         let saved = until("the save", || {
-            logged(&desk, &format!("log-{toolkit}")).into_iter().find(|entry| entry["event"] == "save")
+            desk.logged(&format!("log-{toolkit}")).into_iter().find(|entry| entry["event"] == "save")
         });
         let mut pieces: Vec<&[u8]> = saved["notes"].as_str().unwrap().as_bytes().chunks(20).collect();
         pieces.sort();

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::compositor::{self, Diary, on_sway};
 use crate::contract;
 use crate::desk::{Desk, app_path, until};
-use crate::form::{Form, logged};
+use crate::form::Form;
 use crate::mcp::Server;
 use crate::person::{COLOUR, Person};
 
@@ -156,7 +156,7 @@ fn x11_and_wayland_apps_share_one_service_and_a_private_desktop_keeps_its_own() 
     form.act("key Ж é --on Code");
     form.act("click Save --at 6,6");
     desk.ok("wait Code --value Жé");
-    until("the X11 app to save", || logged(desk, "x11.log").into_iter().find(|entry| entry["event"] == "save"));
+    desk.awaited("x11.log", "save");
 
     let windows = |unset: &[&str], set: &[(&str, &str)]| {
         let mut command = desk.offhand("--json windows");
@@ -253,9 +253,7 @@ fn a_compositor_that_tells_no_positions_takes_keys_and_refuses_the_pointer() {
     assert_eq!(check(&desk, "places of windows")["ok"], false);
     assert_eq!(desk.ok("quit orders-gtk3")["effect"], "verified");
     until("the person to have the focus", || diary.has_focus().then_some(()));
-    assert!(
-        !diary.disturbances().contains(&"key") && logged(&desk, "log").iter().all(|entry| entry["event"] != "save")
-    );
+    assert!(!diary.disturbances().contains(&"key") && desk.logged("log").iter().all(|entry| entry["event"] != "save"));
 }
 
 #[test]
@@ -268,7 +266,7 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
         })
     };
     let event =
-        |file: &str, kind: &str| until(kind, || logged(desk, file).into_iter().find(|entry| entry["event"] == kind));
+        |file: &str, kind: &str| until(kind, || desk.logged(file).into_iter().find(|entry| entry["event"] == kind));
     desk.ok(&format!("launch {} -- log 3", app_path("orders-gtk3")));
     let diary = Diary::open(desk);
     assert!(desk.text("snapshot").contains("table \"Open orders\" 3 rows"));

@@ -12,7 +12,7 @@ use offhand_core::{
 use serde_json::{Value, json};
 
 use self::script::Line;
-use super::naming::{Namer, lasting};
+use super::namer::{Namer, lasting};
 use super::selector::{Target, numbered};
 use super::view::{At, View};
 use super::{Context, Search};

@@ -6,8 +6,8 @@ use offhand_core::Role;
 use serde_json::{Value, json};
 
 use crate::engine::diff::{Difference, differences};
+use crate::engine::namer::lasting;
 use crate::engine::names;
-use crate::engine::naming::lasting;
 use crate::engine::view::{At, View};
 
 /// Each is looked for in a whole reading, and a new page may bring thousands.

@@ -1,0 +1,35 @@
+//! `offhand models`: getting the OCR models.
+
+use clap::Subcommand;
+use offhand_core::{Result, quote};
+use serde_json::{Value, json};
+
+use crate::commands::Outcome;
+use crate::models::{self, HUB, Script};
+
+pub(super) const EXAMPLES: &[&str] = &["models fetch", "models fetch --lang korean"];
+
+#[derive(Subcommand)]
+pub(super) enum ModelsCommand {
+    /// Download the OCR models (31 MB) from their publisher's hub, unless they are there
+    Fetch {
+        /// Also the model for this script; Latin, Chinese and Japanese need none
+        #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+        lang: Vec<Script>,
+        /// A mirror of the hub
+        #[arg(long, value_name = "URL", default_value = HUB, hide_default_value = true)]
+        from: String,
+    },
+}
+
+impl ModelsCommand {
+    pub(super) fn run(&self, progress: bool) -> Result<Outcome> {
+        let Self::Fetch { lang, from } = self;
+        let told = models::fetch(lang, from, progress)?.into_iter().map(|(path, fetched)| {
+            let line = format!("{} {}\n", if fetched { "fetched" } else { "have" }, quote(&path.to_string_lossy()));
+            (json!({"path": path, "fetched": fetched}), line)
+        });
+        let (listed, text): (Vec<Value>, String) = told.unzip();
+        Ok(Outcome::new(json!({"models": listed}), text))
+    }
+}
