@@ -56,6 +56,12 @@ need_models() {
   touch "$TEST_MODELS/complete"
 }
 
+# Runs a command with this folder as its home, away from the user's own settings and desktops.
+in_home() {
+  env -u OFFHAND_DESKTOP -u OFFHAND_HOME -u XDG_CONFIG_HOME -u XDG_DATA_HOME -u XDG_CACHE_HOME -u XDG_STATE_HOME \
+    HOME="$1" LANG=C.UTF-8 LC_ALL=C.UTF-8 GSETTINGS_BACKEND=memory "${@:2}"
+}
+
 # Runs an installer by itself, since CI runs two of these scripts at once.
 alone() {
   mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build"
