@@ -118,6 +118,6 @@ mod tests {
             ..Entry::default()
         };
         assert!(!line(&entry).contains('\u{1b}') && line(&entry).lines().count() == 1);
-        assert!(!page(&Reading { entries: vec![entry], fault: Some("<script>".into()) }).contains("<script"));
+        assert!(!page(&Reading { entries: Vec::new(), fault: Some("<script>".into()) }, &[&entry]).contains("<script"));
     }
 }

@@ -84,7 +84,7 @@ impl Drop for Desk {
     fn drop(&mut self) {
         if cfg!(target_os = "macos") {
             // Only the form that this test has launched, by the process id in its log.
-            let log = crate::form::logged(self, "log");
+            let log = self.logged("log");
             let _ = log.first().map(|ready| self.output(&format!("quit {} --force", ready["pid"])));
             self.output("stop");
         }
