@@ -16,7 +16,9 @@ impl Wayland {
             Shell::KWin(_) => self.survey(false).map(|_| "from a script in KWin".into()),
             Shell::Gnome(pid) => match self.atspi.stage(*pid, false, deadline) {
                 Ok(_) => Ok("from the shell's tree; a Wayland app without a tree is not listed".into()),
-                Err(_) => lacks("GNOME Shell is not on the accessibility bus, so the pointer and shots cannot be used"),
+                Err(_) => {
+                    lacks("GNOME Shell is not on the accessibility bus, so keys, the pointer and shots cannot be used")
+                }
             },
             Shell::Other => lacks("not told, so the pointer cannot be used"),
         }

@@ -22,6 +22,8 @@ const BURST_TIME: Duration = Duration::from_secs(2);
 /// No more keys than this go unchecked. It is also the number of spare keys, so a burst needs one keymap at most.
 const BURST: usize = 15;
 
+pub(super) const BLIND: &str = "GNOME Shell does not tell whether its overview or lock screen has the keyboard";
+
 /// What outlasts a call while something is held.
 #[derive(Default)]
 pub(super) struct Grip {
@@ -103,6 +105,7 @@ impl Hand<'_> {
         // Where only the apps tell of the focus, one whose menu is up may say that the menu has it.
         let in_menu = |place: &&Place| place.window.owner == Some(own.id) && place.window.active;
         Ok(!survey.busy
+            && !survey.blind
             && survey.stray.is_none()
             && (own.active || active.is_none() && survey.places.iter().any(|place| in_menu(&place))))
     }
@@ -172,6 +175,9 @@ impl Hand<'_> {
 impl display::Hand for Hand<'_> {
     fn enter(&mut self, deadline: Deadline) -> Result<Option<&'static str>> {
         let survey = self.look()?;
+        if survey.blind {
+            return Ok(Some(BLIND));
+        }
         if survey.busy {
             return Ok(Some("an overview, a launcher or the lock screen has the keyboard"));
         }
@@ -229,7 +235,8 @@ impl display::Hand for Hand<'_> {
             if click == 0 {
                 self.press(Held::Button(button), true)
             } else {
-                self.devices.hold(Held::Button(button), true)
+                // No second survey, which could take longer than a double click may.
+                self.wayland.heed().and_then(|()| self.devices.hold(Held::Button(button), true))
             }?;
             self.press(Held::Button(button), false)?;
         }
@@ -270,6 +277,7 @@ impl display::Hand for Hand<'_> {
     }
 
     fn wheel(&mut self, right: i32, down: i32) -> Result<()> {
+        self.wayland.heed()?;
         self.sent = true;
         self.devices.wheel(right, down).and(self.devices.flush())
     }

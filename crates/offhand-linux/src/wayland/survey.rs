@@ -79,6 +79,8 @@ pub(super) struct Survey {
     pub places: Vec<Place>,
     /// Whether something that is no window has the keyboard.
     pub busy: bool,
+    /// Whether the shell did not answer, so that `busy` is not known and no key may be sent.
+    pub blind: bool,
     /// A menu that has opened while another app had the focus. On sway it pins the keyboard to that other app, whichever
     /// window is said to have the focus afterwards.
     pub stray: Option<WindowId>,
@@ -268,7 +270,7 @@ impl Survey {
             .filter(|place| place.listed)
             .map(|place| place.window.id)
             .find(|id| memory.strays.contains(id));
-        Self { places, busy: false, stray }
+        Self { places, busy: false, blind: false, stray }
     }
 
     pub fn windows(&self) -> Vec<Window> {

@@ -129,11 +129,13 @@ fn trigger(chord: Chord) -> Option<String> {
 fn take_picture(uri: &str) -> Result<Picture> {
     let path = formats::files_in(uri).pop().filter(|path| path.is_file());
     let path = path.ok_or_else(|| Error::internal("the portal named no file"))?;
-    let file = File::open(&path).map_err(Error::internal)?;
+    let file = File::open(&path);
+    // Before anything else can fail. The open file stays readable.
+    fs::remove_file(&path).map_err(Error::internal)?;
+    let file = file.map_err(Error::internal)?;
     let mut decoder = png::Decoder::new_with_limits(BufReader::new(file), png::Limits { bytes: 1 << 29 });
     decoder.set_transformations(png::Transformations::normalize_to_color8());
     let mut reader = decoder.read_info().map_err(Error::internal)?;
-    fs::remove_file(&path).map_err(Error::internal)?;
     let size = reader.output_buffer_size().filter(|size| *size < 1 << 30);
     let mut bytes = vec![0; size.ok_or_else(|| Error::internal("the screenshot is too large"))?];
     let info = reader.next_frame(&mut bytes).map_err(Error::internal)?;
@@ -193,8 +195,11 @@ impl Shared {
             }
         };
         let given = start.await;
-        // Without the file the person is asked again next time, and nothing else is lost.
-        let _ = self.keep(given.as_ref().ok().and_then(|given| given.restore_token()));
+        // A fault of the portal's is no answer, and leaves the token for the next service.
+        if matches!(given, Ok(_) | Err(ashpd::Error::Response(_))) {
+            // Without the file the person is asked again next time, and nothing else is lost.
+            let _ = self.keep(given.as_ref().ok().and_then(|given| given.restore_token()));
+        }
         if given.is_err() {
             let _ = session.close().await;
         }
@@ -319,6 +324,10 @@ impl Portal {
                 return Err(denied(
                     "GNOME moves the focus only by keys, and the person has not yet allowed offhand any",
                 ));
+            }
+            if matches!(*consent, Consent::Given(_)) {
+                // Else the ended session's token would outlast a question that fails.
+                let _ = self.shared.keep(None);
             }
             let shared = self.shared.clone();
             *consent = Consent::Asking;

@@ -190,6 +190,15 @@ fn a_refusal_stands_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_screenshot_that_cannot_be_read_is_removed_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("Screenshot.png");
+    fs::write(&file, "no picture").unwrap();
+    assert!(take_picture(&format!("file://{}", file.display())).is_err());
+    assert!(!file.exists());
+}
+
+#[test]
 fn libei_gets_keys_by_the_active_layout_and_no_point_outside_its_regions() {
     let desktop = Desktop::start(true);
     let mut remote = devices(&desktop.portal(), true).unwrap();

@@ -13,6 +13,7 @@ use super::from_x11;
 use crate::atspi::{Actor, Atspi, Top};
 use crate::toolkit::Toolkit;
 use crate::wayland::devices::Devices;
+use crate::wayland::hand::BLIND;
 use crate::wayland::link::{PATIENCE, scaled};
 use crate::wayland::survey::{Memory, Place, Sort, Surface, Survey};
 use crate::wayland::{WAY_ROUND, Wayland};
@@ -190,6 +191,9 @@ fn cycle_to(wayland: &Wayland, wanted: WindowId, devices: &mut dyn Devices) -> R
 pub(in crate::wayland) fn focus(wayland: &Wayland, place: &Place, devices: &mut dyn Devices) -> Result<()> {
     let refuse = |why: &str| Err(Error::unsupported(why, format!("have the person click the window, or {WAY_ROUND}")));
     let survey = wayland.survey(true)?;
+    if survey.blind {
+        return refuse(BLIND);
+    }
     if !place.visible || survey.busy {
         return refuse("GNOME lets no program bring up a window that is minimized, elsewhere or behind the overview");
     }

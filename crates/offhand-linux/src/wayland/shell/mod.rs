@@ -101,6 +101,7 @@ impl Wayland {
             surfaces.extend(x11.into_iter().filter(|window| window.kind == WindowKind::Popup).map(from_x11));
             (surfaces, tops)
         };
+        let mut blind = false;
         let ((surfaces, loose), busy) = match &self.shell {
             Shell::Sway(sway) => {
                 let (surfaces, busy) = sway.surfaces(scale, |id| claim(&mut x11, |window| xid(window.id) == id))?;
@@ -120,8 +121,10 @@ impl Wayland {
             }
             Shell::Gnome(pid) => {
                 let mut tops = self.tops(None, &x11);
+                let stage = self.atspi.stage(*pid, thorough, Deadline::after(PATIENCE));
+                blind = stage.is_err();
                 // Without the shell's tree the windows are still there, in places unknown.
-                let mut stage = self.atspi.stage(*pid, thorough, Deadline::after(PATIENCE)).unwrap_or_default();
+                let mut stage = stage.unwrap_or_default();
                 // Again, so that the list has every X11 window that is on the stage by now.
                 let (x11, more) = self.x11_windows();
                 let overlay = [overlay, more].concat();
@@ -151,7 +154,7 @@ impl Wayland {
                 (foreign::surfaces(&handles, tops, x11), false)
             }
         };
-        let mut survey = Survey { busy, ..Survey::of(surfaces, loose, scale, &mut self.memory.lock()) };
+        let mut survey = Survey { busy, blind, ..Survey::of(surfaces, loose, scale, &mut self.memory.lock()) };
         if self.portal.is_asking() {
             // Only the person may answer, and no profile opens offhand's own windows.
             let dialogs = survey.places.iter_mut().filter(|place| place.window.app.starts_with("xdg-desktop-portal"));
