@@ -265,7 +265,7 @@ mod tests {
     fn lines_in(page: &str) -> impl Iterator<Item = &str> {
         let code = page.split("```").skip(1).step_by(2).flat_map(str::lines);
         code.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("offhand "))
-            .filter_map(|line| line.split(" <").next())
+            .filter_map(|line| line.split(" <").next()?.split(" > ~").next())
     }
 
     #[test]

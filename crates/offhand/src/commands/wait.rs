@@ -218,6 +218,8 @@ impl Waiting<'_> {
             Ok(Err(absent)) if self.pid == 0 => return Ok(Err(absent)),
             _ => return Ok(Ok(())),
         };
+        let in_rows = selector.as_ref().is_none_or(|selector| selector.may_be_in_rows());
+        let is_cut = |at: &At| at.unread > 0 && (in_rows || !at.role.is_collection());
         for deep in [false, true] {
             let matched = selector.as_ref().and_then(|selector| self.cx.matches(selector, &view, &|_| true).pop());
             let is_misread =
@@ -225,13 +227,14 @@ impl Waiting<'_> {
             if let Some(at) = self.text_in(&view, None, gone)?.or(matched).or_else(|| view.all().find(is_misread)) {
                 return Ok(Err(format!("{} is still there", self.cx.element(&at).title())));
             }
-            if !deep && view.is_cut() {
-                view = self.deep(&view)?;
+            if deep || !view.all().any(|at| is_cut(&at)) {
+                break;
             }
+            view = self.deep(&view)?;
         }
         let unseen = view
             .all()
-            .any(|at| at.is_top() && at.blank.is_some() || at.unread > 0 && !at.has(offhand_core::Traits::SHEET));
+            .any(|at| at.is_top() && at.blank.is_some() || is_cut(&at) && !at.has(offhand_core::Traits::SHEET));
         Ok(if unseen { Err("part of the window could not be read".into()) } else { Ok(()) })
     }
 

@@ -231,6 +231,12 @@ impl Selector {
         Some((Self { source: self.source.clone(), steps }, address(name)?))
     }
 
+    /// Whether what it means may be in a row. The text of a row is that of its cells.
+    pub fn may_be_in_rows(&self) -> bool {
+        let beside = [Role::Window, Role::Dialog, Role::Text, Role::Status, Role::Alert];
+        self.steps.len() > 1 || self.steps.iter().all(|step| step.role.is_none_or(|role| !beside.contains(&role)))
+    }
+
     pub fn mentions(&self, name: &str) -> bool {
         self.steps.iter().any(|step| step.is_called(name))
     }

@@ -161,7 +161,7 @@ fn a_private_desktop_asks_on_the_persons() {
             .for_each(|[x, y, width, height]| form.person.click((x + width - 60, y + height - 35)));
         call.try_wait().unwrap()
     });
-    assert!(crate::form::form.desk.logged("other").iter().any(|entry| entry["event"] == "save"));
+    assert!(form.desk.logged("other").iter().any(|entry| entry["event"] == "save"));
     assert!(form.events("save").is_empty() && form.desk.text("log").contains("confirmed by the person, on "));
 }
 

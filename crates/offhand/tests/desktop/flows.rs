@@ -36,7 +36,7 @@ fn saved(home: &Home, logs: &[&str]) -> Vec<String> {
 fn a_recording_has_no_ref_password_or_approval_and_replays_on_another_window() {
     let mut desk = Desk::private();
     desk.set("OFFHAND_SECRET_PIN", "other-pin");
-    let launch = |log: &str| desk.ok(&format!("launch {} -- {log}", app_path("orders-gtk3")));
+    let launch = |log: &str| desk.ok(&format!("launch {} -- {log} 2000", app_path("orders-gtk3")));
     launch("first");
     let (image, pad) = (desk.ok("shot")["image"].take(), desk.ok("find Pad")["elements"][0]["bounds"].take());
     let at = format!("{},{}", pad["x"].as_i64().unwrap() + 20, pad["y"].as_i64().unwrap() + 10);
@@ -48,7 +48,7 @@ fn a_recording_has_no_ref_password_or_approval_and_replays_on_another_window() {
     desk.ok("type textbox:Notes 'one\nit'\\''s ${two}' --overwrite");
     desk.fails("click Edit", "AMBIGUOUS safe");
     desk.ok(&format!("click {}", edit.as_str().unwrap()));
-    desk.ok(&format!("click {}", desk.find("Save")));
+    let clicked = desk.ok(&format!("click {}", desk.find("Save")));
     desk.awaited("first", "saved");
     desk.ok("menu 'File > Clean up'");
     desk.ok("key esc");
@@ -57,7 +57,10 @@ fn a_recording_has_no_ref_password_or_approval_and_replays_on_another_window() {
     desk.ok("record stop -o order.flow");
 
     let flow = read(&desk, "order.flow");
-    let steps: Vec<&str> = steps(&flow).into_iter().filter(|step| !step.contains("Order saved")).collect();
+    // On a slow machine the click itself may have seen the end of the saving.
+    let late = "wait --text 'Order saved' --gone text:Saving";
+    let steps: Vec<&str> = steps(&flow).into_iter().filter(|step| *step != late).collect();
+    assert!(flow.contains(late) == clicked["changes"].to_string().contains("Saving"), "{flow}");
     let expected = [
         "click Pad --at 20,10",
         "type",

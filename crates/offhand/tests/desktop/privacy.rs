@@ -103,7 +103,7 @@ fn a_secret_from_the_keyring_is_bound_to_its_app_and_masked_after_a_restart() {
     desk.ok("stop");
     desk.ok("click Save --app orders-gtk3");
     assert_hidden(&desk, "barracuda");
-    assert!(crate::form::desk.logged("log").iter().any(|entry| entry["customer"] == "barracuda"));
+    assert!(desk.logged("log").iter().any(|entry| entry["customer"] == "barracuda"));
     desk.ok("secret remove erp-login");
     desk.fails("type Customer --secret erp-login", "NOT_FOUND safe");
 }

@@ -56,7 +56,7 @@ fn a_password_manager_is_hidden_without_any_profile() {
     std::fs::copy(app_path("orders-gtk3"), desk.path("keepassxc")).unwrap();
     desk.fails("launch ./keepassxc -- log", DENIED);
     desk.spawn(desk.command(desk.path("keepassxc")).arg("log"));
-    until("the app to be ready", || crate::form::desk.logged("log").pop());
+    until("the app to be ready", || desk.logged("log").pop());
     desk.ok("launch mousepad");
     assert_eq!(desk.ok("windows")["windows"].as_array().unwrap().len(), 1);
 }
@@ -79,9 +79,7 @@ fn read_only_does_nothing_and_logs_what_it_would_have_done() {
     ] {
         form.desk.fails(line, DENIED);
     }
-    assert!(
-        crate::form::form.desk.logged("log").iter().all(|entry| entry["event"] == "ready" || entry["event"] == "hover")
-    );
+    assert!(form.desk.logged("log").iter().all(|entry| entry["event"] == "ready" || entry["event"] == "hover"));
     assert_eq!(form.desk.ok("read Customer")["text"], "");
     let log = form.desk.text("log");
     assert!(log.contains("type textbox \"Customer\" (3 characters) in orders-gtk3: refused: POLICY_DENIED"), "{log}");

@@ -53,7 +53,7 @@ fn an_app_is_launched_by_its_name_its_entry_or_its_file() {
     assert!(desk.text("apps --installed").contains("\"Order Book\": org.example.Orders"));
     for (number, name) in ["'order book'", "org.example.Orders.desktop", "./loose.desktop"].iter().enumerate() {
         desk.ok(&format!("launch {name} -- log{number}"));
-        until(name, || crate::form::desk.logged(&format!("log{number}")).pop());
+        until(name, || desk.logged(&format!("log{number}")).pop());
     }
     desk.set_profile(r#"{"deny": ["orders-gtk3"]}"#);
     assert!(!desk.said("apps --installed").contains("Order"));
@@ -86,7 +86,7 @@ fn a_panel_is_a_window_unless_it_could_show_a_hidden_one() {
     desk.ok(&format!("launch {} -- panel log", app_path("lists")));
     desk.ok("launch mousepad");
     desk.ok("click Start -w Panel");
-    until("the click", || crate::form::desk.logged("log").pop());
+    until("the click", || desk.logged("log").pop());
     desk.set_profile(r#"{"deny": ["mousepad"]}"#);
     assert_eq!(desk.text("windows"), "no windows\n");
 }
@@ -96,7 +96,7 @@ fn the_menu_of_an_app_without_a_window_is_a_window() {
     let desk = Desk::private();
     desk.ok(&format!("launch {} -- tray log", app_path("lists")));
     desk.ok("click 'Sync now'");
-    until("the click", || crate::form::desk.logged("log").pop());
+    until("the click", || desk.logged("log").pop());
 }
 
 #[test]

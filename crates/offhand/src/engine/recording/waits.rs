@@ -32,7 +32,9 @@ pub(super) fn between(before: &Arc<View>, after: &Arc<View>, typed: &[String]) -
     let messages = |side: fn(&Difference) -> &Option<At>, other| {
         let own = changes.iter().filter_map(|change| side(change).clone());
         let all = own.flat_map(|at| at.descendants().chain([at])).filter(is_message);
-        all.take(MOST_MESSAGES).filter_map(|at| phrase(&at, other, typed)).max_by_key(String::len)
+        all.take(MOST_MESSAGES)
+            .filter_map(|at| Some((phrase(&at, other, typed)?, at)))
+            .max_by_key(|(text, _)| text.len())
     };
     let is_data = |at: &At| at.role.is_field() || at.role.is_item() || at.role.is_collection();
     let data_came = changes.iter().any(|(old, new)| {
@@ -43,8 +45,13 @@ pub(super) fn between(before: &Arc<View>, after: &Arc<View>, typed: &[String]) -
                     .is_none_or(|old| (&old.name, &old.value, &old.grid) != (&new.name, &new.value, &new.grid))
         })
     });
+    // A selector spares the search of every row that plain text would need.
+    let gone = messages(|(old, _)| old, after).filter(|(text, _)| !text.contains(['"', '>', '['])).map(|(text, at)| {
+        let any = if names::normal(&text) == names::normal(&at.name) { "" } else { "*" };
+        format!("{}:{any}{text}{any}", at.role.name())
+    });
     // From the second row on, the new message may be showing still.
-    match (messages(|(_, new)| new, before), messages(|(old, _)| old, after)) {
+    match (messages(|(_, new)| new, before).map(|(text, _)| text), gone) {
         (None, None) => data_came.then(|| json!({"stable": true})),
         (text, gone) => Some(json!({"text": text, "gone": gone})),
     }
@@ -60,9 +67,9 @@ mod tests {
     fn a_wait_is_for_words_that_will_come_again() {
         let view = |text| view_of(vec![node(Role::Button, "Order", vec![]), node(Role::Text, text, vec![])]);
         for (before, after, wait) in [
-            ("Saving", "Order saved", Some(json!({"text": "Order saved", "gone": "Saving"}))),
-            ("Saving", "Order 17: posted for Ada King.", Some(json!({"text": "posted for", "gone": "Saving"}))),
-            ("Loading…", "42", Some(json!({"text": null, "gone": "Loading"}))),
+            ("Saving", "Order saved", Some(json!({"text": "Order saved", "gone": "text:Saving"}))),
+            ("Saving", "Order 17: posted for Ada King.", Some(json!({"text": "posted for", "gone": "text:Saving"}))),
+            ("Loading…", "42", Some(json!({"text": null, "gone": "text:Loading"}))),
             ("Time 12:00:01", "Time 12:00:04", None),
         ] {
             assert_eq!(between(&view(before), &view(after), &["Ada King".into()]), wait, "{after}");
