@@ -11,13 +11,17 @@ use futures_util::StreamExt;
 use offhand_core::NodeId;
 use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::net::UnixStream;
 use zbus::connection::Builder;
-use zbus::zvariant::OwnedValue;
+use zbus::zvariant::{DynamicType, OwnedValue, Type};
 use zbus::{Connection, Message, MessageStream};
 
-use super::object::{self, APPLICATION, Basics, Gone, Object, PROPERTIES, ROOT, Reference, count, node_id};
+use super::Bus;
+use super::object::{self, APPLICATION, Answer, Basics, Gone, Object, PROPERTIES, ROOT, Reference, count, node_id};
 use super::roles::RawStates;
+use super::wire::Wire;
 use crate::host;
 use crate::toolkit::Toolkit;
 
@@ -26,8 +30,8 @@ pub(super) struct App {
     pub name: String,
     pub toolkit: Toolkit,
     pub bus: Connection,
-    /// For reading: its own socket if it has one, which skips the bus daemon, else the bus.
-    pub link: Connection,
+    /// To its own socket if it has one, which skips the bus daemon, else to the bus.
+    wire: Option<Arc<Wire>>,
     socket: Option<String>,
     /// The paragraphs that have proved to be empty.
     pub visited: Mutex<HashSet<NodeId>>,
@@ -48,12 +52,8 @@ pub(super) struct Item {
 
 type WireItem = (Reference, Reference, Reference, i32, i32, Vec<String>, String, u32, String, Vec<u32>);
 
-async fn dial(socket: &str) -> Option<Connection> {
-    Builder::address(socket).ok()?.p2p().build().await.ok()
-}
-
 impl App {
-    pub async fn open(bus: &Connection, name: &str) -> Result<Arc<Self>, Gone> {
+    pub async fn open(Bus { link: bus, wire, .. }: &Bus, name: &str) -> Result<Arc<Self>, Gone> {
         let property = async |property: &str| {
             let value: Option<OwnedValue> =
                 object::call(bus, (name, ROOT), (PROPERTIES, "Get"), &(APPLICATION, property)).await?;
@@ -68,7 +68,7 @@ impl App {
         // Other kinds of address would let an app make offhand run a program or call a host.
         let socket = socket.filter(|socket| socket.starts_with("unix:path=") && !socket.contains(';'));
         let direct = match &socket {
-            Some(socket) => dial(socket).await,
+            Some(socket) => Wire::open(socket, false).await,
             None => None,
         };
         Ok(Arc::new(Self {
@@ -76,12 +76,28 @@ impl App {
             toolkit,
             bus: bus.clone(),
             socket: socket.filter(|_| direct.is_some()),
-            link: direct.unwrap_or_else(|| bus.clone()),
+            wire: direct.or(wire.clone()),
             // Qt's cache is empty, and Chromium's holds the whole page, however long.
             bulk_pays: AtomicBool::new(matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4)),
             visited: Mutex::default(),
             last_answer: Mutex::new(Instant::now()),
         }))
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.wire.as_ref().map_or(self.bus.is_closed(), |wire| wire.is_closed())
+    }
+
+    pub async fn call<B, R>(&self, to: (&str, &str), method: (&str, &str), body: &B) -> Answer<R>
+    where
+        B: Serialize + DynamicType,
+        R: DeserializeOwned + Type,
+    {
+        // An embedded web view is another process, which the app's own socket does not reach.
+        match self.wire.as_ref().filter(|_| to.0 == self.name) {
+            Some(wire) => wire.call(to, method, body).await,
+            None => Box::pin(object::call(&self.bus, to, method, body)).await,
+        }
     }
 
     pub fn root(self: &Arc<Self>) -> Object {
@@ -132,8 +148,7 @@ impl App {
     /// Everything in the app's cache, in one call.
     pub async fn items(&self) -> Result<HashMap<NodeId, Item>, Gone> {
         let to = (self.name.as_str(), "/org/a11y/atspi/cache");
-        let items: Vec<WireItem> =
-            object::call(&self.link, to, ("org.a11y.atspi.Cache", "GetItems"), &()).await?.unwrap_or_default();
+        let items: Vec<WireItem> = self.call(to, ("org.a11y.atspi.Cache", "GetItems"), &()).await?.unwrap_or_default();
         let decode = |(object, _, parent, index, children, interfaces, name, role, description, states): WireItem| {
             let basics = Basics { name, description, id: String::new(), children: count(Some(children)) };
             let item = Item {

@@ -18,6 +18,7 @@ mod table;
 mod text;
 mod toplevel;
 mod walk;
+mod wire;
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -37,6 +38,7 @@ use self::mirror::Mirrors;
 use self::object::{ACCESSIBLE, Gone, Object, PROPERTIES, ROOT, Reference, call};
 pub(crate) use self::stage::Actor;
 pub(crate) use self::toplevel::Anchor;
+use self::wire::Wire;
 use crate::process;
 use crate::toolkit::Toolkit;
 
@@ -56,6 +58,7 @@ pub(crate) struct Atspi {
 
 struct Bus {
     link: Connection,
+    wire: Option<Arc<Wire>>,
     peers: Arc<Mutex<HashMap<String, Peer>>>,
     listener: Listener,
 }
@@ -105,7 +108,7 @@ impl Bus {
         let link = Builder::address(address.as_str())?.build().await?;
         let peers = Arc::new(Mutex::new(HashMap::new()));
         let listener = Listener::start(&link, peers.clone(), pulse).await?;
-        Ok(Self { link, peers, listener })
+        Ok(Self { link, wire: Wire::open(&address, true).await, peers, listener })
     }
 
     async fn pid_of(&self, name: &str) -> Option<u32> {
@@ -134,10 +137,10 @@ impl Bus {
     async fn app(&self, name: &str) -> Result<Arc<App>, Gone> {
         self.pid_of(name).await.ok_or(Gone)?;
         let known = self.peers.lock().get(name).and_then(|peer| peer.app.clone());
-        if let Some(app) = known.filter(|app| !app.link.is_closed()) {
+        if let Some(app) = known.filter(|app| !app.is_closed()) {
             return Ok(app);
         }
-        let app = App::open(&self.link, name).await?;
+        let app = App::open(self, name).await?;
         if let Some(peer) = self.peers.lock().get_mut(name) {
             peer.app = Some(app.clone());
         }
@@ -173,7 +176,9 @@ impl Atspi {
 
     async fn bus(&self) -> Result<Arc<Bus>> {
         let mut slot = self.bus.lock().await;
-        if let Some(bus) = slot.as_ref().filter(|bus| !bus.link.is_closed()) {
+        if let Some(bus) =
+            slot.as_ref().filter(|bus| !bus.link.is_closed() && bus.wire.iter().all(|wire| !wire.is_closed()))
+        {
             return Ok(bus.clone());
         }
         // The order in which apps look. An address that leads nowhere is left over from an earlier session.

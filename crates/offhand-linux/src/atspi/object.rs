@@ -39,6 +39,11 @@ pub(super) struct Gone;
 /// `None` if the object refused the call or answered nonsense, as one does that has gone or lacks the interface.
 pub(super) type Answer<T> = Result<Option<T>, Gone>;
 
+/// Whether an error of this name says that the app has left the bus.
+pub(super) fn means_gone(error: &str) -> bool {
+    error.ends_with(".ServiceUnknown") || error.ends_with(".NoReply")
+}
+
 /// One D-Bus call.
 pub(super) async fn call<B, R>(link: &Connection, to: (&str, &str), method: (&str, &str), body: &B) -> Answer<R>
 where
@@ -48,9 +53,7 @@ where
     offhand_core::tally::count();
     match link.call_method(Some(to.0), to.1, Some(method.0), method.1, body).await {
         Ok(reply) => Ok(reply.body().deserialize().ok()),
-        Err(zbus::Error::MethodError(name, ..)) if name.ends_with(".ServiceUnknown") || name.ends_with(".NoReply") => {
-            Err(Gone)
-        }
+        Err(zbus::Error::MethodError(name, ..)) if means_gone(&name) => Err(Gone),
         Err(zbus::Error::InputOutput(_)) => Err(Gone),
         Err(_) => Ok(None),
     }
@@ -65,11 +68,10 @@ pub(super) struct Basics {
     pub children: usize,
 }
 
-/// An accessible object, and the connection that reaches it.
+/// An accessible object.
 #[derive(Clone)]
 pub(super) struct Object {
     pub app: Arc<App>,
-    link: Connection,
     /// Its bus name and path, joined. A bus name has no slash.
     pub id: NodeId,
 }
@@ -107,9 +109,7 @@ pub(super) fn wire(index: usize) -> i32 {
 
 impl Object {
     pub fn new(app: &Arc<App>, id: NodeId) -> Self {
-        // An embedded web view is another process, which the app's own socket does not reach.
-        let link = if split(&id).0 == app.name { app.link.clone() } else { app.bus.clone() };
-        Self { app: app.clone(), link, id }
+        Self { app: app.clone(), id }
     }
 
     /// The object that an id stands for.
@@ -136,7 +136,7 @@ impl Object {
         B: Serialize + DynamicType,
         R: DeserializeOwned + Type,
     {
-        let answer = call(&self.link, split(&self.id), (interface, method), body).await;
+        let answer = self.app.call(split(&self.id), (interface, method), body).await;
         self.app.heard();
         match answer {
             Err(Gone) if split(&self.id).0 != self.app.name => Ok(None),
