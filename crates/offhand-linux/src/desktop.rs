@@ -232,8 +232,13 @@ fn clear(folder: &Path) -> Result<()> {
 
 /// Asks the chosen members to end, and kills those that do not.
 fn end(folder: &Path, chosen: impl Fn(u32) -> bool) {
+    let mut left: Vec<u32> = Vec::new();
     for signal in [Signal::TERM, Signal::KILL, Signal::KILL] {
-        let mut left: Vec<u32> = members(folder).into_iter().filter(|pid| chosen(*pid)).collect();
+        // One that has cleared its environment is known only by its parent, which may have ended by now.
+        left.retain(|pid| process::stat(*pid).is_some());
+        left.extend(members(folder).into_iter().filter(|pid| chosen(*pid)));
+        left.sort_unstable();
+        left.dedup();
         left.retain(|pid| process::signal(*pid, signal).and(process::signal(*pid, Signal::CONT)).is_ok());
         poll(Deadline::after(Duration::from_secs(2)), || left.iter().all(|pid| process::stat(*pid).is_none()));
     }

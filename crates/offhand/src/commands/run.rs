@@ -54,8 +54,8 @@ pub struct Run {
     #[arg(long, requires = "each")]
     #[schemars(skip)]
     pub resume: bool,
-    /// With --resume, run these rows again although they are in doubt
-    #[arg(long, value_name = "ROW,…", value_delimiter = ',', requires = "resume")]
+    /// With --resume, run these rows again although they are in doubt, as in 3,17
+    #[arg(long, value_name = "ROWS", value_delimiter = ',', requires = "resume")]
     #[schemars(skip)]
     pub redo: Vec<usize>,
     /// Run every row, although an earlier run has done some of them

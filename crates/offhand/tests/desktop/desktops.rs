@@ -31,6 +31,11 @@ fn stopping_a_desktop_leaves_no_process_or_file() {
     assert_eq!(home.ok("key x --on Code --desktop work")["changes"][0]["after"]["value"], "x");
     let stubborn = "trap \"\" TERM; setsid sleep 600 >/dev/null 2>&1 & echo $!";
     let stray: Value = home.text(&format!("--desktop work desktop run -- sh -c '{stubborn}'")).trim().parse().unwrap();
+    // Like a browser, this one has no marker, and outlives the parent by which it is known.
+    let unmarked = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ >orphan; exec sleep 600'; :) >/dev/null 2>&1 &";
+    std::fs::write(home.path("unmarked.sh"), unmarked).unwrap();
+    home.text("--desktop work desktop run -- sh unmarked.sh");
+    let orphan: Value = until("the orphan", || std::fs::read_to_string(home.path("orphan")).ok()?.trim().parse().ok());
     let service = home.ok("status --desktop work")["pid"].take();
     let marker = format!("XAUTHORITY={}", started["env"]["XAUTHORITY"].as_str().unwrap());
     let members = || {
@@ -42,6 +47,7 @@ fn stopping_a_desktop_leaves_no_process_or_file() {
     assert!(members() >= 7);
 
     home.ok("desktop stop work");
+    assert!(!is_running(&orphan));
     assert_eq!(members(), 0);
     assert!([&app["window"]["pid"], &stray, &service].iter().all(|pid| !is_running(pid)));
     assert!(!Path::new(&marker["XAUTHORITY=".len()..]).parent().unwrap().exists());

@@ -265,8 +265,6 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
             desk.reply(line)
         })
     };
-    let event =
-        |file: &str, kind: &str| until(kind, || desk.logged(file).into_iter().find(|entry| entry["event"] == kind));
     desk.ok(&format!("launch {} -- log 3", app_path("orders-gtk3")));
     let diary = Diary::open(desk);
     assert!(desk.text("snapshot").contains("table \"Open orders\" 3 rows"));
@@ -288,7 +286,7 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     desk.ok("key x Y é 山 --on Code --foreground");
     desk.ok("wait Code --value xYé山");
     assert_eq!(desk.ok("click 'Shipping > Edit' --at 3,3 --foreground")["undisturbed"], false);
-    assert_eq!(event("log", "edit")["address"], "Shipping");
+    assert_eq!(desk.awaited("log", "edit")["address"], "Shipping");
     until("the person to have the focus", || diary.has_focus().then_some(()));
     assert!(
         diary
@@ -313,7 +311,7 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
             .starts_with("Screenshot"))
     );
     desk.ok("click Save");
-    let saved = event("log", "save");
+    let saved = desk.awaited("log", "save");
     assert_eq!((&saved["customer"], &saved["country"]), (&json!("Zoë 山田"), &json!("Norway")));
 
     // Qt takes no character by its number, and its frame is the toolkit's own.
@@ -321,11 +319,11 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     desk.fails("shot", "ACTION_NOT_SUPPORTED never");
     desk.fails("key 山 --on Code --foreground", "ACTION_NOT_SUPPORTED never");
     desk.ok("click 'Billing > Edit' --at 3,3 --foreground");
-    assert_eq!(event("qt.log", "edit")["address"], "Billing");
+    assert_eq!(desk.awaited("qt.log", "edit")["address"], "Billing");
 
     desk.ok(&format!("launch env -- GDK_BACKEND=x11 {} x11.log 3", app_path("orders-gtk3")));
     desk.ok("click 'Billing > Edit' --at 3,3 --foreground");
-    assert_eq!(event("x11.log", "edit")["address"], "Billing");
+    assert_eq!(desk.awaited("x11.log", "edit")["address"], "Billing");
     desk.ok("key é --on Code --foreground");
     desk.ok("wait Code --value é");
 

@@ -83,6 +83,25 @@ fn a_private_desktop_keeps_its_apps_apart_is_viewed_and_ends_them() {
 }
 
 #[test]
+fn a_recorded_flow_runs_for_rows_on_a_private_desktop_that_ends_with_it() {
+    let desk = Desk::beside("orders-win32");
+    for line in ["record start", &format!("type {} Ada", desk.find("Customer")), "click Save"] {
+        desk.ok(line);
+    }
+    desk.ok("record stop -o order.flow --set name=Ada");
+    std::fs::write(desk.path("setup.flow"), format!("launch '{}' -- log${{job}}", app_path("orders-win32"))).unwrap();
+    std::fs::write(desk.path("rows.csv"), b"Name\r\nZo\xeb M\xfcller\r\nGrace\r\n").unwrap();
+    let line = "run order.flow --each rows.csv --setup setup.flow --jobs 1 --out out.csv --resume";
+    assert_eq!(
+        (desk.ok(line)["rows"][1]["status"].take(), desk.ok(line)["rows"][1]["status"].take()),
+        (json!("ok"), json!("ok"))
+    );
+    let saves = desk.logged("log1").into_iter().filter(|entry| entry["event"] == "save");
+    assert_eq!(saves.map(|mut save| save["customer"].take()).collect::<Value>(), json!(["Zoë Müller", "Grace"]));
+    assert_eq!(desk.ok("desktop list")["desktops"], json!([]));
+}
+
+#[test]
 fn an_elevated_service_works_only_in_the_programs_that_it_was_started_for() {
     let desk = Desk::beside("orders-win32");
     let (real, twin) = (app_path("orders-win32"), desk.path("orders-win32.exe"));
