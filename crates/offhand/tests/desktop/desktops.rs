@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::desk::{Home, OFFHAND, app_path, is_running};
+use crate::desk::{Home, OFFHAND, app_path, is_running, until};
 
 /// Stops the desktop even if the test fails.
 struct Named<'a>(&'a Home);
