@@ -58,7 +58,11 @@ pub(crate) fn hide_overlay() -> Result<(File, Option<UnixStream>)> {
     // An overlay that starts meanwhile waits for this lock before it draws.
     let lock = File::create(own_service_folder()?.join("shot")).map_err(Error::internal)?;
     lock.lock_shared().map_err(Error::internal)?;
-    let Ok(mut curtain) = UnixStream::connect(own_service_folder()?.join("overlay")) else { return Ok((lock, None)) };
+    let mut curtain = match session::connect(&own_service_folder()?.join("overlay"), CURTAIN_TIME) {
+        Ok(curtain) => curtain,
+        Err(cause) if cause.kind() == std::io::ErrorKind::WouldBlock => return Err(stuck(cause)),
+        Err(_) => return Ok((lock, None)),
+    };
     // One that ends instead of answering has left the screen too.
     match curtain.set_read_timeout(Some(CURTAIN_TIME)).and_then(|()| curtain.read(&mut [0])) {
         Err(cause) if cause.kind() != std::io::ErrorKind::ConnectionReset => Err(stuck(cause)),

@@ -1,11 +1,22 @@
 //! Whether a desktop is Wayland's or X11's. Variables outlive their servers and are inherited into other desktops,
 //! so they only say where to knock: the sockets that answer decide.
 
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
 use crate::process;
+
+/// Connects, and writes, within this time. A plain connect waits for good once a hung server's queue is full.
+pub(crate) fn connect(socket: &Path, patience: Duration) -> std::io::Result<UnixStream> {
+    let link = rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
+    set_socket_timeout(&link, Timeout::Send, Some(patience))?;
+    rustix::net::connect(&link, &SocketAddrUnix::new(socket)?)?;
+    Ok(link.into())
+}
 
 /// The process that listens on a socket, or 0 if it is too busy to tell. None if nothing listens.
 pub(crate) fn listener(socket: &Path) -> Option<u32> {
@@ -60,4 +71,21 @@ pub(crate) fn compositor(variable: impl Fn(&str) -> Option<String>) -> Option<(P
 /// The same for this process.
 pub(crate) fn own_compositor() -> Option<(PathBuf, u32)> {
     compositor(|name| std::env::var(name).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+
+    use super::*;
+
+    #[test]
+    fn a_server_that_accepts_nobody_is_given_up_on() {
+        let folder = tempfile::tempdir().unwrap();
+        let socket = folder.path().join("wayland-0");
+        let hung = UnixListener::bind(&socket).unwrap();
+        rustix::net::listen(&hung, 1).unwrap();
+        let refusal = (0..10).find_map(|_| connect(&socket, Duration::from_millis(10)).err());
+        assert_eq!(refusal.map(|cause| cause.kind()), Some(std::io::ErrorKind::WouldBlock));
+    }
 }

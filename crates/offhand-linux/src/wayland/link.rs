@@ -162,7 +162,7 @@ pub(super) fn read_keymap(file: &File, size: u32) -> Option<Arc<str>> {
 
 impl Link {
     pub fn connect(socket: &Path, pulse: Arc<Pulse>) -> Result<Arc<Self>> {
-        Self::over(UnixStream::connect(socket).map_err(lost)?, pulse)
+        Self::over(crate::session::connect(socket, PATIENCE).map_err(lost)?, pulse)
     }
 
     pub fn over(stream: UnixStream, pulse: Arc<Pulse>) -> Result<Arc<Self>> {

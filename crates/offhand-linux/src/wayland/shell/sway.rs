@@ -48,8 +48,8 @@ struct Outcome {
 pub(crate) struct Sway(PathBuf);
 
 fn send(socket: &Path, kind: u32, text: &str) -> std::io::Result<UnixStream> {
-    let mut stream = UnixStream::connect(socket)?;
-    stream.set_read_timeout(Some(PATIENCE)).and(stream.set_write_timeout(Some(PATIENCE)))?;
+    let mut stream = session::connect(socket, PATIENCE)?;
+    stream.set_read_timeout(Some(PATIENCE))?;
     stream.write_all(&[MAGIC, &(text.len() as u32).to_ne_bytes(), &kind.to_ne_bytes(), text.as_bytes()].concat())?;
     Ok(stream)
 }
