@@ -35,6 +35,15 @@ pub(crate) fn age(pid: u32) -> Option<Duration> {
     Some(Duration::from_secs_f64((uptime - stat(pid)?.started as f64 / TICKS_PER_SECOND).max(0.0)))
 }
 
+/// How often the main thread has gone to sleep, if it sleeps now. A process that has gone sleeps for good.
+pub(crate) fn naps(pid: u32) -> Option<u64> {
+    let Ok(status) = fs::read(format!("/proc/{pid}/status")) else { return Some(0) };
+    let status = String::from_utf8_lossy(&status);
+    let field = |name: &str| status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim()));
+    let is_busy = field("State:").is_some_and(|state| state.starts_with(['R', 'D']));
+    (!is_busy).then(|| field("voluntary_ctxt_switches:").and_then(|count| count.parse().ok()).unwrap_or(0))
+}
+
 /// The process, its parent, and so on.
 pub(crate) fn lineage(pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |&pid| stat(pid).map(|stat| stat.parent).filter(|&parent| parent > 1)).take(64)

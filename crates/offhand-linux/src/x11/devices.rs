@@ -226,7 +226,7 @@ impl Hand<'_> {
             return Ok(());
         }
         // A drag that is cut short ends where it began, so that nothing is dropped on the way.
-        if self.grip.pressed != self.grip.place && self.grip.held.iter().any(|held| matches!(held, Held::Button(_))) {
+        if self.grip.pressed != self.grip.place && self.holds_button() {
             self.grip.place = self.grip.pressed;
             let _ = self.here(xproto::MOTION_NOTIFY_EVENT, 0).and(finish(self.link()));
             std::thread::sleep(MANAGER_TIME / 2);
@@ -241,8 +241,9 @@ impl Hand<'_> {
             if entered {
                 self.aim_seat(&seat, NONE)?;
             }
-            // An app that asks about a device that has gone may die of the error, so it gets to finish with it.
+            // An app may die of asking about a device that has gone, as GTK 3 does when idle after a menu has grabbed one.
             let _ = self.x11.sync(self.grip.window, Deadline::after(MANAGER_TIME));
+            self.x11.await_rest(self.grip.window);
             drop(seat);
             // An app that asks for the focus may have been given the second keyboard's, which the manager believes too.
             if let Some(persons) = self

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use offhand_core::{Code, Deadline, Error, Pulse, Result, WindowId};
+use offhand_core::{Code, Deadline, Error, Pulse, Result, WindowId, WindowKind};
 use parking_lot::{Condvar, Mutex};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
@@ -25,10 +25,12 @@ use x11rb::protocol::xproto::{
     Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt, EventMask, MapState,
 };
 use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
 
 pub(crate) use self::devices::Devices;
 pub(crate) use self::repaints::Repaints;
 pub(crate) use self::screen::Screen;
+use crate::process;
 
 pub(crate) type Xid = u32;
 
@@ -259,6 +261,24 @@ impl X11 {
         }
         self.heard.lock().unanswered.remove(&ping);
         if done { Ok(()) } else { Err(crate::unresponsive()) }
+    }
+
+    /// Waits until the window's app has also done what it puts off until it is idle, which a ping overtakes. One that
+    /// animates may never be, so it gets long only while it has a menu open.
+    pub fn await_rest(&self, window: Xid) {
+        const PAUSE: Duration = Duration::from_millis(2);
+        let pid = self.pid(window);
+        let rests = || {
+            let before = process::naps(pid);
+            // One that sleeps only until the server answers is woken meanwhile.
+            std::thread::sleep(PAUSE);
+            self.link.sync().is_err() || before.is_some() && before == process::naps(pid)
+        };
+        let is_menu = |own: &offhand_core::Window| own.pid == pid && own.kind == WindowKind::Popup;
+        let has_menu = || self.windows().is_ok_and(|all| all.iter().any(is_menu));
+        if !self.until(Deadline::after(Duration::from_millis(200)), rests) && has_menu() {
+            self.until(Deadline::after(Duration::from_secs(3)), rests);
+        }
     }
 
     /// Waits for something that the window manager or the server is about to do.

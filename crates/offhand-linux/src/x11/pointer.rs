@@ -7,7 +7,7 @@ use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
     self, AtomEnum, ConnectionExt, CreateWindowAux, EnterNotifyEvent, EventMask, KeyButMask, NotifyDetail, PropMode,
-    TranslateCoordinatesReply, WindowClass,
+    QueryPointerReply, TranslateCoordinatesReply, WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
@@ -15,12 +15,19 @@ use x11rb::{CURRENT_TIME, NONE};
 use super::devices::{Hand, finish, keymap};
 use super::{Failure, Xid, requests};
 
+/// How long the window manager may keep the pointer frozen while it deals with a click.
+const FREEZE_TIME: Duration = Duration::from_secs(2);
+
 fn number(button: Button) -> u8 {
     match button {
         Button::Left => 1,
         Button::Middle => 2,
         Button::Right => 3,
     }
+}
+
+fn place_of(pointer: &QueryPointerReply) -> Point {
+    Point { x: pointer.root_x.into(), y: pointer.root_y.into() }
 }
 
 /// What an event's state has while this is down.
@@ -106,20 +113,47 @@ impl Hand<'_> {
         Ok(())
     }
 
+    pub(super) fn holds_button(&self) -> bool {
+        self.grip.held.iter().any(|held| matches!(held, Held::Button(_)))
+    }
+
+    /// Waits until the person's pointer, which is frozen at each press, is seen to be like this.
+    fn thaw(&self, holds: impl Fn(QueryPointerReply) -> bool) {
+        let pointer = || self.own.query_pointer(self.x11.root).ok()?.reply().ok();
+        if self.grip.route == Route::Foreground {
+            self.x11.until(Deadline::after(FREEZE_TIME), || pointer().is_none_or(&holds));
+        }
+    }
+
+    /// A release that still waits in the server would be given the place of the next move.
+    fn await_releases(&self) {
+        const BUTTONS: u16 = 0x1f00;
+        if self.sent && !self.holds_button() {
+            self.thaw(|pointer| u16::from(pointer.mask) & BUTTONS == 0);
+        }
+    }
+
     pub fn move_to(&mut self, to: Point) -> Result<()> {
         requests(|| {
             self.heed()?;
+            self.await_releases();
+            let from = self.grip.place.0;
+            let begins_drag = self.holds_button() && self.grip.pressed.0 == from && to != from;
             if self.grip.route == Route::Foreground && self.grip.home.is_none() {
                 self.grip.home = Some(self.x11.user_state()?.pointer);
             }
             let area = self.x11.area(self.grip.window)?;
             self.grip.place = (to, Point { x: to.x - area.x, y: to.y - area.y });
             // A widget keeps the pointer while a button is down.
-            if self.grip.widget.get().is_some() && !self.grip.held.iter().any(|held| matches!(held, Held::Button(_))) {
+            if self.grip.widget.get().is_some() && !self.holds_button() {
                 self.cross_to(self.innermost()?)?;
             }
-            self.here(xproto::MOTION_NOTIFY_EVENT, 0)?;
-            finish(self.link())
+            self.here(xproto::MOTION_NOTIFY_EVENT, 0).and(finish(self.link()))?;
+            // The server joins the moves of a frozen pointer into one.
+            if begins_drag {
+                self.thaw(|pointer| place_of(&pointer) != from);
+            }
+            Ok(())
         })
     }
 
@@ -187,12 +221,10 @@ impl Hand<'_> {
             seat.disguise(false).and(seat.park())?;
         }
         if let Some(home) = self.grip.home.take() {
+            self.await_releases();
             self.event(xproto::MOTION_NOTIFY_EVENT, 0, KeyButMask::default(), (home, home), CURRENT_TIME)?;
-            finish(self.own)?;
-            // The window manager freezes the pointer until it has dealt with a click, and focuses the window then. Until
-            // the pointer is back, that would pass for the person's own click.
-            let is_back = || self.x11.user_state().is_ok_and(|state| state.pointer == home);
-            self.x11.until(Deadline::after(Duration::from_secs(2)), is_back);
+            // Until the pointer is back, the focus that a click has given would pass for the person's own doing.
+            self.thaw(|pointer| place_of(&pointer) == home);
         }
         finish(self.own)
     }

@@ -80,14 +80,17 @@ pub struct OnX11 {
     window: u32,
 }
 
+pub fn connect(desk: &Desk) -> RustConnection {
+    let authority = std::fs::read(&desk.env["XAUTHORITY"]).unwrap();
+    let socket = std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", &desk.env["DISPLAY"][1..]));
+    let stream = DefaultStream::from_unix_stream(socket.unwrap()).unwrap().0;
+    let cookie = authority[authority.len() - 16..].to_vec();
+    RustConnection::connect_to_stream_with_auth_info(stream, 0, b"MIT-MAGIC-COOKIE-1".to_vec(), cookie).unwrap()
+}
+
 impl OnX11 {
     fn at(desk: &Desk, (left, top): (i32, i32), (width, height): (u16, u16)) -> Self {
-        let authority = std::fs::read(&desk.env["XAUTHORITY"]).unwrap();
-        let socket = std::os::unix::net::UnixStream::connect(format!("/tmp/.X11-unix/X{}", &desk.env["DISPLAY"][1..]));
-        let stream = DefaultStream::from_unix_stream(socket.unwrap()).unwrap().0;
-        let cookie = authority[authority.len() - 16..].to_vec();
-        let x = RustConnection::connect_to_stream_with_auth_info(stream, 0, b"MIT-MAGIC-COOKIE-1".to_vec(), cookie)
-            .unwrap();
+        let x = connect(desk);
         let (root, window) = (x.setup().roots[0].root, x.generate_id().unwrap());
         let events = EventMask::KEY_PRESS | EventMask::BUTTON_PRESS | EventMask::FOCUS_CHANGE;
         let style = CreateWindowAux::new()

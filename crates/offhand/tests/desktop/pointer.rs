@@ -1,11 +1,17 @@
 //! Drags, clicks beyond the plain one, and all that releases a held key or button.
 
+use std::time::Duration;
+
 use rustix::process::Signal;
 use serde_json::json;
+use x11rb::NONE;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{Allow, ButtonIndex, ConnectionExt, EventMask, GrabMode, ModMask};
 
 use crate::desk::{Desk, app_path, signal, until};
 use crate::form::Form;
-use crate::person::Person;
+use crate::person::{self, Person};
 
 #[test]
 fn an_item_is_dragged_between_two_lists_and_a_tree_expands() {
@@ -42,6 +48,44 @@ fn each_button_and_count_arrives_and_a_drawing_needs_a_point() {
     let stroke = form.events("up").pop().unwrap()["stroke"].take();
     assert_eq!((&stroke[0], stroke.as_array().unwrap().last()), (&json!([10, 10]), Some(&json!([50, 12]))));
     form.desk.fails("mouse up", "NOT_ACTIONABLE safe");
+}
+
+/// Stands in for a window manager that is slow to pass each press on, and keeps the pointer frozen meanwhile.
+fn delay_presses(desk: &Desk) {
+    const DELAY: Duration = Duration::from_millis(300);
+    let x = person::connect(desk);
+    let (root, mask) = (x.setup().roots[0].root, EventMask::BUTTON_PRESS);
+    let (frozen, free) = (GrabMode::SYNC, GrabMode::ASYNC);
+    x.grab_button(false, root, mask, frozen, free, NONE, NONE, ButtonIndex::M1, ModMask::ANY).unwrap().check().unwrap();
+    std::thread::spawn(move || {
+        while let Ok(event) = x.wait_for_event() {
+            if let Event::ButtonPress(press) = event {
+                std::thread::sleep(DELAY);
+                let _ = x.allow_events(Allow::REPLAY_POINTER, press.time).map(|sent| sent.check());
+            }
+        }
+    });
+}
+
+#[test]
+fn a_slow_window_manager_moves_no_release_and_cuts_no_corner() {
+    let form = Form::covered("gtk3", 20);
+    delay_presses(&form.desk);
+    form.act("click Save --at 6,6 --foreground");
+    form.once("save");
+    form.act("drag Pad --path '10,10 80,10 80,20' --foreground");
+    let stroke = form.once("up")["stroke"].take();
+    let stroke = stroke.as_array().unwrap();
+    assert!(stroke.contains(&json!([80, 10])) && stroke.last() == Some(&json!([80, 20])), "{stroke:?}");
+}
+
+#[test]
+fn a_context_menu_does_not_crash_an_app_that_is_slow_to_idle() {
+    let form = Form::launch(Desk::attended(), "ORDERS_BUSY=1", "gtk3", 20, Person::aside);
+    assert_eq!(form.act("click Pad --at 40,10 --button right")["route"], "seat");
+    form.once("idle");
+    form.desk.ok("click Duplicate");
+    form.once("duplicate");
 }
 
 fn shift_is_down(form: &Form) -> bool {
