@@ -9,7 +9,7 @@ use offhand_core::{
 
 use crate::display::{Display, Hand, on_either, until};
 use crate::toolkit::Toolkit;
-use crate::{Linux, devtools};
+use crate::{Linux, devtools, process};
 
 /// How long an element gets to report the focus that it was given.
 const FOCUS_TIME: Duration = Duration::from_secs(1);
@@ -177,8 +177,14 @@ impl Sending<'_> {
         if !self.is_clear(steps) {
             return Ok(Delivery::declined("that spot of the window is covered or off the screen"));
         }
-        let mut delivered = false;
-        for step in steps {
+        // LibreOffice runs a shortcut once it is idle, so the next key would overtake it and move its cursor.
+        let (mut delivered, mut rests) = (false, self.toolkit == Toolkit::Gtk3);
+        for (index, step) in steps.iter().enumerate() {
+            if rests && matches!(steps[..index].last(), Some(Input::Key(_))) {
+                let patience = Deadline::after(FOCUS_TIME);
+                rests = until(&self.linux.pulse, patience, || process::rests(self.window.pid, || ()));
+                self.deadline = self.deadline.at_least(FOCUS_TIME);
+            }
             match self.step(step)? {
                 None => delivered |= !matches!(step, Input::Focus(_)),
                 Some(obstacle) if delivered => {

@@ -36,12 +36,21 @@ pub(crate) fn age(pid: u32) -> Option<Duration> {
 }
 
 /// How often the main thread has gone to sleep, if it sleeps now. A process that has gone sleeps for good.
-pub(crate) fn naps(pid: u32) -> Option<u64> {
+fn naps(pid: u32) -> Option<u64> {
     let Ok(status) = fs::read(format!("/proc/{pid}/status")) else { return Some(0) };
     let status = String::from_utf8_lossy(&status);
     let field = |name: &str| status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim()));
     let is_busy = field("State:").is_some_and(|state| state.starts_with(['R', 'D']));
     (!is_busy).then(|| field("voluntary_ctxt_switches:").and_then(|count| count.parse().ok()).unwrap_or(0))
+}
+
+/// Whether an app has nothing left to do, not even what it puts off until it is idle, which a ping overtakes.
+/// `meanwhile` gets whatever it may be waiting for to answer.
+pub(crate) fn rests(pid: u32, meanwhile: impl FnOnce()) -> bool {
+    let before = naps(pid);
+    std::thread::sleep(Duration::from_millis(2));
+    meanwhile();
+    before.is_some() && before == naps(pid)
 }
 
 /// The process, its parent, and so on.

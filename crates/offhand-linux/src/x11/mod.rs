@@ -263,17 +263,10 @@ impl X11 {
         if done { Ok(()) } else { Err(crate::unresponsive()) }
     }
 
-    /// Waits until the window's app has also done what it puts off until it is idle, which a ping overtakes. One that
-    /// animates may never be, so it gets long only while it has a menu open.
+    /// Waits for the window's app to rest. One that animates may never, so it gets long only while it has a menu open.
     pub fn await_rest(&self, window: Xid) {
-        const PAUSE: Duration = Duration::from_millis(2);
         let pid = self.pid(window);
-        let rests = || {
-            let before = process::naps(pid);
-            // One that sleeps only until the server answers is woken meanwhile.
-            std::thread::sleep(PAUSE);
-            self.link.sync().is_err() || before.is_some() && before == process::naps(pid)
-        };
+        let rests = || process::rests(pid, || drop(self.link.sync()));
         let is_menu = |own: &offhand_core::Window| own.pid == pid && own.kind == WindowKind::Popup;
         let has_menu = || self.windows().is_ok_and(|all| all.iter().any(is_menu));
         if !self.until(Deadline::after(Duration::from_millis(200)), rests) && has_menu() {

@@ -37,8 +37,8 @@ pub(super) fn type_cell(cx: &Context, acting: &mut Acting, at: &At, text: &str) 
         [(index > 0).then(|| press(Chord::ctrl(Key::Enter))), Some(Input::Text(line.into()))]
     };
     let keys: Vec<Input> = match (is_sheet_cell(at), text) {
-        // The cell with the cursor keeps telling its old text.
-        (true, "") => vec![press(Key::Delete), press(Key::Enter)],
+        // Delete alone is a shortcut that runs late, perhaps in the cell that Enter has moved on to. In an edit it is a key.
+        (true, "") => vec![Input::Text(" ".into()), press(Key::Delete), press(Key::Backspace), press(Key::Enter)],
         // Delete drops what the app offers to complete the text with.
         (true, _) => text
             .split('\n')

@@ -80,6 +80,7 @@ fn calc_is_read_and_gets_a_row_with_a_formula() {
     ] {
         verified(&desk, line);
     }
+    desk.ok("key delete enter --on cell:A5 --confirm");
     desk.ok("type cell:B21 '=SUM(B1:B20)'");
     assert_eq!(desk.ok("read table: --range A21:C21")["rows"], json!([["Apple 2", "210", "40"]]));
     assert_eq!(desk.ok("read table: --range C1:D1")["text"], "\tZoë\\n山田");
@@ -87,7 +88,8 @@ fn calc_is_read_and_gets_a_row_with_a_formula() {
     for part in ["of:=SUM([.B1:.B20])", "of:=[.B20]*2", "office:value=\"42.5\"", "<text:p>山田</text:p>"] {
         assert!(file.contains(part), "no {part}");
     }
-    assert!(!file.contains(">Apple 1<") && file.matches(">Apple 2<").count() == 2);
+    assert_eq!([1, 2, 5, 6].map(|n| file.matches(&format!(">Apple {n}<")).count()), [0, 2, 0, 1]);
+    assert!(!file.contains("<text:s/>") && !file.contains("<text:p/></table:table-cell>"));
 }
 
 #[test]
@@ -126,7 +128,6 @@ fn a_document_is_read_and_appended_to_beyond_what_is_in_view() {
 
 #[test]
 fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
-    const ALT_AND_DOWN: [u8; 2] = [64, 116];
     let body = "<table:content-validations><table:content-validation table:name='fruit' table:display-list='unsorted' \
         xmlns:of='urn:oasis:names:tc:opendocument:xmlns:of:1.2' table:base-cell-address='Stock.A1' \
         table:condition='of:cell-content-is-in-list(\"Apple\";\"Melon\";\"Quince\")'/></table:content-validations>\
@@ -138,11 +139,8 @@ fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
         image::open(desk.path(file)).unwrap().to_rgb8()
     };
     let closed = shot("closed.png");
-    // The person opens the list, under a window that stays on top.
-    desk.ok("window Diary pin");
-    desk.ok("window Calc focus --foreground");
-    person.press(&ALT_AND_DOWN);
-    desk.ok("wait row:Quince -w Calc");
+    desk.ok("key alt+down");
+    desk.ok("wait row:Quince");
     desk.ok("wait --stable");
     let tree = desk.ok("snapshot")["tree"].take();
     let place = |role: &str| {
@@ -161,4 +159,5 @@ fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
         };
         assert!(ink(&closed) == 0 && (2..40).contains(&ink(&open)), "choice {choice} is {}% ink", ink(&open));
     }
+    person.assert_in_place();
 }
