@@ -226,7 +226,7 @@ impl<'a> Context<'a> {
     pub fn launch(&'a self, spec: &LaunchSpec) -> Result<(Acting<'a>, At)> {
         let spec = &self.check_launch(spec)?;
         let mut guard = self.guard(&[])?;
-        let launched = self.platform().launch(spec, self.deadline);
+        let launched = self.platform_to_act().launch(spec, self.deadline);
         guard.check();
         let (id, all) = (launched?, self.windows()?);
         let gone = || {
@@ -373,7 +373,7 @@ impl Acting<'_> {
             Way::Input(_, steps) if matches!(steps.first(), Some(Input::Focus(node)) if is_sighted(node)) => {
                 Ok(Delivery::declined("only a click gives the focus to what was read from pixels"))
             }
-            Way::Semantic(node, action) => cx.platform().act(node, action, cx.call_deadline()),
+            Way::Semantic(node, action) => cx.platform_to_act().act(node, action, cx.call_deadline()),
             Way::Input(_, steps)
                 if borrows
                     && [Key::Enter, Key::Char(' ')].iter().any(|key| steps.contains(&Input::Down(Held::Key(*key)))) =>
@@ -385,7 +385,7 @@ impl Acting<'_> {
                 cx.engine.borrows.fetch_add(borrows.into(), Ordering::Relaxed);
                 let mut delivery = Delivery::Unsuited;
                 let sent = cx.engine.holds.around((cx.client, self.hold_time), (window.id, steps, route), || {
-                    delivery = cx.platform().input(window, steps, route, cx.call_deadline())?;
+                    delivery = cx.platform_to_act().input(window, steps, route, cx.call_deadline())?;
                     Ok(matches!(delivery, Delivery::Sent { .. }))
                 });
                 borrows.then(|| cx.show(Note::Foreground(None)));
@@ -420,7 +420,7 @@ impl Acting<'_> {
             self.guard = None;
             self.cx.engine.borrows.fetch_add(1, Ordering::Relaxed);
         }
-        self.cx.platform().manage(window, op).map_err(|error| self.blame(error))?;
+        self.cx.platform_to_act().manage(window, op).map_err(|error| self.blame(error))?;
         self.route = self.route.max(Some(if op == WindowOp::Focus { Route::Foreground } else { Route::Semantic }));
         self.cx.record.borrow_mut().route = self.route;
         Ok(())
@@ -429,7 +429,7 @@ impl Acting<'_> {
     /// Runs a script in a window's page.
     pub fn script(&mut self, at: &At, expression: &str) -> Result<serde_json::Value> {
         self.cx.check_script(at, expression)?;
-        let value = self.cx.platform().script(at.window(), expression, self.cx.call_deadline())?;
+        let value = self.cx.platform_to_act().script(at.window(), expression, self.cx.call_deadline())?;
         self.route = Some(Route::Semantic);
         Ok(value)
     }

@@ -279,6 +279,12 @@ impl<'a> Context<'a> {
         &*self.engine.platform
     }
 
+    /// The same for a call that may open or close a window, however soon it returns.
+    fn platform_to_act(&self) -> &dyn Platform {
+        self.listed.take();
+        self.platform()
+    }
+
     /// The deadline for one call into an app.
     fn call_deadline(&self) -> Deadline {
         self.renewed.get().at_least(LAST_LOOK)

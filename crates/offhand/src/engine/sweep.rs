@@ -64,7 +64,9 @@ impl Context<'_> {
         let sample =
             || self.rows(&first.parent, 100..103, 0..usize::MAX).map(|rows| rows.iter().map(key).collect::<Vec<_>>());
         let (old, far) = (sample()?, (now.at[1] - position).abs() > 110.0 * row_height(list));
-        if let Delivery::Declined(why) = self.platform().act(&list.id, &Action::ScrollTo(position), deadline())? {
+        if let Delivery::Declined(why) =
+            self.platform_to_act().act(&list.id, &Action::ScrollTo(position), deadline())?
+        {
             return Err(Error::unsupported(format!("the list cannot be scrolled: {why}"), "use `scroll`"));
         }
         // A short way may change no row.

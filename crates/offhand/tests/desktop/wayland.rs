@@ -288,12 +288,8 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     assert_eq!(desk.ok("click 'Shipping > Edit' --at 3,3 --foreground")["undisturbed"], false);
     assert_eq!(desk.awaited("log", "edit")["address"], "Shipping");
     until("the person to have the focus", || diary.has_focus().then_some(()));
-    assert!(
-        diary
-            .entries()
-            .iter()
-            .all(|entry| entry["event"] != "click" && (entry["event"] != "key" || entry["name"] == "Alt_L"))
-    );
+    let (seen, is_input) = (diary.entries(), |entry: &Value| entry["event"] == "click" || entry["event"] == "key");
+    assert!(seen.iter().all(|entry| !is_input(entry) || entry["name"] == "Alt_L"), "{}", json!(seen));
 
     desk.ok("window w1 focus --foreground");
     desk.fails("shot --timeout 3", "TIMEOUT safe");
