@@ -289,7 +289,9 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     assert_eq!(desk.awaited("log", "edit")["address"], "Shipping");
     until("the person to have the focus", || diary.has_focus().then_some(()));
     let (seen, is_input) = (diary.entries(), |entry: &Value| entry["event"] == "click" || entry["event"] == "key");
-    assert!(seen.iter().all(|entry| !is_input(entry) || entry["name"] == "Alt_L"), "{}", json!(seen));
+    // Alt moves the focus, and the Shift that wakes the portal's keyboard arrives if the app is quick.
+    let is_known = |entry: &Value| entry["name"] == "Alt_L" || entry["name"] == "Shift_L";
+    assert!(seen.iter().all(|entry| !is_input(entry) || is_known(entry)), "{}", json!(seen));
 
     desk.ok("window w1 focus --foreground");
     desk.fails("shot --timeout 3", "TIMEOUT safe");
