@@ -243,9 +243,10 @@ impl<'a> Walk<'a> {
 
     /// Firefox has no objects for text. It is in its container's own, between the marks for that one's children.
     async fn runs_of_text(&self, object: &Object, node: &Node) -> Result<Vec<Node>, Gone> {
-        use Role::{Alert, Dialog, Document, Generic, Group, Paragraph, Status, Text};
+        use Role::{Alert, Cell, Dialog, Document, Generic, Group, Paragraph, Status, Text};
+        // Firefox 140 does not name a cell after its text, as 153 does.
         if !matches!(node.role, Generic | Group | Paragraph | Status | Alert | Dialog | Document)
-            && (node.role != Text || !node.name.is_empty())
+            && (!matches!(node.role, Text | Cell) || !node.name.is_empty())
         {
             return Ok(Vec::new());
         }
