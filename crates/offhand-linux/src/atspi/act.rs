@@ -255,8 +255,8 @@ impl<'a> Target<'a> {
         let call = Message::method_call(path, method)
             .and_then(|call| call.destination(name)?.interface(interface)?.build(body));
         let was_sent = self.sent.replace(true);
-        let aside = match call {
-            Ok(call) if name == app.name => app.call_aside(call).await,
+        let aside = match (call, &app.aside) {
+            (Ok(call), Some(aside)) if name == app.name => aside.call(app.root(), call).await,
             _ => None,
         };
         let answer = async {

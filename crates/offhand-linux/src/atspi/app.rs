@@ -1,28 +1,22 @@
 //! One app on the accessibility bus: its toolkit, its direct socket and its bulk cache.
 
 use std::collections::{HashMap, HashSet};
-use std::os::fd::AsFd;
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use futures_util::StreamExt;
 use offhand_core::NodeId;
 use parking_lot::Mutex;
-use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::net::UnixStream;
-use zbus::connection::Builder;
+use zbus::Connection;
 use zbus::zvariant::{DynamicType, OwnedValue, Type};
-use zbus::{Connection, Message, MessageStream};
 
 use super::Bus;
+use super::aside::Aside;
 use super::object::{self, APPLICATION, Answer, Basics, Gone, Object, PROPERTIES, ROOT, Reference, count, node_id};
 use super::roles::RawStates;
 use super::wire::Wire;
-use crate::host;
 use crate::toolkit::Toolkit;
 
 pub(super) struct App {
@@ -32,7 +26,8 @@ pub(super) struct App {
     pub bus: Connection,
     /// To its own socket if it has one, which skips the bus daemon, else to the bus.
     wire: Option<Arc<Wire>>,
-    socket: Option<String>,
+    /// For the calls that act, if it has a socket.
+    pub aside: Option<Arc<Aside>>,
     /// The paragraphs that have proved to be empty.
     pub visited: Mutex<HashSet<NodeId>>,
     bulk_pays: AtomicBool,
@@ -75,7 +70,7 @@ impl App {
             name: name.to_owned(),
             toolkit,
             bus: bus.clone(),
-            socket: socket.filter(|_| direct.is_some()),
+            aside: socket.filter(|_| direct.is_some()).and_then(|socket| Aside::at(&socket)),
             wire: direct.or(wire.clone()),
             // Qt's cache is empty, and Chromium's holds the whole page, however long.
             bulk_pays: AtomicBool::new(matches!(toolkit, Toolkit::Gtk3 | Toolkit::Gtk4)),
@@ -102,38 +97,6 @@ impl App {
 
     pub fn root(self: &Arc<Self>) -> Object {
         Object::new(self, NodeId(format!("{}{ROOT}", self.name).into()))
-    }
-
-    /// Makes a call on a connection of its own, if the app has a socket, and gives the replies.
-    ///
-    /// A GTK 3 handler that runs a dialog blocks the connection that it came over, although it has answered. Should that
-    /// one close meanwhile, the next key in the dialog hangs the app for good. So it stays open until the app has no more
-    /// windows than before, also beyond the service's end.
-    pub async fn call_aside(self: &Arc<Self>, call: Message) -> Option<MessageStream> {
-        let path = self.socket.as_ref()?.strip_prefix("unix:path=")?.split(',').next()?;
-        let stream = UnixStream::connect(&*percent_decode_str(path).decode_utf8_lossy()).await.ok()?;
-        let (copy, pid) = (stream.as_fd().try_clone_to_owned().ok()?, stream.peer_cred().ok()?.pid()?);
-        let (link, root) = (Builder::unix_stream(stream).p2p().build().await.ok()?, self.root());
-        let (windows, replies, mut answered) =
-            (root.child_count().await.ok()?, MessageStream::from(&link), MessageStream::from(&link));
-        link.send(&call).await.ok()?;
-        tokio::spawn(async move {
-            answered.next().await;
-            drop(answered);
-            let mut holder = Command::new("tail");
-            holder
-                .args(["-f", "/dev/null", &format!("--pid={pid}")])
-                .stdin(copy)
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
-            let mut holding = None;
-            while root.child_count().await.is_ok_and(|now| now > windows) {
-                holding.get_or_insert_with(|| host::detach(holder.env_clear()).spawn());
-                tokio::time::sleep(Duration::from_millis(500)).await;
-            }
-            drop((link, holding.map(|holder| holder.and_then(|mut holder| holder.kill().and(holder.wait())))));
-        });
-        Some(replies)
     }
 
     pub fn heard(&self) {

@@ -2,6 +2,7 @@
 
 mod act;
 mod app;
+mod aside;
 mod bindings;
 mod census;
 mod describe;

@@ -144,6 +144,28 @@ fn an_app_that_floods_events_holds_up_no_action_and_costs_others_no_call() {
 }
 
 #[test]
+fn actions_leave_nothing_behind_in_the_apps_main_loop() {
+    let desk = Desk::private();
+    desk.ok(&format!("launch {} -- log", app_path("loops")));
+    let sources = |nth: usize| {
+        desk.ok("click Count");
+        until("the count", || desk.events("count").get(nth)?["sources"].as_u64())
+    };
+    let before = sources(0);
+    for step in 0..30 {
+        desk.ok(&format!("type Text {step}"));
+    }
+    let after = sources(1);
+    assert!(after < before + 15, "{before} sources, then {after}");
+
+    // The connection that this came over stays blocked, and no new window shows it.
+    desk.ok("click Work");
+    desk.once("working");
+    desk.ok("click Done");
+    desk.once("done");
+}
+
+#[test]
 fn eight_clients_on_four_apps_get_their_own_answers_and_their_text_stays_whole() {
     let desk = Desk::private();
     let toolkits = ["gtk3", "gtk4", "qt6", "web"];
