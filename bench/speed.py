@@ -354,7 +354,7 @@ def service(on: Desk) -> None:
     on.ask("start")
     pid = on.ask("status")["pid"]
 
-    def idle(when: str) -> None:
+    def idle(when: str, pace: float) -> None:
         # By then it has forgotten the windows that have closed.
         time.sleep(31)
         on.ask("windows")
@@ -364,23 +364,26 @@ def service(on: Desk) -> None:
         sizes = dict(re.findall(r"(\w+):\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
         resident = (f"{int(sizes[kind]) / 1024:.1f}" for kind in ("VmRSS", "RssAnon"))
         files, threads = (len(os.listdir(f"/proc/{pid}/{folder}")) for folder in ("fd", "task"))
-        row(when, *resident, f"{(cpu_seconds(pid) - before) * 10:.3f}%", files, threads)
+        row(when, *resident, f"{(cpu_seconds(pid) - before) * 10:.3f}%", files, threads, f"{pace:.2f}x")
 
-    def work(actions: int, launches: int) -> None:
+    def work(actions: int, launches: int) -> float:
+        """Gives the time of the last hundred actions over that of the first, which shows a leak in the app too."""
+        took = []
         with on.app(f"{APPS}/orders-gtk3", "log", "2"):
             for done in range(0, actions, 100):
                 (on.home / "steps").write_text("".join(f"type Customer {done + step}\n" for step in range(100)))
+                start = time.perf_counter()
                 on.ask("run", "steps")
+                took.append(time.perf_counter() - start)
                 on.ask("snapshot")
         for _ in range(launches):
             with on.app("mousepad"):
                 on.ask("snapshot")
+        return took[-1] / took[0]
 
-    table("Idle service", "Resident MB", "Of that, its own data", "CPU", "Open files", "Threads")
-    work(200, 5)
-    idle("After 200 actions and 5 launches")
-    work(actions, launches)
-    idle(f"After {actions:,} and {launches} more")
+    table("Idle service", "Resident MB", "Of that, its own data", "CPU", "Open files", "Threads", "Last actions' time")
+    idle("After 200 actions and 5 launches", work(200, 5))
+    idle(f"After {actions:,} and {launches} more", work(actions, launches))
 
 
 def main() -> None:
