@@ -24,6 +24,14 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Prints where to take another release of Debian from.
+debian_mirror() {
+  # shellcheck disable=SC2016
+  local mirror=${OFFHAND_DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
+  [[ -n $mirror ]] || { echo "apt knows no Debian mirror. Name one in OFFHAND_DEBIAN_MIRROR." >&2 && return 1; }
+  echo "$mirror"
+}
+
 has_rust() {
   command -v cargo >/dev/null && printf '%s\n' "$RUST" "$(rustc --version | cut -d' ' -f2)" | sort -CV
 }

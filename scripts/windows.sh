@@ -17,12 +17,7 @@ WINE_PACKAGES=(wine64 libwine libwine:i386 libz-mingw-w64 fonts-wine fonts-liber
 need_wine() {
   [[ ! -e $WINE_ROOT/complete ]] || return 0
   local mirror apt=$WINE_ROOT/apt program
-  # shellcheck disable=SC2016
-  mirror=${OFFHAND_DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
-  if [[ -z $mirror ]]; then
-    echo "apt knows no Debian mirror to take Wine 10 from. Name one in OFFHAND_DEBIAN_MIRROR." >&2
-    return 1
-  fi
+  mirror=$(debian_mirror) || return 1
   echo "Unpacking Wine from Debian $WINE_SUITE into $WINE_ROOT (1.4 GB)" >&2
   rm -rf "$WINE_ROOT"
   mkdir -p "$apt/lists/partial" "$apt/none"
