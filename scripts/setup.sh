@@ -94,3 +94,17 @@ alone() {
   mkdir -p "${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build"
   flock "${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build/lock" "$@"
 }
+
+# Sets CONDA_TOOLS to a folder of the build that has these packages of conda-forge.
+need_conda() {
+  CONDA_TOOLS=$(realpath -m "${CARGO_TARGET_DIR:-target}/$1")
+  [[ $(cat "$CONDA_TOOLS/installed" 2>/dev/null) != "${*:2}" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "This needs ${*:2} from conda-forge. Install micromamba, put it on the PATH, and run this again." >&2
+    return 1
+  fi
+  echo "Installing with micromamba, into $CONDA_TOOLS: ${*:2}"
+  rm -rf "$CONDA_TOOLS"
+  alone micromamba create --quiet --yes --prefix "$CONDA_TOOLS" --override-channels --channel conda-forge "${@:2}"
+  echo "${*:2}" >"$CONDA_TOOLS/installed"
+}

@@ -66,11 +66,12 @@ async def work(session):
     async def on_progress(*_):
         progress.set()
 
-    waits = [("wait", {"text": "never shown"}), ("click", {"target": "Yes"})]
+    waits = [("click", {"target": "Yes"}), ("wait", {"text": "never shown"})]
     waits = [asyncio.create_task(session.call_tool(tool, {"timeout": "10m", **arguments}, progress_callback=on_progress))
              for tool, arguments in waits]
     await progress.wait()
-    assert "Orders" in await text("windows") and not any(wait.done() for wait in waits)
+    await session.send_ping()
+    assert not any(wait.done() for wait in waits)
     for wait in waits:
         wait.cancel()
     await asyncio.gather(*waits, return_exceptions=True)

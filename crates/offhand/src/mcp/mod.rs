@@ -2,6 +2,7 @@
 
 mod elicit;
 mod images;
+mod queue;
 mod server;
 mod stdio;
 mod tools;

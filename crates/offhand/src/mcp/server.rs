@@ -4,15 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use offhand_core::{Error, LogError, Result};
+use offhand_core::{Code, Error, LogError, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use tokio::task::JoinHandle;
 
+use super::queue::{Place, Queue};
 use super::stdio::Stdio;
 use super::{elicit, images, tools};
 use crate::catalog;
@@ -40,8 +40,7 @@ struct Server {
     images: bool,
     /// What the command line has set for every call: the profile that narrows them, and a timeout.
     options: Options,
-    /// Held by the action that runs. It is fair, so actions that a client sends at once keep their order.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    queue: Arc<Queue>,
 }
 
 impl Server {
@@ -72,6 +71,36 @@ impl Server {
         }
         Ok(CallToolResult::success(content))
     }
+
+    /// Runs a call once those before it have ended.
+    async fn call_in_turn(
+        &self,
+        request: CallToolRequestParams,
+        place: &Place<'_>,
+        cancelled: Arc<AtomicBool>,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResult> {
+        let not_run =
+            |message| Error::new(Code::Timeout, message, "look at the app, and call again if it still applies");
+        let _turn = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => return Err(not_run("the call was cancelled before its turn")),
+            turn = place.turn() => turn,
+        };
+        // It may rest on the cancelled call. And a client that stops cancels its calls one by one.
+        let acts = catalog::lookup(&request.name).is_ok_and(|entry| entry.behaviour.acts());
+        if acts && place.follows_cancelled() {
+            return Err(not_run("not sent, since a call that it waited for was cancelled"));
+        }
+
+        let server = self.clone();
+        let asker = elicit::asker(context);
+        let work = tokio::task::spawn_blocking(move || {
+            let ask = asker.as_ref().map(|ask| ask as Ask);
+            server.call(&request.name, request.arguments.unwrap_or_default(), &cancelled, ask)
+        });
+        work.await.map_err(Error::internal)?
+    }
 }
 
 async fn report_progress(context: &RequestContext<RoleServer>, seconds: u32) {
@@ -81,18 +110,24 @@ async fn report_progress(context: &RequestContext<RoleServer>, seconds: u32) {
     context.peer.notify_progress(progress).await.or_log("report progress");
 }
 
-/// Waits for a call. Meanwhile it passes the client's cancellation on, and reports progress until then.
+/// Waits for a call, in the queue too. Meanwhile it passes the client's cancellation on, and reports progress until then.
 async fn supervise(
-    mut work: JoinHandle<Result<CallToolResult>>,
-    cancelled: &AtomicBool,
+    work: impl Future<Output = Result<CallToolResult>>,
+    cancel: impl Fn(),
     context: &RequestContext<RoleServer>,
 ) -> Result<CallToolResult> {
+    let mut work = std::pin::pin!(work);
+    let mut is_cancelled = false;
     let mut seconds = 0;
     loop {
-        let is_cancelled = cancelled.load(Ordering::Relaxed);
         tokio::select! {
-            outcome = &mut work => return outcome.map_err(Error::internal)?,
-            () = context.ct.cancelled(), if !is_cancelled => cancelled.store(true, Ordering::Relaxed),
+            // The calls behind must know of a cancellation before this one gives up its turn.
+            biased;
+            () = context.ct.cancelled(), if !is_cancelled => {
+                is_cancelled = true;
+                cancel();
+            }
+            outcome = &mut work => return outcome,
             () = tokio::time::sleep(PROGRESS_INTERVAL), if !is_cancelled => {
                 seconds += 1;
                 report_progress(context, seconds).await;
@@ -121,17 +156,14 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let acts = catalog::lookup(&request.name).is_ok_and(|entry| entry.behaviour.acts());
-        let _turn = if acts { context.ct.run_until_cancelled(self.turn.lock()).await } else { None };
-        let cancelled = Arc::new(AtomicBool::new(context.ct.is_cancelled()));
-        let server = self.clone();
-        let flag = cancelled.clone();
-        let asker = elicit::asker(&context);
-        let work = tokio::task::spawn_blocking(move || {
-            let ask = asker.as_ref().map(|ask| ask as Ask);
-            server.call(&request.name, request.arguments.unwrap_or_default(), &flag, ask)
-        });
-        let result = match supervise(work, &cancelled, &context).await {
+        let place = self.queue.join();
+        let cancelled = Arc::new(AtomicBool::new(false));
+        let work = self.call_in_turn(request, &place, cancelled.clone(), &context);
+        let cancel = || {
+            cancelled.store(true, Ordering::Relaxed);
+            place.cancel();
+        };
+        let result = match supervise(work, cancel, &context).await {
             Ok(result) => result,
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };
@@ -149,7 +181,7 @@ pub(crate) fn serve(client: Connection, options: Options, images: bool) -> Resul
     }
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_time().thread_stack_size(protocol::STACK).build().map_err(Error::internal)?;
-    let server = Server { client, images, options, turn: Arc::default() };
+    let server = Server { client, images, options, queue: Arc::default() };
     let stdio = Stdio::open();
     runtime.block_on(async {
         let serving = async {

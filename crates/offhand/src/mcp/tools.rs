@@ -10,6 +10,9 @@ use crate::commands::definition::Entry;
 use crate::ipc::options::{Options, parse_duration};
 use crate::text::names;
 
+/// Gemini CLI adds this to every tool's schema, for its own scheduler, and sends it on. Calls keep their order anyway.
+const WAIT_FOR_PREVIOUS: &str = "wait_for_previous";
+
 fn entries() -> impl Iterator<Item = &'static Entry> {
     catalog::entries().filter(|entry| entry.behaviour.is_tool)
 }
@@ -141,7 +144,7 @@ pub(crate) fn read_call(tool: &str, arguments: JsonObject) -> Result<Call> {
 
     let mut args = JsonObject::new();
     let mut options = Options::default();
-    for (name, value) in arguments {
+    for (name, value) in arguments.into_iter().filter(|(name, _)| name != WAIT_FOR_PREVIOUS) {
         let Some(kind) = properties.get(&name).and_then(|property| property["type"].as_str()) else {
             return Err(unknown_argument(tool, &name, &properties));
         };

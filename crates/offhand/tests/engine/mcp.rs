@@ -3,7 +3,7 @@
 use offhand_testkit::memory::App;
 use offhand_testkit::memory::widgets::*;
 use offhand_testkit::{McpServer, assert_contains, assert_lacks, items};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::desk::{with_desk, with_orders};
 
@@ -62,11 +62,59 @@ fn actions_that_are_sent_at_once_keep_their_order() {
         let typing = (0..8).map(|digit| ("type", json!({"target": "Customer", "text": digit, "append": true})));
         for (id, (tool, mut arguments)) in (1..).zip(typing.chain([("click", json!({"target": "Save"}))])) {
             arguments["timeout"] = 60.into();
-            let mut request = McpServer::request(tool, &arguments);
-            request["id"] = id.into();
-            server.say(request);
+            server.say(numbered(id, tool, arguments));
         }
         assert_eq!(desk.once("save")["customer"], "01234567");
+    });
+}
+
+fn numbered(id: u32, tool: &str, arguments: Value) -> Value {
+    let mut request = McpServer::request(tool, &arguments);
+    request["id"] = id.into();
+    request
+}
+
+fn text_of(reply: &Value) -> &str {
+    reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"))
+}
+
+#[test]
+fn a_look_waits_for_the_calls_before_it_whatever_gemini_adds() {
+    with_orders(|desk, _| {
+        let mut server = desk.mcp();
+        server.say(numbered(1, "wait", json!({"text": "Never", "timeout": "300ms"})));
+        server.say(numbered(2, "type", json!({"target": "Customer", "text": "Ada", "wait_for_previous": true})));
+        server.say(numbered(3, "snapshot", json!({"wait_for_previous": false})));
+        let replies = [server.hear(), server.hear(), server.hear()];
+        assert_eq!(replies.each_ref().map(|reply| &reply["id"]), [1, 2, 3]);
+        assert_contains(text_of(&replies[0]), &["TIMEOUT"]);
+        assert_contains(text_of(&replies[2]), &["\"Ada\""]);
+    });
+}
+
+#[test]
+fn a_long_call_holds_up_no_ping_and_its_cancellation_drops_the_actions_behind_it() {
+    with_orders(|desk, orders| {
+        let mut server = desk.mcp();
+        server.say(numbered(1, "wait", json!({"text": "Never", "timeout": "10m"})));
+        server.say(numbered(2, "type", json!({"target": "Customer", "text": "Ada"})));
+        let mut queued = numbered(3, "windows", json!({}));
+        queued["params"]["_meta"] = json!({"progressToken": "queued"});
+        assert_eq!(server.ask(queued)["params"]["progressToken"], "queued");
+
+        // A cancelled call needs no answer.
+        let mut answer = |message: Option<Value>| {
+            message.into_iter().for_each(|message| server.say(message));
+            std::iter::repeat_with(|| server.hear()).find(|heard| heard["id"].as_u64() > Some(1)).unwrap()
+        };
+        assert_eq!(answer(Some(json!({"jsonrpc": "2.0", "id": 4, "method": "ping"})))["id"], 4);
+        let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+        assert_contains(text_of(&answer(Some(cancel))), &["TIMEOUT retry=safe: not sent"]);
+        assert_contains(text_of(&answer(None)), &["orders"]);
+        assert_eq!(orders.received(), [""; 0]);
+
+        answer(Some(numbered(5, "type", json!({"target": "Customer", "text": "Bo"}))));
+        assert_eq!(orders.text("Customer"), "Bo");
     });
 }
 
