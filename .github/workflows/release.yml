@@ -143,15 +143,17 @@ jobs:
     needs: github
     runs-on: ubuntu-24.04
     environment: release
+    permissions:
+      id-token: write
     steps:
       - *release
+      # Trusted publishing needs npm 11.5.1, which the runner's own Node.js lacks.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
       # The main package goes last, so that nobody can install it without its program.
-      - env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+      - run: |
           for package in ./npm/offhand-[a-z]*.tgz ./npm/offhand-[0-9]*.tgz; do
-            name=${package##*/}
-            npm view "${name%-*}@${GITHUB_REF_NAME#v}" version 2>/dev/null | grep -q . || npm publish "$package"
+            release=$(tar -xOf "$package" package/package.json | jq -r '.name + "@" + .version')
+            npm view "$release" version 2>/dev/null | grep -q . || npm publish --access public "$package"
           done

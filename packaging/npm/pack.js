@@ -49,7 +49,9 @@ if (!programs.length || programs.some(([platform, program]) => !PLATFORMS.includ
 }
 const out = path.resolve(destination);
 fs.mkdirSync(out, { recursive: true });
-const repository = process.env.GITHUB_REPOSITORY && `github:${process.env.GITHUB_REPOSITORY}`;
+// Trusted publishing compares this address with that of the workflow's repository.
+const project = process.env.GITHUB_REPOSITORY;
+const repository = project && { type: "git", url: `git+https://github.com/${project}.git` };
 const shared = { ...metadata(), repository };
 
 for (const [platform, program] of programs) {
