@@ -7,6 +7,7 @@ use offhand_core::{Error, Rect, Result, quote};
 use rten::{Model, ModelOptions};
 use rten_tensor::NdTensor;
 use rten_tensor::prelude::*;
+use yaml_rust2::YamlLoader;
 
 use crate::bitmap::{Bitmap, Rgb};
 
@@ -24,7 +25,7 @@ const SURE: f32 = 0.98;
 pub struct ModelFiles {
     /// The one that finds lines.
     pub detector: PathBuf,
-    /// The general recogniser, then those of other scripts.
+    /// The general recogniser, then those of other scripts. One that does not list its characters has a `.yml` beside it.
     pub recognisers: Vec<PathBuf>,
 }
 
@@ -57,6 +58,16 @@ fn broken(path: &Path, cause: impl std::fmt::Display) -> Error {
 fn load(path: &Path) -> Result<Model> {
     tracing::debug!(model = %path.display(), "loading an OCR model");
     ModelOptions::with_all_ops().prepack_weights(true).load_file(path).map_err(|cause| broken(path, cause))
+}
+
+/// The characters of a recogniser as PaddlePaddle exports it, from its settings.
+fn characters_beside(model: &Path) -> Result<Vec<String>> {
+    let path = model.with_extension("yml");
+    let text = std::fs::read_to_string(&path).map_err(|cause| broken(&path, cause))?;
+    let documents = YamlLoader::load_from_str(&text).map_err(|cause| broken(&path, cause))?;
+    let listed = documents.first().and_then(|settings| settings["PostProcess"]["character_dict"].as_vec());
+    let characters = listed.and_then(|listed| listed.iter().map(|one| one.as_str().map(String::from)).collect());
+    characters.ok_or_else(|| broken(&path, "it lists no characters"))
 }
 
 /// Blue, green and red planes from -1 to 1.
@@ -116,8 +127,11 @@ impl Models {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let recogniser = |path: &PathBuf| {
             let model = load(path)?;
-            let listed = model.metadata().get("character").ok_or_else(|| broken(path, "it lists no characters"))?;
-            let characters = [""].into_iter().chain(listed.lines()).chain([" "]).map(String::from).collect();
+            let listed = match model.metadata().get("character") {
+                Some(listed) => listed.lines().map(String::from).collect(),
+                None => characters_beside(path)?,
+            };
+            let characters = [String::new()].into_iter().chain(listed).chain([" ".into()]).collect();
             Ok(Recogniser { model, characters })
         };
         let recognisers = files.recognisers.iter().map(recogniser).collect::<Result<_>>()?;

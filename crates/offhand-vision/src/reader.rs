@@ -141,6 +141,33 @@ mod tests {
     }
 
     #[test]
+    fn a_recogniser_that_lists_no_characters_takes_them_from_the_settings_beside_it() {
+        // The list is the last thing in the file, as a field of 4 bytes, its key of 11, and its text behind 4 more.
+        let mut bytes = std::fs::read(&files().recognisers[0]).expect("the model");
+        let key = bytes.windows(11).rposition(|part| part == b"\n\tcharacter").expect("its list");
+        let listed = String::from_utf8(bytes.split_off(key + 15)).expect("text");
+        bytes.truncate(key - 4);
+
+        let folder = tempfile::tempdir().expect("a folder");
+        let model = folder.path().join("rec.onnx");
+        std::fs::write(&model, bytes).expect("a copy");
+        let files = ModelFiles { recognisers: vec![model.clone()], ..files() };
+        let reader = Reader::new(Duration::from_secs(600), || {});
+        let read = || reader.read(&files, &numbered(&[13579]), Deadline::after(Duration::from_secs(600)));
+        assert!(read().is_err_and(|error| error.message.contains("rec.yml")));
+
+        // Only signs and digits are quoted there.
+        let mut settings = String::from("PostProcess:\n  name: CTCLabelDecode\n  character_dict:\n");
+        for character in listed.lines() {
+            let is_plain = !character.is_ascii() || character.chars().all(char::is_alphabetic);
+            let item = if is_plain { character.to_owned() } else { format!("'{}'", character.replace('\'', "''")) };
+            settings += &format!("  - {item}\n");
+        }
+        std::fs::write(model.with_extension("yml"), settings).expect("the settings");
+        assert_eq!(names(read()), ["13579"]);
+    }
+
+    #[test]
     fn text_on_a_texture_is_found_by_the_detector() {
         let mut picture = numbered(&[90210]).crop(Rect::new(0, 0, 96, 48)).scaled(2.5);
         let mut seed = 1_u32;

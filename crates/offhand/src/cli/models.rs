@@ -5,20 +5,20 @@ use offhand_core::{Result, quote};
 use serde_json::json;
 
 use crate::commands::definition::Outcome;
-use crate::models::{self, HUB, Script};
+use crate::models::{self, Script};
 
 pub(crate) const EXAMPLES: &[&str] = &["models fetch", "models fetch --lang korean"];
 
 #[derive(Subcommand)]
 pub(crate) enum ModelsCommand {
-    /// Download the OCR models (31 MB) from their publisher's hub, unless they are there
+    /// Download the OCR models (31 MB) from ModelScope or else Hugging Face, unless they are there
     Fetch {
         /// Also the model for this script; Latin, Chinese and Japanese need none
         #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
         lang: Vec<Script>,
-        /// A mirror of the hub
-        #[arg(long, value_name = "URL", default_value = HUB, hide_default_value = true)]
-        from: String,
+        /// Use only this hub, or this mirror of either
+        #[arg(long, value_name = "URL")]
+        from: Option<String>,
     },
 }
 
@@ -27,7 +27,7 @@ impl ModelsCommand {
         let Self::Fetch { lang, from } = self;
         let mut listed = Vec::new();
         let mut text = String::new();
-        for (path, fetched) in models::fetch(lang, from, progress)? {
+        for (path, fetched) in models::fetch(lang, from.as_deref(), progress)? {
             let verb = if fetched { "fetched" } else { "have" };
             text += &format!("{verb} {}\n", quote(&path.to_string_lossy()));
             listed.push(json!({"path": path, "fetched": fetched}));
