@@ -58,6 +58,25 @@ need_python() {
   cp "$2" "$PYTHON_TOOLS/requirements.txt"
 }
 
+# Installs TypeScript and its linter into packaging/npm.
+need_node() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  cmp -s packaging/npm/package.json packaging/npm/node_modules/.installed && return
+  echo "Installing with npm, into packaging/npm/node_modules: the devDependencies of packaging/npm/package.json"
+  (cd packaging/npm && npm install --loglevel=error --no-audit --no-fund --ignore-scripts)
+  cp packaging/npm/package.json packaging/npm/node_modules/.installed
+}
+
+# Sets OFFHAND_BINARY to a debug build, unless it names a program already.
+need_binary() {
+  if [[ -z ${OFFHAND_BINARY:-} ]]; then
+    need_rust
+    cargo build --locked --quiet --package offhand
+  fi
+  OFFHAND_BINARY=$(realpath "${OFFHAND_BINARY:-${CARGO_TARGET_DIR:-target}/debug/offhand}")
+  export OFFHAND_BINARY
+}
+
 # Sets TEST_MODELS to a folder with the OCR models. Their publisher's wheel has the same bytes as its hub.
 need_models() {
   TEST_MODELS=$(realpath -m "${CARGO_TARGET_DIR:-target}/models")

@@ -104,6 +104,7 @@ jobs:
         run: |
           programs=()
           for program in out/programs/*; do programs+=("${program##*/}=$program"); done
+          (cd packaging/npm && npm install --ignore-scripts && npm run build)
           node packaging/npm/pack.js out/npm "${programs[@]}"
           rm -r out/programs
 

@@ -6,6 +6,8 @@ const { spawn } = require("node:child_process");
 const { constants } = require("node:os");
 const { isatty } = require("node:tty");
 
+const { findBinary } = require("./dist/binary.js");
+
 const windows = process.platform === "win32";
 
 /**
@@ -20,19 +22,11 @@ function fail(message, hint) {
 
 /** @returns {string} The program's path. */
 function locate() {
-  const platform = `${process.platform}-${process.arch}`;
-  const name = `offhand-${platform}`;
   try {
-    return require.resolve(`${name}/bin/offhand${windows ? ".exe" : ""}`);
-  } catch {
-    /** @type {{optionalDependencies: Record<string, string>}} */
-    const { optionalDependencies } = require(`${__dirname}/package.json`);
-    if (!(name in optionalDependencies)) fail(`there is no build for ${platform}`, "build it with cargo");
-    const libc = process.platform === "linux" ? ". It needs glibc; with musl, build it with cargo" : "";
-    fail(
-      `the package ${name}, which holds the program, is not installed`,
-      `install offhand again on this machine, with --include=optional${libc}`,
-    );
+    return findBinary();
+  } catch (error) {
+    const { reason, hint } = /** @type {import("./dist/error.js").OffhandError} */ (error);
+    fail(reason, hint);
   }
 }
 

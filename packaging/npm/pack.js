@@ -1,5 +1,6 @@
 // Packs the npm packages into OUT: the main one, and one for each program named.
 // usage: node packaging/npm/pack.js OUT PLATFORM=PROGRAM...
+// The library has to be built first, by `npm install` and `npm run build` in this folder.
 "use strict";
 
 const { execFileSync } = require("node:child_process");
@@ -24,15 +25,15 @@ function metadata() {
  * @param {object} manifest
  * @param {string} program The file to make executable.
  * @param {string} name Its path in the package.
- * @param {string[]} texts Files of the repository to add to the licences.
+ * @param {string[]} extras Files and folders of the repository to add to the licences.
  */
-function pack(out, manifest, program, name, texts) {
+function pack(out, manifest, program, name, extras) {
   const folder = fs.mkdtempSync(path.join(tmpdir(), "offhand-npm-"));
   try {
     fs.cpSync(program, path.join(folder, name), { dereference: true });
     fs.chmodSync(path.join(folder, name), 0o755);
-    for (const text of ["LICENSE-APACHE", "LICENSE-MIT", ...texts]) {
-      fs.copyFileSync(path.join(ROOT, text), path.join(folder, text));
+    for (const extra of ["LICENSE-APACHE", "LICENSE-MIT", ...extras]) {
+      fs.cpSync(path.join(ROOT, extra), path.join(folder, path.basename(extra)), { recursive: true });
     }
     fs.writeFileSync(path.join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
     execFileSync("npm", ["pack", "--loglevel=error", "--pack-destination", out], { cwd: folder, stdio: "inherit" });
@@ -57,7 +58,8 @@ const shared = { ...metadata(), repository };
 for (const [platform, program] of programs) {
   const [os, cpu] = platform.split("-");
   const manifest = {
-    name: `offhand-${platform}`,
+    // npm's spam filter refuses new names like offhand-win32-x64, unless they are in a scope.
+    name: `@offhand/${platform}`,
     ...shared,
     description: `The offhand program for ${platform}`,
     os: [os],
@@ -69,10 +71,11 @@ for (const [platform, program] of programs) {
   pack(out, manifest, program, os === "win32" ? "bin/offhand.exe" : "bin/offhand", []);
 }
 const main = {
-  name: "offhand",
+  ...JSON.parse(fs.readFileSync(path.join(__dirname, "package.json"), "utf8")),
   ...shared,
-  bin: { offhand: "offhand.js" },
-  engines: { node: ">=18" },
-  optionalDependencies: Object.fromEntries(PLATFORMS.map((platform) => [`offhand-${platform}`, shared.version])),
+  private: undefined,
+  scripts: undefined,
+  devDependencies: undefined,
+  optionalDependencies: Object.fromEntries(PLATFORMS.map((platform) => [`@offhand/${platform}`, shared.version])),
 };
-pack(out, main, path.join(__dirname, "offhand.js"), "offhand.js", ["README.md"]);
+pack(out, main, path.join(__dirname, "offhand.js"), "offhand.js", ["README.md", "packaging/npm/dist"]);

@@ -1,5 +1,6 @@
 //! Points and rectangles in physical pixels. Apps supply the numbers, so all arithmetic saturates.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A position in physical pixels.
@@ -11,7 +12,7 @@ pub struct Point {
 }
 
 /// An area in physical pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[allow(missing_docs)]
 pub struct Rect {
     pub x: i32,

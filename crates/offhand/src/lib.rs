@@ -53,6 +53,8 @@ mod mcp;
 mod selftest;
 mod service;
 
+mod bridge;
+
 #[doc(hidden)]
 pub mod cli;
 

@@ -125,6 +125,7 @@ impl<'a> Acting<'a> {
         let (element, lock) = actor.call.retry(actor.call.deadline, || {
             let lock = pid().map(|pid| actor.lock_app(pid)).transpose()?;
             actor.call.wait_for("the target to be there, enabled and behind no dialog");
+            actor.resolver.yield_to_handlers()?;
             let target = match attempt()? {
                 Ok(target) => target,
                 Err(obstacle) => return Ok(Err(obstacle)),

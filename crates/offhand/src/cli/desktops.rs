@@ -60,6 +60,13 @@ pub(crate) struct Setup {
     attended: bool,
 }
 
+impl Setup {
+    /// Starts the desktop of this name, unless it runs. The flag says whether it was started.
+    pub(super) fn start(&self, name: &str) -> Result<(Desktop, bool)> {
+        desktop::start(name, self.size.unwrap_or(desktop::SIZE), self.attended)
+    }
+}
+
 fn parse_size(text: &str) -> Result<(u16, u16), &'static str> {
     let side = |side: &str| side.parse().ok().filter(|side| (200..=8192).contains(side));
     let size = text.split_once(['x', 'X']).and_then(|(width, height)| side(width).zip(side(height)));
@@ -94,7 +101,7 @@ fn as_text(desktop: &Desktop) -> String {
 }
 
 fn start(name: &str, setup: &Setup) -> Result<Outcome> {
-    let (desktop, started) = desktop::start(name, setup.size.unwrap_or(desktop::SIZE), setup.attended)?;
+    let (desktop, started) = setup.start(name)?;
     let state = if started { "started" } else { "already running:" };
     Ok(Outcome::new(as_json(&desktop), format!("{state} {}: pass --desktop {name}\n", as_text(&desktop))))
 }
@@ -129,7 +136,7 @@ fn run_program(named: Option<&str>, setup: &Setup, command: &[OsString]) -> Resu
         return runner.run(&desktop::find(name)?, command);
     }
     let name = format!("run-{}", std::process::id());
-    let (desktop, _) = desktop::start(&name, setup.size.unwrap_or(desktop::SIZE), setup.attended)?;
+    let (desktop, _) = setup.start(&name)?;
     let status = runner.run(&desktop, command);
     desktop::stop(&desktop.name)?;
     status

@@ -22,7 +22,7 @@ use crate::ipc::options::Options;
 use crate::overlay::process;
 use crate::policy::profile;
 use crate::random::unique_name;
-use crate::{catalog, diagnostics, mcp, service, system};
+use crate::{bridge, catalog, diagnostics, mcp, service, system};
 
 /// Runs the `offhand` command with this process's arguments.
 pub fn main() -> ExitCode {
@@ -119,6 +119,7 @@ fn run_local(
         }
         Local::Models(command) => command.run(std::io::stderr().is_terminal())?,
         Local::ProfileSchema => Outcome::new(profile::schema(), format!("{:#}\n", profile::schema())),
+        Local::ApiSchema => Outcome::new(bridge::api_schema(), format!("{:#}\n", bridge::api_schema())),
         Local::Completions { shell } => page(manual::completions(&grammar::definition(), shell)),
         Local::Man => page(manual::man_page(&grammar::definition())?),
         Local::Judge => page(judge::judge_lines(std::io::stdin().lock())?),
@@ -134,6 +135,10 @@ fn run_local(
             let client = client.named(format!("mcp-{}", &unique_name()[..8])).finding_desktop();
             return exit_status(mcp::serve(client, options, !no_images));
         }
+        Local::Bridge { private: true, setup } => {
+            return exit_status(bridge::serve_private(client, options, |name| setup.start(name)));
+        }
+        Local::Bridge { .. } => return exit_status(bridge::serve(client, options, desktop(matches))),
         Local::Serve => {
             return exit_status(service::serve(|| {
                 output.outcome(&Outcome::new(json!({}), "serving\n"));

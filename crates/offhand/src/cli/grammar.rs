@@ -59,6 +59,18 @@ pub(super) enum Local {
     /// Close the apps of a private desktop and stop it, once standard input closes
     #[command(hide = true)]
     Keeper { name: String },
+    /// Serve the Python or TypeScript library on standard input and output
+    #[command(hide = true)]
+    Bridge {
+        /// Work on a new private desktop, which ends when standard input closes
+        #[arg(long)]
+        private: bool,
+        #[command(flatten)]
+        setup: desktops::Setup,
+    },
+    /// Print the commands, replies and errors that the libraries are generated from
+    #[command(hide = true)]
+    ApiSchema,
     /// Run the service in this process
     #[command(hide = true)]
     Serve,

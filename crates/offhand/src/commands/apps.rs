@@ -25,7 +25,7 @@ pub struct Apps {
 }
 
 /// An app that can be launched.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Installed {
     /// What the desktop's menu calls it.
@@ -37,7 +37,7 @@ pub struct Installed {
 }
 
 /// A running app.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct App {
     /// What `--app` takes.
@@ -49,7 +49,7 @@ pub struct App {
 }
 
 /// The reply to [`Apps`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AppList {
     /// By name.

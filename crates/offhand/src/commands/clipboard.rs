@@ -83,7 +83,7 @@ impl Clipboard {
 }
 
 /// The reply to [`Clipboard`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ClipboardContent {
@@ -100,6 +100,7 @@ pub struct ClipboardContent {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
+    #[schemars(skip)]
     png: String,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args};
 use offhand_core::{Error, Result, quote};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -26,7 +26,7 @@ pub trait Command: Serialize + DeserializeOwned {
     /// Its name on the command line.
     const NAME: &'static str;
     /// What it answers.
-    type Reply: Serialize + DeserializeOwned + Display;
+    type Reply: Serialize + DeserializeOwned + Display + JsonSchema;
 }
 
 /// Prints part of a reply. False once nobody reads any more.
@@ -109,8 +109,9 @@ pub(crate) struct Entry {
     /// Whatever its arguments are.
     pub behaviour: Behaviour,
     pub examples: &'static [&'static str],
-    define: fn(clap::Command) -> clap::Command,
+    pub define: fn(clap::Command) -> clap::Command,
     pub schema: fn() -> Value,
+    pub reply_schema: fn(&mut SchemaGenerator) -> Schema,
     pub parse: fn(&ArgMatches) -> Result<Value>,
     /// Checks arguments, for an MCP client if the flag is set, and gives the behaviour with them.
     pub check: fn(Value, bool) -> Result<Behaviour>,
@@ -129,6 +130,7 @@ impl Entry {
             examples: C::EXAMPLES,
             define: C::augment_args,
             schema: || schemars::schema_for!(C).to_value(),
+            reply_schema: SchemaGenerator::subschema_for::<C::Reply>,
             parse: |matches| to_json(&C::from_arg_matches(matches).map_err(|error| usage_error(&error))?),
             check: |args, is_confined| Ok(checked::<C>(args, is_confined)?.behaviour()),
             call: call::<C>,

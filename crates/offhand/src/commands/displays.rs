@@ -18,7 +18,7 @@ use crate::context::Context;
 pub struct Displays {}
 
 /// A monitor.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MonitorInfo {
     /// Its part of the desktop.
@@ -30,7 +30,7 @@ pub struct MonitorInfo {
 }
 
 /// The reply to [`Displays`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MonitorList {
     /// The primary one first.

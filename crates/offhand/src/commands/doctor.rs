@@ -31,7 +31,7 @@ pub struct Doctor {
 }
 
 /// The reply to [`Doctor`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Health {
     /// What was checked.

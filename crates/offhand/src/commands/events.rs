@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use clap::Args;
-use offhand_core::{Code, Deadline, Error, Limits, LogError, Result};
+use offhand_core::{Code, Deadline, Error, Limits, LogError, Result, Window, WindowId, WindowKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ pub struct Events {
 }
 
 /// Something that has happened.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "lowercase")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -56,7 +56,7 @@ pub enum Event {
 }
 
 /// The reply to [`Events`]: the first that came, or none if the time ran out.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct News {
     /// In order.
@@ -64,8 +64,11 @@ pub struct News {
 }
 
 fn look(cx: &Context, stream: &str, last: Option<&EventCursor>) -> Result<EventCursor> {
-    let windows =
-        cx.windows.named(&cx.windows.visible()?).iter().map(|window| cx.presenter.window_info(window)).collect();
+    let mut all = cx.windows.visible()?;
+    let named: Vec<WindowId> = cx.windows.named(&all).iter().map(|window| window.id).collect();
+    let is_dialog_of_named = |window: &Window| window.owner.is_some_and(|owner| named.contains(&owner));
+    all.retain(|window| named.contains(&window.id) || window.kind != WindowKind::Popup && is_dialog_of_named(window));
+    let windows = all.iter().map(|window| cx.presenter.window_info(window)).collect();
     let notifications = cx.notifications.list().or_log("list the notifications").unwrap_or_default();
     let view = match cx.windows.scope_now() {
         Ok(window) => {

@@ -179,7 +179,8 @@ impl Define for Expect {
     fn run(&self, cx: &Context) -> Result<Waited> {
         if cx.trails.copy().is_none() {
             let message = "only a run or a recording knows what is new";
-            return Err(Error::invalid(message, "make this a step of `run`, after the action, or use `wait`"));
+            let hint = "make this a step of `run` or of a library's `watch`, after the action, or use `wait`";
+            return Err(Error::invalid(message, hint));
         }
         let began = Instant::now();
         let unproved = |state: &str, pid| {

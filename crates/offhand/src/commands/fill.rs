@@ -112,7 +112,7 @@ impl Fill {
 }
 
 /// The reply to [`Fill`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Filled {
     /// All of it as one action, with the weakest effect that a field had. Its target is a password field, or else the last.

@@ -41,7 +41,7 @@ impl Hover {
 }
 
 /// The reply to [`Hover`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Hovered {
     /// The action.

@@ -35,7 +35,7 @@ impl Js {
 }
 
 /// The reply to [`Js`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Evaluated {
     /// The action.

@@ -52,7 +52,7 @@ impl Launch {
 }
 
 /// The reply to [`Launch`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Launched {
     /// The action.
@@ -74,12 +74,16 @@ impl Define for Launch {
     }
 
     fn call(mut self, link: &Link) -> Result<Launched> {
-        let folder = std::env::current_dir().ok().filter(|folder| folder.to_str().is_some());
+        // A library sends its program's environment, and may name a folder.
+        let own = |folder: PathBuf| if self.folder.as_os_str().is_empty() { folder } else { folder.join(&self.folder) };
+        let folder = std::env::current_dir().ok().map(own).filter(|folder| folder.to_str().is_some());
         self.folder = folder
             .ok_or_else(|| Error::invalid("the current folder is gone or has no Unicode name", "change to another"))?;
         let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
-        self.env =
-            std::env::vars_os().filter_map(text).filter(|(name, _)| !name.starts_with(secrets::PREFIX)).collect();
+        if self.env.is_empty() {
+            self.env = std::env::vars_os().filter_map(text).collect();
+        }
+        self.env.retain(|(name, _)| !name.starts_with(secrets::PREFIX));
         self.send(link)
     }
 

@@ -39,7 +39,7 @@ impl Menu {
 }
 
 /// The reply to [`Menu`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum MenuReply {

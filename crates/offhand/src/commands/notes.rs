@@ -26,7 +26,7 @@ pub struct Notes {
 }
 
 /// A target or a name that is remembered.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Recalled {
     /// The app that it is in.
@@ -43,7 +43,7 @@ pub struct Recalled {
 }
 
 /// The reply to [`Notes`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NotesText {
     /// The profile's notes, or nothing.

@@ -43,7 +43,7 @@ pub struct Notifications {
 }
 
 /// A notification.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Notification {
     /// Its id, such as `n3`.
@@ -71,7 +71,7 @@ pub(crate) fn says(notification: &offhand_core::Notification, text: &str) -> boo
 }
 
 /// The reply to [`Notifications`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NotificationList {
     /// Those that are showing, oldest first; after `dismiss` or `act`, that one.

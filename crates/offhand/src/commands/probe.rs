@@ -1,4 +1,4 @@
-//! What a run asks of the service between its steps. None of it is a command that users can give.
+//! What a run or a library asks of the service between its steps. None of it is a command that users can give.
 
 use std::time::Duration;
 
@@ -14,12 +14,17 @@ use crate::desktop::call::{Caller, Invocation};
 use crate::engine::Engine;
 use crate::ipc::link::Link;
 use crate::ipc::options::DEFAULT_TIMEOUT;
+use crate::reply::window::WindowInfo;
 use crate::runs::ending::Ending;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Probe {
     /// Whether the condition of an `if` holds.
     Holds { condition: Box<Expect>, within: Option<Duration> },
+    /// How many elements a selector matches.
+    Count { selector: String },
+    /// The window that the options mean, once it is there.
+    Window,
     /// How the apps of a row stand.
     End { is_proved: bool, has_failed: bool, may_quit: bool },
     /// Returns once a process has been still for this long.
@@ -34,6 +39,9 @@ pub(crate) enum Probe {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Answer {
     pub holds: bool,
+    #[serde(default)]
+    pub count: usize,
+    pub window: Option<WindowInfo>,
     pub ending: Ending,
     pub outputs: Vec<String>,
 }
@@ -45,6 +53,8 @@ impl Probe {
         let mut answer = Answer::default();
         match *self {
             Self::Holds { ref condition, within } => answer.holds = condition.holds(cx, within)?,
+            Self::Count { ref selector } => answer.count = cx.resolver.count(selector, &cx.windows.scope()?)?,
+            Self::Window => answer.window = Some(cx.presenter.window_info(&cx.windows.scope()?)),
             Self::End { is_proved, has_failed, may_quit } => {
                 answer.ending = cx.row_end.inspect(is_proved, has_failed, may_quit)?
             }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use offhand_core::{Error, quote};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::reply::change::{Change, write_changes};
 
 /// The reply to one step of a [`Run`](super::Run).
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Step {
     /// Whether it worked.
@@ -46,7 +47,7 @@ pub struct Step {
 }
 
 /// How a row has ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RowStatus {
@@ -94,7 +95,7 @@ impl RowStatus {
 }
 
 /// What `--dry-run` would do.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PlannedRow {
     /// The row's number, in a run over rows.
@@ -104,7 +105,7 @@ pub struct PlannedRow {
 }
 
 /// What a step of a row has read.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RowRead {
     /// Its name from `--as`, or else the step as it is written.
@@ -114,7 +115,7 @@ pub struct RowRead {
 }
 
 /// What came of one row.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RowOutcome {
     /// Its number, from 1 under the header. Empty rows do not count.
@@ -140,6 +141,7 @@ pub struct RowOutcome {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(default, skip_serializing_if = "TypedVariables::is_empty")]
+    #[schemars(skip)]
     pub(crate) typed: TypedVariables,
 }
 
@@ -160,7 +162,7 @@ impl RowOutcome {
 }
 
 /// The reply to [`Run`](super::Run).
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ran {
     /// The steps that were run. Empty for a run over rows.

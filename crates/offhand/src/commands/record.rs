@@ -13,6 +13,7 @@ use crate::behaviour::Behaviour;
 use crate::context::Context;
 use crate::files;
 use crate::ipc::link::Link;
+use crate::recording::program::{self, Language};
 use crate::text::flow_format::{HEADING, settings};
 
 /// What to do with a recording.
@@ -34,7 +35,7 @@ pub struct Record {
     /// Begin, or end and give the flow
     #[arg(value_enum)]
     pub op: RecordOp,
-    /// With stop, write the flow to this file instead of printing it
+    /// With stop, write the flow to this file instead of printing it; a .py or .ts file gets a script
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// With stop, write ${NAME} where a step has exactly this value
@@ -59,11 +60,14 @@ impl Record {
 }
 
 /// The reply to [`Record`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Recorded {
     /// After `stop`, the flow.
     pub flow: Option<String>,
+    /// The same as a script, for a file that ends in `.py`, `.ts` or `.mts`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
     /// How many steps it has.
     pub steps: usize,
     /// The file that it was written to.
@@ -72,12 +76,20 @@ pub struct Recorded {
 
 impl Define for Record {
     const BEHAVIOUR: Behaviour = Behaviour { is_tool: false, ..Behaviour::LOOK };
-    const EXAMPLES: &[&str] =
-        &["record start", "record stop -o order.flow", "record stop -o order.flow --set name=Ada"];
+    const EXAMPLES: &[&str] = &[
+        "record start",
+        "record stop -o order.flow",
+        "record stop -o order.flow --set name=Ada",
+        "record stop -o order.py --set name=Ada",
+    ];
 
     fn check(&self) -> Result<()> {
         if self.op == RecordOp::Start && (self.output.is_some() || !self.set.is_empty()) {
             return Err(Error::invalid("a recording is written when it stops", "give -o and --set to `record stop`"));
+        }
+        if self.output.as_deref().and_then(Path::file_name).is_some_and(|name| name == "offhand.py") {
+            let hint = "the recording goes on; stop it with another file";
+            return Err(Error::invalid("a script called offhand.py would import itself", hint));
         }
         settings(&self.set)?;
         Ok(())
@@ -93,9 +105,11 @@ impl Define for Record {
         let reply = self.send(link)?;
         let Some(flow) = &reply.flow else { return Ok(reply) };
         if let Some(path) = &self.output {
-            let is_recorded = |path: &Path| files::is_marked(path, HEADING);
+            // People go on to edit a script, so none is replaced.
+            let is_recorded = |path: &Path| reply.script.is_none() && files::is_marked(path, HEADING);
+            let text = reply.script.as_ref().unwrap_or(flow);
             let free = files::check_free(path, "", is_recorded);
-            free.and_then(|()| files::write(path, flow.as_bytes(), !link.is_confined)).map_err(|mut error| {
+            free.and_then(|()| files::write(path, text.as_bytes(), !link.is_confined)).map_err(|mut error| {
                 error.hint = "the recording goes on; stop it with another file".into();
                 error
             })?;
@@ -109,8 +123,10 @@ impl Define for Record {
             RecordOp::Start => cx.recorder.start()?,
             RecordOp::Stop if self.kept => cx.recorder.end(),
             RecordOp::Stop => {
-                let script = cx.recorder.flow(&settings(&self.set)?)?;
-                return Ok(Recorded { flow: Some(script.text), steps: script.steps, path: None });
+                let flow = cx.recorder.flow(&settings(&self.set)?)?;
+                let language = self.output.as_deref().and_then(Language::of_file);
+                let script = language.map(|language| program::write(&flow, language));
+                return Ok(Recorded { flow: Some(flow.text), script, steps: flow.steps, path: None });
             }
         }
         Ok(Recorded::default())
@@ -121,7 +137,7 @@ impl Display for Recorded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(flow) = &self.flow else { return writeln!(f, "recording; end it with `record stop -o FILE`") };
         // With a file or without, what is printed is a flow too.
-        f.write_str(flow)?;
+        f.write_str(self.script.as_ref().unwrap_or(flow))?;
         if let Some(path) = &self.path {
             writeln!(f, "# {} steps, in {}", self.steps, quote(&path.to_string_lossy()))?;
         }

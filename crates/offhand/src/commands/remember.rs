@@ -35,7 +35,7 @@ impl Remember {
 }
 
 /// The reply to [`Remember`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Remembered {
     /// The element.

@@ -91,7 +91,7 @@ pub struct Snapshot {
 }
 
 /// The reply to [`Snapshot`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Tree {
     /// The window, after its open dialogs and popups. Empty for a diff.

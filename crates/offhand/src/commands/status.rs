@@ -21,7 +21,7 @@ use crate::ipc::link::Link;
 pub struct Status {}
 
 /// The reply to [`Status`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ServiceStatus {
     /// The service's process.

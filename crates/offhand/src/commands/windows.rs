@@ -19,7 +19,7 @@ use crate::reply::window::WindowInfo;
 pub struct Windows {}
 
 /// The reply to [`Windows`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WindowList {
     /// Front first.

@@ -67,12 +67,55 @@ pub(crate) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    /// The element that a look means. It is not waited for.
+    /// The element that a look means. It is waited for only if the client asks for that.
     pub fn find_one(&self, search: &mut Search) -> Result<ElementRef> {
+        if self.call.options.awaits_target {
+            return self.call.retry(self.call.deadline, || {
+                self.yield_to_handlers()?;
+                self.attempt(search)
+            });
+        }
         if matches!(search.target, Target::Selector(_)) {
             self.windows.scope()?;
         }
         self.attempt(search)?.map_err(|(error, _)| error)
+    }
+
+    /// Fails if a dialog is there that the client has a handler for. The error's candidate says which.
+    pub fn yield_to_handlers(&self) -> Result<()> {
+        let selectors = &self.call.options.yields_to;
+        if selectors.is_empty() {
+            return Ok(());
+        }
+        let Some(window) = self.windows.scope_now().or_log("find the window of a handler") else { return Ok(()) };
+        let view = self.reader.read(&window, Limits::default())?;
+        for source in selectors {
+            if !self.matches(&Selector::parse(source)?, &view, &|_| true).is_empty() {
+                let error = Error::new(Code::NotActionable, format!("{} is in the way", quote(source)), "answer it");
+                return Err(error.with_candidates(&[serde_json::json!({"handler": source})]));
+            }
+        }
+        Ok(())
+    }
+
+    /// How many elements a selector matches in a window, in all of its rows.
+    pub fn count(&self, source: &str, window: &Window) -> Result<usize> {
+        let selector = Selector::parse(source)?;
+        let may_hide_one = |element: ElementRef| {
+            let has_more = element.unread > 0 || element.has(Traits::PARTIAL);
+            has_more && !element.has(Traits::SHEET) && (selector.may_be_in_rows() || !element.role.is_collection())
+        };
+        let mut view = self.reader.read(window, Limits::default())?;
+        if view.all().any(may_hide_one) {
+            view = self.reader.read(window, self.reader.deep_limits())?;
+        }
+        if view.all().any(|element| element.is_withheld() || may_hide_one(element)) {
+            let message = format!("{} cannot be counted, since part of the window could not be read", quote(source));
+            return Err(Error::unsupported(message, "give a longer --timeout, or `read` the list"));
+        }
+        let mut found = self.matches(&selector, &view, &|_| true);
+        self.places.keep_in_place(&selector, &mut found).or_log("count in the step's place");
+        Ok(found.len())
     }
 
     /// Looks for the target once.

@@ -271,7 +271,9 @@ impl WindowFinder<'_> {
 
     /// The window that a look means.
     pub fn scope(&self) -> Result<Window> {
-        self.call.retry(self.call.deadline.at_most(LATE_WINDOW), || match self.scope_now() {
+        let deadline = self.call.deadline;
+        let deadline = if self.call.options.awaits_target { deadline } else { deadline.at_most(LATE_WINDOW) };
+        self.call.retry(deadline, || match self.scope_now() {
             Err(error) if self.scope_may_come(&error) => Ok(Err((error, 0))),
             outcome => outcome.map(Ok),
         })

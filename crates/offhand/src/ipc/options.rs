@@ -40,6 +40,12 @@ pub struct Options {
     /// The run that this call is a step of.
     #[arg(skip)]
     pub(crate) in_run: InRun,
+    /// Whether a look waits for its target, as an action does.
+    #[arg(skip)]
+    pub(crate) awaits_target: bool,
+    /// Selectors of dialogs that the client deals with. While one is there, a call that waits for its target gives way.
+    #[arg(skip)]
+    pub(crate) yields_to: Vec<String>,
     /// Narrows the service's profile for this call.
     #[arg(skip)]
     pub(crate) profile: Option<Loaded>,

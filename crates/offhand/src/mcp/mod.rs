@@ -1,5 +1,6 @@
 //! The MCP server: the command table as tools, on standard input and output.
 
+pub(crate) mod direct;
 mod elicit;
 mod images;
 mod queue;

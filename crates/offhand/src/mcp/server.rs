@@ -24,7 +24,7 @@ use crate::ipc::protocol;
 /// How often a client that asks for it hears that its call still runs.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
-const INSTRUCTIONS: &str = "\
+pub(super) const INSTRUCTIONS: &str = "\
 Reads and operates desktop apps in the background. The loop: `windows` or `launch`, then `snapshot`, then act on a ref \
 (e12) or a selector (Save, button:Save, textbox:, #id, Shipping > button:Edit, spinbutton:[2]). Name the window once \
 with `app` or `window`; later calls stay in it and its dialogs. Each action reports what changed, so no snapshot is \

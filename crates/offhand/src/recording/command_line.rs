@@ -15,16 +15,29 @@ enum Syntax {
     Switch(String),
 }
 
+/// What an argument is in a script, where not all is text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shape {
+    Text,
+    Number,
+    Switch,
+    /// A text in a list.
+    Item,
+}
+
 #[derive(Clone)]
 pub(crate) struct Argument {
     syntax: Syntax,
+    /// Its name in the command's type.
+    pub(super) field: String,
+    pub(super) shape: Shape,
     pub kind: ArgumentKind,
     pub value: String,
 }
 
 impl Argument {
     pub fn flag(name: &str, kind: ArgumentKind, value: String) -> Self {
-        Self { syntax: Syntax::Flag(name.into()), kind, value }
+        Self { syntax: Syntax::Flag(name.into()), field: name.into(), shape: Shape::Text, kind, value }
     }
 
     pub fn is_flag(&self, name: &str) -> bool {
@@ -61,13 +74,18 @@ fn arguments_for(definition: &clap::Arg, kind: ArgumentKind, value: &Value) -> V
         Some(name) => Syntax::Flag(name.into()),
     };
     let is_choice = !definition.get_possible_values().is_empty();
-    let argument = |value: &Value| match value.as_str() {
-        Some(text) => Argument {
-            syntax: syntax.clone(),
-            kind: if is_choice { ArgumentKind::Literal } else { kind },
-            value: text.into(),
-        },
-        None => Argument { syntax: syntax.clone(), kind: ArgumentKind::Literal, value: value.to_string() },
+    let shape = match value {
+        Value::Array(_) => Shape::Item,
+        Value::Bool(_) => Shape::Switch,
+        Value::Number(_) => Shape::Number,
+        _ => Shape::Text,
+    };
+    let argument = |value: &Value| Argument {
+        syntax: syntax.clone(),
+        field: definition.get_id().to_string(),
+        shape,
+        kind: if value.is_string() && !is_choice { kind } else { ArgumentKind::Literal },
+        value: value.as_str().map_or_else(|| value.to_string(), String::from),
     };
     let arguments = match value {
         Value::Null | Value::Bool(false) => Vec::new(),
@@ -93,13 +111,16 @@ impl CommandLine {
     }
 
     pub fn with_target(mut self, selector: String) -> Self {
-        self.arguments.push(Argument { syntax: Syntax::Positional, kind: ArgumentKind::Target, value: selector });
+        let target = Argument::flag("target", ArgumentKind::Target, selector);
+        self.arguments.push(Argument { syntax: Syntax::Positional, ..target });
         self
     }
 
     pub fn with_switch(mut self, name: &str) -> Self {
         self.arguments.push(Argument {
             syntax: Syntax::Switch(name.into()),
+            field: name.into(),
+            shape: Shape::Switch,
             kind: ArgumentKind::Literal,
             value: String::new(),
         });

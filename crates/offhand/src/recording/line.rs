@@ -34,6 +34,8 @@ pub(super) struct Line {
     pub is_inferred: bool,
     /// The window or dialog that it was in.
     pub place: Option<Place>,
+    /// The role of its target.
+    pub role: Option<Role>,
     /// The field that it has typed into.
     pub field: Option<ElementRef>,
     /// Whether the app has made something else of the text.

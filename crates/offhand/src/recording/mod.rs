@@ -3,6 +3,7 @@
 pub(crate) mod command_line;
 pub(crate) mod draft;
 pub(crate) mod line;
+pub(crate) mod program;
 pub(crate) mod proof;
 pub(crate) mod recorder;
 pub(crate) mod script;

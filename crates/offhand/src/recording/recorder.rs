@@ -295,6 +295,7 @@ impl Recorder<'_> {
             line.place =
                 element.and_then(place_of_action).map(|place| Place { role: place.role, title: place.name.clone() });
         }
+        line.role = element.map(|element| element.role);
         if behaviour.takes(ArgumentKind::TypedText) {
             line.field.clone_from(&trace.element);
         }

@@ -4,7 +4,7 @@ use offhand_core::{Error, Result, Role, escape, quote};
 
 use super::draft::Password;
 use super::line::{Line, Place};
-use super::variables::{conceal_passwords, in_case, insert_variables};
+use super::variables::{conceal_passwords, has_password, in_case, insert_variables};
 use crate::behaviour::ArgumentKind;
 use crate::text::flow_format::{HEADING, Settings, VERSION};
 use crate::text::patterns::lasting_pattern;
@@ -18,8 +18,8 @@ pub(super) fn place_selector(place: &Place, varying: &[String]) -> String {
     format!("{}:{}", place.role.name(), if is_usable { title.as_str() } else { "" })
 }
 
-/// A line with the comments above it.
-fn write_line(mut line: Line, passwords: &[Password]) -> String {
+/// Takes a line's passwords out, and adds what a reader has to know of its values.
+fn finish_line(mut line: Line, passwords: &[Password]) -> Line {
     let had_password = conceal_passwords(&mut line, passwords);
     if let Some(case) = line.case {
         for text in line.values_of(ArgumentKind::TypedText) {
@@ -32,8 +32,13 @@ fn write_line(mut line: Line, passwords: &[Password]) -> String {
     if had_password {
         line.remarks.push("A password is left out here. Give it with --set.".into());
     }
+    line
+}
+
+/// A line with the comments above it.
+fn write_line(line: &Line) -> String {
     let comments = line.remarks.iter().map(|remark| format!("# {}\n", escape(remark).replace("\\\\", "\\")));
-    comments.chain(line.command.map(|command| command.write(&line.shared) + "\n")).collect()
+    comments.chain(line.command.as_ref().map(|command| command.write(&line.shared) + "\n")).collect()
 }
 
 /// The text of a flow.
@@ -41,6 +46,10 @@ pub(crate) struct Script {
     pub text: String,
     /// How many of its lines are commands.
     pub steps: usize,
+    /// Its lines, each with the selector of its own place.
+    pub(super) lines: Vec<(Line, Option<String>)>,
+    /// The values of `--set` that have no password in them.
+    pub(super) values: Vec<(String, String)>,
 }
 
 /// The flow of these lines. `passwords` and `set` are values to write as variables.
@@ -53,24 +62,29 @@ pub(super) fn flow(lines: Vec<Line>, passwords: &[Password], set: &Settings, typ
     let mut flow = format!("{HEADING}{VERSION}\n");
     let mut used = Vec::new();
     let mut last_place = None;
+    let mut finished = Vec::new();
     for mut line in lines {
         let place = line.place.as_ref().map(|place| place_selector(place, &varying));
         if line.command.is_some()
-            && let Some(place) = place
-            && last_place.as_ref() != Some(&place)
+            && let Some(place) = &place
+            && last_place.as_ref() != Some(place)
         {
-            flow += &format!("in {}\n", shell_words::quoted(&place));
-            last_place = Some(place);
+            flow += &format!("in {}\n", shell_words::quoted(place));
+            last_place = Some(place.clone());
         }
         used.extend(insert_variables(&mut line, set));
-        flow += &write_line(line, passwords);
+        let line = finish_line(line, passwords);
+        flow += &write_line(&line);
+        finished.push((line, place));
     }
+    let public = set.iter().filter(|(_, value)| !has_password(value, passwords));
+    let values = public.map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
     match set.iter().find(|(name, _)| !used.contains(name)) {
         Some((name, value)) => Err(Error::invalid(
             format!("no step has exactly {} for {name}, or another name has that value too", quote(value)),
             "the recording goes on; stop it with the value as it was typed",
         )),
-        None => Ok(Script { text: flow, steps }),
+        None => Ok(Script { text: flow, steps, lines: finished, values }),
     }
 }
 
@@ -102,7 +116,7 @@ mod tests {
         ];
         let passwords = [("PASSWORD", "hunter2"), ("PIN", "12")]
             .map(|(name, value)| Password { name: name.into(), value: value.into() });
-        let Script { text, steps } = flow(lines, &passwords, &[("name", "Ada 12")], &[]).unwrap();
+        let Script { text, steps, .. } = flow(lines, &passwords, &[("name", "Ada 12")], &[]).unwrap();
         let lines: Vec<&str> = text.lines().filter(|line| !line.starts_with('#')).collect();
         assert_eq!(
             lines,

@@ -41,6 +41,10 @@ fn conceal(text: &str, password: &Password) -> String {
     map_parts(text, conceal_in, str::to_owned)
 }
 
+pub(super) fn has_password(text: &str, passwords: &[Password]) -> bool {
+    passwords.iter().any(|password| !password.value.is_empty() && conceal(text, password) != text)
+}
+
 /// Whether a value is whole words between these two texts.
 fn stands_alone(before: &str, value: &str, after: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();

@@ -3,13 +3,14 @@
 use std::fmt::{self, Display};
 
 use offhand_core::Route;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::change::{Change, write_changes};
 use super::element::Element;
 
 /// What was seen of an action's effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Effect {
@@ -22,7 +23,7 @@ pub enum Effect {
 }
 
 /// The outcome of an action.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Acted {
     /// What was done, such as `clicked`.

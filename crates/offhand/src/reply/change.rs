@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 
 use offhand_core::quote;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::element::{Element, is_zero};
 
 /// How an element differs between two readings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -19,7 +20,7 @@ pub enum Op {
 }
 
 /// One difference between two readings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Change {
     /// What happened.
@@ -37,7 +38,7 @@ pub struct Change {
 }
 
 /// A line that a text has lost or gained.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LineChange {
     /// Added or removed.

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use offhand_core::{Rect, quote};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::native::Native;
@@ -15,7 +16,7 @@ pub(super) fn is_zero(number: &usize) -> bool {
 }
 
 /// Something in a window, or a window itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Element {
@@ -77,6 +78,7 @@ pub struct Element {
     pub note: Option<String>,
     /// In a raw snapshot, the rest of what the back end has told.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
     pub(crate) native: Option<Box<Native>>,
     /// What is in it, in a tree.
     pub children: Vec<Element>,

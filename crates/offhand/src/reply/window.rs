@@ -3,12 +3,13 @@
 use std::fmt::{self, Display};
 
 use offhand_core::{Rect, quote};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::element::cell;
 
 /// A window or dialog.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct WindowInfo {

@@ -81,7 +81,7 @@ impl Find {
 }
 
 /// The reply to [`Find`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Found {
     /// The matches, best first. Each one's `note` says which row or group it is in.
@@ -95,6 +95,7 @@ pub struct Found {
     pub sheet: Option<PathBuf>,
     /// That file on its way from the service, in Base64.
     #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(skip)]
     png: String,
 }
 

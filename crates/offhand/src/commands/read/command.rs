@@ -184,7 +184,7 @@ impl Read {
 }
 
 /// The reply to [`Read`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Reading {
     /// The text. For a table, tab-separated values with backslash escapes for tabs and line breaks.

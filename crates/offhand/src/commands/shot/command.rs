@@ -72,7 +72,7 @@ pub struct Shot {
 }
 
 /// The reply to [`Shot`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Picture {
     /// The file that was written.
@@ -89,6 +89,7 @@ pub struct Picture {
     pub window: String,
     /// The PNG on its way from the service, in Base64.
     #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(skip)]
     png: String,
 }
 

@@ -43,6 +43,18 @@ pub struct Wait {
     /// The target has this value
     #[arg(long, requires = "target", allow_hyphen_values = true)]
     pub value: Option<String>,
+    /// The target is a table or list with this many rows
+    #[arg(long, value_name = "N", requires = "target")]
+    #[schemars(skip)]
+    pub rows: Option<usize>,
+    /// The target matches this many elements
+    #[arg(long, value_name = "N", requires = "target")]
+    #[schemars(skip)]
+    pub count: Option<usize>,
+    /// The opposite of one --value, --rows, --count or --text
+    #[arg(long = "not")]
+    #[schemars(skip)]
+    pub negated: bool,
     /// A notification with this text is showing
     #[arg(long, value_name = "TEXT")]
     pub notification: Option<String>,
@@ -61,7 +73,7 @@ pub struct Wait {
 }
 
 /// The reply to [`Wait`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Waited {
     /// How long it took.
@@ -109,16 +121,22 @@ impl Wait {
             waited.window = Some(met!(pixels.changed(cx)));
         }
 
+        if let (Some(selector), Some(count)) = (&self.target, self.count) {
+            waited.window = Some(met!(watcher.count(selector, count, self.negated)));
+        }
+
         // What was read from pixels is gone once they have changed.
-        let only_watches_pixels = self.pixels && self.text.is_none() && self.state.is_none() && self.value.is_none();
+        let only_watches_pixels = self.pixels && self.text.is_none() && !self.tests_target();
         let mut target = if only_watches_pixels { None } else { met!(watcher.target()) };
         if self.text.is_some() || self.stable {
             let view = match &target {
                 Some(target) => target.view.clone(),
                 None => met!(watcher.read_scope()),
             };
-            if let Some(text) = &self.text {
-                target = Some(met!(watcher.text(&view, target.as_ref(), text)));
+            match &self.text {
+                Some(text) if self.negated => met!(watcher.lacks_text(&view, target.as_ref(), text)),
+                Some(text) => target = Some(met!(watcher.text(&view, target.as_ref(), text))),
+                None => {}
             }
             if self.stable && !watcher.is_stable(&view) {
                 return Ok(Err("the window keeps changing".into()));
@@ -133,6 +151,25 @@ impl Wait {
             waited.target = Some(cx.presenter.element(target));
         }
         Ok(Ok(waited))
+    }
+
+    fn tests_target(&self) -> bool {
+        self.state.is_some() || self.value.is_some() || self.rows.is_some()
+    }
+
+    fn check_target_conditions(&self) -> Result<()> {
+        if self.target.is_none() && (self.tests_target() || self.count.is_some()) {
+            return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
+        }
+        if self.count.is_some() && (self.tests_target() || self.text.is_some()) {
+            return Err(Error::invalid("a count is of several elements, and the rest of one", "wait for each in turn"));
+        }
+        let negatable = [self.value.is_some(), self.rows.is_some(), self.count.is_some(), self.text.is_some()];
+        if self.negated && negatable.into_iter().filter(|is_given| *is_given).count() != 1 {
+            let hint = "give one of --value, --rows, --count and --text; a state has its own opposite";
+            return Err(Error::invalid("--not needs exactly one condition", hint));
+        }
+        Ok(())
     }
 
     fn watch_pixels(&self, cx: &Context) -> Result<WatchedPixels> {
@@ -163,6 +200,7 @@ impl Define for Wait {
         "wait Save --state enabled",
         "wait --gone Loading --timeout 1m",
         "wait --title 'Save As'",
+        "wait Orders --rows 3",
         "wait canvas: --pixels",
     ];
 
@@ -178,9 +216,7 @@ impl Define for Wait {
         if !self.pixels && (self.region.is_some() || self.image.is_some()) {
             return Err(Error::invalid("a region or image is for watching pixels", "add --pixels"));
         }
-        if self.target.is_none() && (self.state.is_some() || self.value.is_some()) {
-            return Err(Error::invalid("a state or value needs a target", "name the element that is to have it"));
-        }
+        self.check_target_conditions()?;
         self.region.as_deref().map(parse_region).transpose()?;
         self.state.as_deref().map(parse_state).transpose()?;
         Ok(())
@@ -203,17 +239,20 @@ impl Define for Wait {
         let began = Instant::now();
         let suits = |element: &ElementRef| element.role != Role::Text;
         let mut target = None;
-        if let Some(selector) = &self.target {
+        if let Some(selector) = self.target.as_ref().filter(|_| self.count.is_none()) {
             target = Some(TargetCondition {
                 search: Search::new(selector, &suits)?.recalling(),
                 state: self.state.as_deref().map(parse_state).transpose()?,
                 value: self.value.as_deref(),
+                rows: self.rows,
+                is_negated: self.negated,
             });
         }
         let mut watcher = Watcher::new(cx, target);
         let pixels = if self.pixels { Some(self.watch_pixels(cx)?) } else { None };
 
         let waited = cx.call.retry(cx.call.deadline, || {
+            cx.resolver.yield_to_handlers()?;
             let state = match self.look(cx, &mut watcher, pixels.as_ref())? {
                 Ok(waited) => return Ok(Ok(waited)),
                 Err(state) => state,

@@ -9,7 +9,7 @@ use crate::commands::notifications::{Notification, says};
 use crate::context::Context;
 use crate::desktop::search::Search;
 use crate::reply::window::WindowInfo;
-use crate::runs::claims::StateTest;
+use crate::runs::claims::{StateTest, row_count};
 use crate::text::values::same_value;
 use crate::text::{names, ocr_match};
 use crate::tree::diff::differences;
@@ -31,6 +31,9 @@ pub(super) struct TargetCondition<'a> {
     pub search: Search<'a>,
     pub state: Option<StateTest>,
     pub value: Option<&'a str>,
+    pub rows: Option<usize>,
+    /// Set if it has to have another value, or another number of rows.
+    pub is_negated: bool,
 }
 
 /// The last reading, and since when the window has been like that.
@@ -102,10 +105,18 @@ impl<'a> Watcher<'a> {
             Some(_) if element.is(States::UNKNOWN) => {
                 return Err(Error::unsupported("the app does not tell that value", "wait for something else"));
             }
-            Some(value) => same_value(&element, &self.cx.reader.whole_text(&element)?, value),
+            Some(value) => same_value(&element, &self.cx.reader.whole_text(&element)?, value) != condition.is_negated,
             None => true,
         };
-        if !has_state || !has_value {
+        let has_rows = match condition.rows {
+            Some(_) if element.grid.is_none() && !element.role.is_collection() => {
+                let message = format!("{} is no table or list", self.cx.presenter.element(&element).title());
+                return Err(Error::invalid(message, "name the table itself"));
+            }
+            Some(rows) => (row_count(&element) == rows) != condition.is_negated,
+            None => true,
+        };
+        if !has_state || !has_value || !has_rows {
             return Ok(Err(format!("it is {}", self.cx.presenter.element(&element))));
         }
         Ok(Ok(Some(element)))
@@ -119,6 +130,36 @@ impl<'a> Watcher<'a> {
             found = self.find_text(&deep_view, within, text)?;
         }
         Ok(found.ok_or_else(|| format!("the text {} is not shown", quote(text))))
+    }
+
+    /// Whether no element has this text, inside `within` if that is given.
+    pub fn lacks_text(&mut self, view: &Arc<View>, within: Option<&ElementRef>, text: &str) -> Look<()> {
+        let is_in_scope =
+            |element: &ElementRef| within.is_none_or(|outer| element.id == outer.id || element.is_inside(outer));
+        let is_unread = |element: ElementRef| (element.unread > 0 || element.is_withheld()) && is_in_scope(&element);
+        let view = if view.all().any(is_unread) { self.read_deeply(view)? } else { view.clone() };
+        let outer = within.map(|outer| view.get(&outer.id));
+        if outer.as_ref().is_some_and(Option::is_none) || view.all().any(is_unread) {
+            return Ok(Err("part of the window could not be read".into()));
+        }
+        match self.find_text(&view, outer.flatten().as_ref(), text)? {
+            Some(element) => self.still_there(&element),
+            None => Ok(Ok(())),
+        }
+    }
+
+    /// The window, once a selector matches this many elements in it, or any other number if `is_negated`.
+    pub fn count(&mut self, selector: &str, wanted: usize, is_negated: bool) -> Look<WindowInfo> {
+        let window = match self.cx.windows.scope_now() {
+            Err(error) if self.cx.windows.scope_may_come(&error) => return Ok(Err(error.message)),
+            window => window?,
+        };
+        self.pid = window.pid;
+        let count = self.cx.resolver.count(selector, &window)?;
+        if (count == wanted) == is_negated {
+            return Ok(Err(format!("the number of matches of {} is {count}", quote(selector))));
+        }
+        Ok(Ok(self.cx.presenter.window_info(&window)))
     }
 
     /// Notes a reading, and says whether the window has been like that for long enough.

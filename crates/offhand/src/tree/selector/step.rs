@@ -42,6 +42,13 @@ fn split_count(text: &str) -> (&str, Option<usize>) {
     }
 }
 
+/// A step's role, its name as it is written, and its count.
+pub(crate) fn split_step(text: &str) -> (Option<Role>, &str, Option<usize>) {
+    let (role, text) = split_role(text);
+    let (name, nth) = split_count(text);
+    (role, name, nth)
+}
+
 impl Name {
     fn parse(text: &str) -> Self {
         if let Some(literal) = unquote(text) {
@@ -61,8 +68,7 @@ impl Step {
         if let Some(title) = text.strip_prefix("column:").map(str::trim).filter(|title| !title.is_empty()) {
             return Some(Self { role: None, name: Name::Column(unquote(title).unwrap_or(title.into())), nth: None });
         }
-        let (role, text) = split_role(text);
-        let (text, nth) = split_count(text);
+        let (role, text, nth) = split_step(text);
         if role.is_none() && text.is_empty() || nth == Some(0) {
             return None;
         }

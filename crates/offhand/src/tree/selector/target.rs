@@ -72,6 +72,14 @@ pub(crate) fn prefer<T>(all: &mut Vec<T>, passes: impl Fn(&T) -> bool) {
 }
 
 impl Selector {
+    /// Refuses a ref and a window's id.
+    pub fn parse(text: &str) -> Result<Self> {
+        match text.parse()? {
+            Target::Selector(selector) => Ok(selector),
+            _ => Err(Error::invalid(format!("{} is no selector", quote(text)), "write one such as button:Save")),
+        }
+    }
+
     /// The matches in reading order. Those of a kind that `suits` win over the rest.
     pub fn matches(&self, view: &Arc<View>, suits: &dyn Fn(&ElementRef) -> bool) -> Vec<ElementRef> {
         self.matches_with(view, suits, &[])

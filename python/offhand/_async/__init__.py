@@ -1,0 +1,1 @@
+"""The library for asyncio. The blocking one is generated from it."""
