@@ -3,6 +3,7 @@
 
 from ._error import Error as Error
 from ._options import CallOptions as CallOptions
+from ._rows import Row as Row
 from ._sync.assertions import LocatorAssertions as LocatorAssertions
 from ._sync.assertions import WindowAssertions as WindowAssertions
 from ._sync.assertions import expect as expect

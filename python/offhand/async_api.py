@@ -10,6 +10,7 @@ from ._async.locator import Locator as Locator
 from ._async.window import Window as Window
 from ._error import Error as Error
 from ._options import CallOptions as CallOptions
+from ._rows import Row as Row
 from ._tools import Tool as Tool
 from ._tools import ToolDefinitions as ToolDefinitions
 from ._tools import ToolResult as ToolResult

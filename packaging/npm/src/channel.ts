@@ -22,6 +22,8 @@ function isUnresolved({ window, app }: Scope): boolean {
 export interface Defaults {
   timeout?: number;
   place?: string;
+  /** Which desktop of a run over rows is meant. */
+  job?: { run: string; number: number };
 }
 
 export interface Handlers {
@@ -29,7 +31,7 @@ export interface Handlers {
   isRunning: boolean;
 }
 
-function inSnakeCase(args: object): object {
+export function inSnakeCase(args: object): object {
   const rename = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return Object.fromEntries(Object.entries(args).map(([name, value]) => [rename(name), value]));
 }
@@ -51,7 +53,8 @@ export class Channel {
   async call<Data>(command: string, params: object): Promise<Reply<Data>> {
     const { timeout = this.defaults.timeout, foreground, confirm, signal, ...args }: CallOptions = params;
     if (isUnresolved(this.scope) && !WINDOWLESS.includes(command)) {
-      const found = await this.bridge.send<WindowInfo>("window_info", {}, { ...this.scope, timeout }, signal);
+      const lookup = { ...this.scope, timeout, job: this.defaults.job };
+      const found = await this.bridge.send<WindowInfo>("window_info", {}, lookup, signal);
       this.scope.window = found.data.id;
     }
     for (let interruptions = 0; ; interruptions++) {

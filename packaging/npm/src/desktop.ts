@@ -7,7 +7,8 @@ import { Channel } from "./channel.js";
 import { Commands } from "./commands.js";
 import type { ScreenshotOptions } from "./locator.js";
 import type { CallOptions, WaitOptions } from "./options.js";
-import type { Event, Launched } from "./types.js";
+import { type Job, type RowFunction, type RowOptions, type Rows, Run } from "./rows.js";
+import type { Event, Launched, RowOutcome } from "./types.js";
 import { listen, Window } from "./window.js";
 
 export interface DesktopOptions {
@@ -153,6 +154,17 @@ export class Desktop {
     } finally {
       await this.#channel.call("end_watch", {});
     }
+  }
+
+  /** Calls `enter` for each row, as `offhand run --each` plays a flow. Unless all end ok it throws an error. */
+  async runRows<Column extends string>(
+    rows: Rows<Column>,
+    enter: RowFunction<Column>,
+    options: RowOptions<Column> = {},
+  ): Promise<RowOutcome[]> {
+    const desktopOf = (job: Job, name: string | null) =>
+      name === null ? this : new Desktop(this.#channel.withOptions({ job }), name, this.#timeout);
+    return await new Run(this.#channel.bridge, desktopOf, enter, options).over(rows);
   }
 
   /** The tools of the MCP server, for an agent framework that does not speak MCP. */

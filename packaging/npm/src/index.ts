@@ -7,6 +7,7 @@ export { OffhandError } from "./error.js";
 export * from "./errors.js";
 export * from "./locator.js";
 export type * from "./options.js";
+export type { JobFunction, Row, RowFunction, RowOptions, Rows } from "./rows.js";
 export type * from "./types.js";
 export type { Value } from "./values.js";
 export { type Proof, Window } from "./window.js";

@@ -52,7 +52,7 @@ class Channel:
     async def call(self, command: str, args: Mapping[str, object], options: Mapping[str, object]) -> Reply:
         options = {**self.defaults, **{name: value for name, value in options.items() if value is not None}}
         if self.scope.is_unresolved() and command not in WINDOWLESS:
-            lookup = {**vars(self.scope), "timeout": options.get("timeout")}
+            lookup = {**vars(self.scope), "timeout": options.get("timeout"), "job": options.get("job")}
             self.scope.window = (await result_async(self.bridge.send("window_info", {}, lookup))).data["id"]
         options |= vars(self.scope)
         interruptions = 0

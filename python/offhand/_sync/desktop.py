@@ -14,11 +14,13 @@ from typing import Self, Unpack
 
 from .._bridge import Bridge, result_sync
 from .._options import CallOptions
+from .._rows import RowOptions, Rows
 from .._tools import ToolDefinitions, ToolResult
 from .._values import environment
-from ..types import Event, Launched
+from ..types import Event, Launched, RowOutcome
 from .channel import Channel, Handlers, Scope
 from .commands import Commands
+from .rows import JobFunction, RowFunction, Run
 from .window import Window, listen
 
 
@@ -130,6 +132,20 @@ class Desktop:
             yield
         finally:
             self._channel.call("end_watch", {}, {})
+
+    def run_rows(
+        self,
+        rows: Rows,
+        enter: RowFunction,
+        *,
+        setup: JobFunction | None = None,
+        teardown: JobFunction | None = None,
+        on_failure: RowFunction | None = None,
+        **options: Unpack[RowOptions],
+    ) -> list[RowOutcome]:
+        """Calls `enter` for each row, as `offhand run --each` plays a flow. Unless all end ok it raises an error."""
+        functions = {"row": enter, "setup": setup, "teardown": teardown, "on_failure": on_failure}
+        return Run(self, rows, functions, options).finish()
 
     def list_tools(self) -> ToolDefinitions:
         """The tools of the MCP server, for an agent framework that does not speak MCP."""

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use offhand_core::{Code, Delivery, Error, Input, Key, Limits, LogError, Result, States, Traits, quote};
 
 use super::acting::Acting;
+use super::actor::Actor;
 use super::pending_edits::{PendingEdit, takes_focus};
 use crate::text::values::{holds_number, same_value};
 use crate::tree::view::{ElementRef, View};
@@ -46,6 +47,19 @@ pub(crate) enum EditOutcome {
     /// The field is empty, which after Enter may mean that the app has used the value.
     Emptied(Error),
     Altered(Error),
+}
+
+/// Has the app of the scope take what was typed last, where that call did not know that no other action would follow.
+pub(crate) fn commit_pending<'a>(actor: &'a Actor<'a>) -> Result<()> {
+    let window = actor.windows.scope_now().or_log("find the window that was typed into");
+    let Some(edit) = window.and_then(|window| actor.edits.get(window.pid)) else { return Ok(()) };
+    let limits = Limits { required_rows: edit.required_rows, ..Limits::default() };
+    let (mut acting, _) = Acting::begin_in_scope(actor, &limits, |front| {
+        let field = actor.edits.field(&front.view).filter(|field| actor.presenter.obstacle(field).is_none());
+        Ok(Ok(field.unwrap_or(front)))
+    })?;
+    let typed = acting.before.clone();
+    acting.commit_now(&typed).map(drop)
 }
 
 impl Acting<'_> {

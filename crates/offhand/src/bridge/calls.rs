@@ -9,6 +9,7 @@ use crate::catalog;
 use crate::commands::Expect;
 use crate::commands::definition::Outcome;
 use crate::commands::probe::Probe;
+use crate::flow::program::ProgramRun;
 use crate::ipc::link::Link;
 use crate::ipc::options::Options;
 use crate::mcp::direct;
@@ -27,7 +28,7 @@ struct ToolCall {
     arguments: Value,
 }
 
-fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
     serde_json::from_value(args).map_err(|cause| Error::invalid(format!("bad arguments: {cause}"), "see the manual"))
 }
 
@@ -36,6 +37,7 @@ pub(super) fn call(command: &str, args: Value, link: &Link) -> Result<Outcome> {
         "exists" => json!({"exists": exists(parse::<Targeted>(args)?.target, link)?}),
         "count" => json!({"count": Probe::Count { selector: parse::<Targeted>(args)?.target }.send(link)?.count}),
         "window_info" => json!(Probe::Window.send(link)?.window),
+        "read_rows" => json!(parse::<ProgramRun>(args)?.rows()?),
         "list_tools" => direct::definitions(),
         TOOL => {
             let ToolCall { name, arguments } = parse(args)?;
@@ -54,11 +56,16 @@ fn exists(target: String, link: &Link) -> Result<bool> {
     Ok(probe.send(&Link { options, ..*link })?.holds)
 }
 
-fn call_from_catalog(command: &str, args: Value, link: &Link) -> Result<Outcome> {
-    let entry = catalog::lookup(command)?;
+pub(super) fn check_no_stdin(args: &Value) -> Result<()> {
     if args["stdin"] == true || args["file"] == "-" {
         return Err(Error::invalid("a library's call has no standard input", "pass the text or the steps themselves"));
     }
+    Ok(())
+}
+
+fn call_from_catalog(command: &str, args: Value, link: &Link) -> Result<Outcome> {
+    let entry = catalog::lookup(command)?;
+    check_no_stdin(&args)?;
     // The service keeps one stream of events for each client.
     if let Some(stream) = args["stream"].as_str() {
         let listener = link.client.clone().named(format!("events-{stream}"));

@@ -4,6 +4,7 @@
 
 mod calls;
 mod request;
+mod rows;
 mod schema;
 mod server;
 mod watch;

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::ipc::options::{MAX_TIMEOUT, Options};
 
 /// One line of standard input. Its reply has the same `id`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Request {
     pub id: u64,
     pub command: String,
@@ -43,6 +43,12 @@ struct CallOptions {
 }
 
 impl Request {
+    /// Makes the program's current folder that of this process.
+    pub fn enter_folder(&self) -> Result<()> {
+        let gone = |cause| Error::invalid(format!("cannot enter the current folder: {cause}"), "change to another");
+        self.cwd.iter().try_for_each(|folder| std::env::set_current_dir(folder).map_err(gone))
+    }
+
     /// This call's options, on top of those of every call.
     pub fn options(&self, shared: &Options) -> Result<Options> {
         let own = Option::<CallOptions>::deserialize(&self.options).map_err(|cause| {

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::calls;
 use super::request::{Numbered, Request};
+use super::rows::{RUN_ROWS, Rows};
 use super::watch::Watch;
 use crate::commands::Windows;
 use crate::commands::definition::{Define, Outcome};
@@ -41,16 +42,19 @@ struct Server<'a> {
     /// The flag that cancels each call under way.
     running: Mutex<HashMap<u64, Arc<AtomicBool>>>,
     watch: Watch,
+    rows: Rows,
 }
 
 /// Serves until standard input closes.
 pub(crate) fn serve(client: Connection, options: Options, desktop: Option<&str>) -> Result<()> {
     desktop.map(desktop::find).transpose()?;
     let client = client.named(format!("library-{}", &unique_name()[..8]));
-    let server = Server { client, options, desktop, running: Mutex::default(), watch: Watch::default() };
+    let server =
+        Server { client, options, desktop, running: Mutex::default(), watch: Watch::default(), rows: Rows::default() };
     thread::scope(|scope| {
         let ended = server.read_requests(scope);
         server.running.lock().values().for_each(|cancelled| cancelled.store(true, Ordering::Relaxed));
+        server.rows.close();
         ended
     })
 }
@@ -102,7 +106,7 @@ impl Server<'_> {
         spawn(scope, move || queue.iter().for_each(|(request, cancelled)| self.answer(request, &cancelled)))?;
         for line in std::io::stdin().lock().lines() {
             let line = line.map_err(Error::internal)?;
-            let request: Request = match serde_json::from_str(&line) {
+            let mut request: Request = match serde_json::from_str(&line) {
                 Ok(request) => request,
                 Err(cause) => {
                     let Numbered { id } = serde_json::from_str(&line).map_err(Error::internal)?;
@@ -118,7 +122,9 @@ impl Server<'_> {
                 continue;
             }
             let cancelled = self.running.lock().entry(request.id).or_default().clone();
-            if request.command == calls::TOOL {
+            if let Some(promised) = self.rows.route(&mut request, &cancelled, &self.options) {
+                spawn(scope, move || self.conclude(request.id, promised.wait()))?;
+            } else if request.command == calls::TOOL {
                 tool_calls.send((request, cancelled)).map_err(Error::internal)?;
             } else {
                 spawn(scope, move || self.answer(request, &cancelled))?;
@@ -130,15 +136,17 @@ impl Server<'_> {
     fn answer(&self, request: Request, cancelled: &AtomicBool) {
         let id = request.id;
         let outcome = catch_unwind(AssertUnwindSafe(|| self.run(request, cancelled)));
+        self.conclude(id, outcome.unwrap_or_else(|_| Err(Error::internal("the command crashed"))));
+    }
+
+    fn conclude(&self, id: u64, outcome: Result<Outcome>) {
         self.running.lock().remove(&id);
-        reply(id, outcome.unwrap_or_else(|_| Err(Error::internal("the command crashed"))));
+        self.rows.end(id);
+        reply(id, outcome);
     }
 
     fn run(&self, request: Request, cancelled: &AtomicBool) -> Result<Outcome> {
-        if let Some(folder) = &request.cwd {
-            let gone = |cause| Error::invalid(format!("cannot enter the current folder: {cause}"), "change to another");
-            std::env::set_current_dir(folder).map_err(gone)?;
-        }
+        request.enter_folder()?;
         let mut options = request.options(&self.options)?;
         options.in_run.turn = self.watch.turn();
         let link = Link { cancelled: Some(cancelled), ..Link::new(&self.client, options) };
@@ -146,6 +154,7 @@ impl Server<'_> {
             "hello" => return Ok(Outcome::new(json!({"desktop": self.desktop}), "")),
             "begin_watch" => self.watch.begin(&link)?,
             "end_watch" => self.watch.end(),
+            RUN_ROWS => return self.rows.run(request.id, request.args, &link),
             command => return calls::call(command, request.args, &link),
         }
         Ok(Outcome::new(Value::Null, ""))

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::definition::to_json;
 use super::expect::Expect;
-use crate::behaviour::Behaviour;
+use crate::action::commit::commit_pending;
+use crate::behaviour::{Behaviour, Consequence};
 use crate::context::{self, Context};
 use crate::desktop::call::{Caller, Invocation};
 use crate::engine::Engine;
@@ -25,6 +26,8 @@ pub(crate) enum Probe {
     Count { selector: String },
     /// The window that the options mean, once it is there.
     Window,
+    /// Has the app take the value that a function has typed last. This one acts.
+    Commit,
     /// How the apps of a row stand.
     End { is_proved: bool, has_failed: bool, may_quit: bool },
     /// Returns once a process has been still for this long.
@@ -55,6 +58,7 @@ impl Probe {
             Self::Holds { ref condition, within } => answer.holds = condition.holds(cx, within)?,
             Self::Count { ref selector } => answer.count = cx.resolver.count(selector, &cx.windows.scope()?)?,
             Self::Window => answer.window = Some(cx.presenter.window_info(&cx.windows.scope()?)),
+            Self::Commit => commit_pending(cx.actor)?,
             Self::End { is_proved, has_failed, may_quit } => {
                 answer.ending = cx.row_end.inspect(is_proved, has_failed, may_quit)?
             }
@@ -65,14 +69,23 @@ impl Probe {
         Ok(answer)
     }
 
+    fn behaviour(&self) -> Behaviour {
+        match self {
+            Self::Commit => Behaviour { consequence: Consequence::SetsControl, ..Behaviour::ACT },
+            _ => Behaviour::LOOK,
+        }
+    }
+
     pub fn send(&self, link: &Link) -> Result<Answer> {
-        link.exchange(Self::NAME, self, &Behaviour::LOOK)
+        link.exchange(Self::NAME, self, &self.behaviour())
     }
 
     /// The service's side.
     pub fn serve(args: Value, engine: &Engine, caller: Caller) -> Result<Value> {
         let probe: Self = serde_json::from_value(args).map_err(Error::internal)?;
-        let invocation = Invocation { command: Self::NAME, behaviour: Behaviour::LOOK, timeout: DEFAULT_TIMEOUT };
+        // The audit log shows this name.
+        let command = if matches!(probe, Self::Commit) { "commit" } else { Self::NAME };
+        let invocation = Invocation { command, behaviour: probe.behaviour(), timeout: DEFAULT_TIMEOUT };
         context::run(engine, caller, &invocation, |cx| to_json(&probe.answer(cx)?))
     }
 }

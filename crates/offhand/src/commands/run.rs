@@ -124,6 +124,10 @@ pub struct Run {
     #[arg(skip = true)]
     #[schemars(skip)]
     pub(crate) is_watched: bool,
+    /// Whether the app may still be at work on a row that another run has left, as after `--resume`.
+    #[arg(skip)]
+    #[schemars(skip)]
+    pub(crate) follows_failure: bool,
 }
 
 impl Run {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use offhand_core::{Error, Result, quote};
 
 use super::flows::Flows;
+use super::input::Input;
 use super::parts::{SETUP, TEARDOWN, in_part};
 use super::syntax::Flow;
 use super::{each, reports, single};
@@ -17,7 +18,7 @@ use crate::files;
 use crate::ipc::link::Link;
 use crate::text::shell_words;
 
-const MAX_JOBS: usize = 64;
+pub(crate) const MAX_JOBS: usize = 64;
 
 fn main_flow(run: &Run) -> Result<Flow> {
     if let Some(file) = &run.file {
@@ -95,7 +96,7 @@ impl Define for Run {
         };
         reports::check_paths(&self)?;
         match &self.each {
-            Some(rows) => each::run(&self, rows, &flows, link),
+            Some(rows) => each::run(&self, rows, &Input::read(&self, rows, &flows.main)?, &flows, link),
             None => single::run(&self, &flows, link),
         }
     }

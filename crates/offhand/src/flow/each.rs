@@ -24,9 +24,8 @@ use crate::ipc::protocol::{self, Answer};
 /// How many rows of unknown outcome a hint names.
 const MAX_LISTED_ROWS: usize = 20;
 
-/// Runs the main flow for each row of the file `each`.
-pub(crate) fn run(run: &Run, each: &Path, flows: &Flows, link: &Link) -> Result<Ran> {
-    let input = Input::read(run, each, &flows.main)?;
+/// Runs the main flow for each row of the input, which is from the file `each`.
+pub(crate) fn run(run: &Run, each: &Path, input: &Input, flows: &Flows, link: &Link) -> Result<Ran> {
     let head = Head::new(input.keys(), run.shard_range()?, input.table.rows.len());
     let variables = variables_for(run, 1)?;
     flows.check_setup_and_teardown(&variables)?;
@@ -38,7 +37,7 @@ pub(crate) fn run(run: &Run, each: &Path, flows: &Flows, link: &Link) -> Result<
     let new_run = NewRun { run, table: &input.table, head, acts: flows.main.acts() };
     if run.dry_run {
         let start = new_run.start(&paths, || Journal::peek(&paths.own))?;
-        return plan(run, flows, &input, &start);
+        return plan(run, flows, input, &start);
     }
     let mut journal = Journal::open(&paths.own)?;
     let start = new_run.start(&paths, || journal.read()).inspect_err(|_| journal.remove_if_empty())?;
@@ -51,10 +50,10 @@ pub(crate) fn run(run: &Run, each: &Path, flows: &Flows, link: &Link) -> Result<
 
     let jobs = job_count(run, flows, &start);
     tracing::debug!(jobs, due = start.due.len(), "the rows begin");
-    let terminal = Terminal::new(run.is_watched, start.due.len())?;
-    let mut progress = Progress::new(run, &flows.main, &input, &terminal, start, journal);
+    let terminal = Terminal::new(run.is_watched, start.due.len(), link.cancelled)?;
+    let mut progress = Progress::new(run, &flows.main, input, &terminal, start, journal);
     progress.write_all()?;
-    let batch = Batch { run, flows, input: &input, progress: Mutex::new(progress) };
+    let batch = Batch { run, flows, input, progress: Mutex::new(progress) };
     let spawn_error = run_workers(&batch, jobs, &terminal, link).err();
     terminal.finish();
 

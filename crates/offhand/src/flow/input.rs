@@ -21,18 +21,21 @@ const BUILT_IN: [&str; 2] = ["row", "job"];
 
 /// A column that the flow uses.
 struct Column {
+    /// What the flow or the function calls it.
+    name: String,
     key: String,
     index: usize,
     notation: Notation,
 }
 
 impl Column {
-    fn find(key: String, table: &Table, run: &Run) -> Option<Self> {
+    fn find(name: String, table: &Table, run: &Run) -> Option<Self> {
+        let key = variable_key(&name);
         let index = table.column(&key)?;
         let is_text = |row: &&Row| !table.numeric.contains(&(row.line, index));
         let texts = table.rows.iter().filter(is_text).map(|row| row.cells[index].as_str());
         let notation = Notation { decimal: run.decimal, dates: run.dates }.or_inferred_from(texts);
-        Some(Self { key, index, notation })
+        Some(Self { name, key, index, notation })
     }
 }
 
@@ -82,11 +85,41 @@ impl Input {
                 "leave out its --set",
             ));
         }
+        let input = Self { table, columns, has_row_set: set.iter().any(|name| name == "row") };
+        input.check_suspects(run, path)?;
+        Ok(input)
+    }
+
+    /// The same for a function that gets the columns of these names, or else all that have a title.
+    pub fn read_for_function(run: &Run, path: &Path, names: Option<&[String]>) -> Result<Self> {
+        let needed: Vec<String> = names.unwrap_or_default().iter().map(|name| variable_key(name)).collect();
+        let wanted =
+            Wanted { needed: &needed, optional: &[], encoding: run.encoding.as_deref(), sheet: run.sheet.as_deref() };
+        let input =
+            Self::for_function(table::read(path, &wanted)?, names).map_err(|error| table::in_file(path, error))?;
+        input.check_suspects(run, path)?;
+        Ok(input)
+    }
+
+    pub fn for_function(table: Table, names: Option<&[String]>) -> Result<Self> {
+        let names: Vec<String> = match names {
+            Some(names) => names.to_vec(),
+            None => table.header.iter().filter(|title| !title.is_empty()).cloned().collect(),
+        };
+        if names.is_empty() {
+            return Err(Error::invalid("the function would get no column", "name those that it uses in `columns`"));
+        }
+        let needed: Vec<String> = names.iter().map(|name| variable_key(name)).collect();
+        Wanted { needed: &needed, ..Wanted::default() }.check_header(&table.header)?;
+        let columns = names.into_iter().filter_map(|name| Column::find(name, &table, &Run::default())).collect();
+        Ok(Self { table, columns, has_row_set: false })
+    }
+
+    fn check_suspects(&self, run: &Run, path: &Path) -> Result<()> {
         let accepted = run.accept.iter().map(|text| row_range(text)).collect::<Result<Vec<_>>>()?;
-        let indices: Vec<usize> = columns.iter().map(|column| column.index).collect();
-        let checked = suspects::check(&table, &indices, |row| accepted.iter().any(|range| range.contains(&row)));
-        checked.map_err(|error| table::in_file(path, error))?;
-        Ok(Self { table, columns, has_row_set: set.iter().any(|name| name == "row") })
+        let indices: Vec<usize> = self.columns.iter().map(|column| column.index).collect();
+        let checked = suspects::check(&self.table, &indices, |row| accepted.iter().any(|range| range.contains(&row)));
+        checked.map_err(|error| table::in_file(path, error))
     }
 
     /// The keys of the columns that the flow uses.
@@ -96,6 +129,11 @@ impl Input {
 
     pub fn cells(&self, row: usize) -> &[String] {
         &self.table.rows[row - 1].cells
+    }
+
+    /// The cells of a row in the columns that are used, with their names.
+    pub fn named_cells(&self, row: usize) -> Vec<(String, String)> {
+        self.columns.iter().map(|column| (column.name.clone(), self.cells(row)[column.index].clone())).collect()
     }
 
     /// The variables of the row of this number, besides those of its desktop.

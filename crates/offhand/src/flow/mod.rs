@@ -3,6 +3,7 @@
 //! Each step is a call of its own to the service, so none can skip a check.
 
 mod batch;
+mod calls;
 mod command;
 mod digest;
 mod dry_run;
@@ -10,6 +11,7 @@ mod each;
 mod evidence;
 mod flows;
 mod formats;
+pub(crate) mod function;
 mod input;
 pub(crate) mod jobs;
 mod journal;
@@ -19,15 +21,18 @@ mod line;
 mod parts;
 mod play;
 mod played;
+pub(crate) mod program;
 mod progress;
 mod reports;
 mod resume;
 mod row;
 mod secrecy;
-mod settings;
+pub(crate) mod settings;
 mod single;
 mod syntax;
 mod terminal;
 mod turn;
 mod variables;
 mod worker;
+
+pub(crate) use self::command::MAX_JOBS;

@@ -25,7 +25,7 @@ use crate::runs::leftovers::holds_leftover;
 use crate::text::names;
 
 /// The most steps of one row or single run, with those that loops repeat.
-const MAX_PLAYED_STEPS: usize = 100_000;
+pub(super) const MAX_PLAYED_STEPS: usize = 100_000;
 /// How long the message of a closing `wait --text` gets to prove the row.
 const PROOF_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -139,18 +139,14 @@ impl<'a> Player<'a> {
         }
         match behaviour.purpose {
             Purpose::Proves => self.played.unproved = None,
-            Purpose::Waits => {
-                if let Some(text) = behaviour.values_of(ArgumentKind::Message, args).next() {
-                    self.played.awaited_text = Some(text.into());
-                }
-            }
+            Purpose::Waits => self.played.note_wait(behaviour, args),
             Purpose::Reads => self.note_reading(line, reply)?,
             Purpose::None | Purpose::Shows => {}
         }
         Ok(())
     }
 
-    fn add_step(&mut self, step: Step, outcome: Outcome, link: &Link) {
+    pub fn add_step(&mut self, step: Step, outcome: Outcome, link: &Link) {
         let acts = outcome.data["effect"].is_string();
         // An action's changes are part of the one diff.
         let is_brief = acts && outcome.data["tree"].is_null();

@@ -1,11 +1,11 @@
 //! Following what the steps of a flow have done and proved.
 
-use offhand_core::{Code, Error, Retry};
+use offhand_core::{Code, Error, Retry, escape};
 use serde_json::Value;
 
 use super::evidence::Evidence;
 use super::line::Line;
-use crate::behaviour::{Behaviour, Consequence, Purpose};
+use crate::behaviour::{ArgumentKind, Behaviour, Consequence, Purpose};
 use crate::commands::ran::{RowRead, Step, TypedVariables};
 
 /// How many of the last steps keep their pictures.
@@ -16,6 +16,8 @@ const MAX_LISTED_LINES: usize = 20;
 /// What came of some steps.
 #[derive(Default)]
 pub(crate) struct Played {
+    /// Whether the steps are the calls of a function. They are then counted from 1, in place of lines.
+    pub is_of_function: bool,
     pub steps: Vec<Step>,
     pub error: Option<Error>,
     /// Whether that error only says that the proof has not come.
@@ -35,8 +37,18 @@ pub(crate) struct Played {
     pub typed: TypedVariables,
 }
 
+/// Whether this is the reply of an action on a password field.
+pub(crate) fn goes_into_secret(reply: &Value) -> bool {
+    reply["target"]["states"].as_array().is_some_and(|states| states.contains(&"secret".into()))
+}
+
 impl Played {
-    /// Adds a step that has succeeded.
+    /// What the number of a step counts.
+    pub fn noun(&self) -> &'static str {
+        if self.is_of_function { "call" } else { "line" }
+    }
+
+    /// Adds a step after which more may follow.
     pub fn push(&mut self, step: Step) {
         self.steps.push(step);
         if let Some(old) = self.steps.iter_mut().nth_back(MAX_PICTURES) {
@@ -49,11 +61,28 @@ impl Played {
         &self.steps[self.steps.len().saturating_sub(MAX_PICTURES)..]
     }
 
-    pub fn note_action(&mut self, line: &Line, behaviour: &Behaviour, reply: &Value) {
-        self.acted.push(line.number);
+    pub fn note_sent(&mut self, number: usize, behaviour: &Behaviour) {
+        self.acted.push(number);
         self.committed |= !behaviour.is_repeatable();
         self.may_quit = behaviour.consequence == Consequence::ClosesWindow;
-        let is_secret = reply["target"]["states"].as_array().is_some_and(|states| states.contains(&"secret".into()));
+    }
+
+    pub fn note_unproved(&mut self, number: usize) {
+        self.unproved = Some(number);
+        self.awaited_text = None;
+    }
+
+    pub fn note_wait(&mut self, behaviour: &Behaviour, args: &Value) {
+        // That a message has gone is not the message.
+        if let Some(text) = behaviour.values_of(ArgumentKind::Message, args).next().filter(|_| args["negated"] != true)
+        {
+            self.awaited_text = Some(text.into());
+        }
+    }
+
+    pub fn note_action(&mut self, line: &Line, behaviour: &Behaviour, reply: &Value) {
+        self.note_sent(line.number, behaviour);
+        let is_secret = goes_into_secret(reply);
         if is_secret || line.types_text() {
             for name in line.variables() {
                 self.typed.note(name, is_secret);
@@ -61,8 +90,7 @@ impl Played {
         }
         // A script whose value is named is taken to read.
         if behaviour.needs_proof(reply) && line.result.is_none() {
-            self.unproved = Some(line.number);
-            self.awaited_text = None;
+            self.note_unproved(line.number);
         }
     }
 
@@ -78,11 +106,24 @@ impl Played {
     pub fn describe_actions(&self) -> String {
         let last = &self.acted[self.acted.len().saturating_sub(MAX_LISTED_LINES)..];
         let lines = last.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+        let noun = self.noun();
         match self.acted.len() {
-            0 => "no earlier line acted".into(),
-            1 => format!("line {lines} was carried out"),
-            2..=MAX_LISTED_LINES => format!("lines {lines} were carried out"),
-            _ => format!("lines …, {lines} were carried out"),
+            0 => format!("no earlier {noun} acted"),
+            1 => format!("{noun} {lines} was carried out"),
+            2..=MAX_LISTED_LINES => format!("{noun}s {lines} were carried out"),
+            _ => format!("{noun}s …, {lines} were carried out"),
         }
+    }
+
+    /// Says which action lacks its proof, if one does.
+    pub fn describe_unproved(&self) -> Option<String> {
+        let number = self.unproved?;
+        if !self.is_of_function {
+            return Some(format!("nothing proves that the app took line {number}; add an `expect` after it"));
+        }
+        Some(match self.steps.iter().rfind(|step| step.line == number) {
+            Some(step) => format!("nothing proves that the app took `{}`; call `prove` after it", escape(&step.source)),
+            None => "the function has made no call on the desktop that it was given".into(),
+        })
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct Progress<'a> {
     run: &'a Run,
     flow: &'a Flow,
     input: &'a Input,
-    terminal: &'a Terminal,
+    terminal: &'a Terminal<'a>,
     journal: JournalWriter<'a>,
     /// Every row of the shard.
     pub outcomes: BTreeMap<usize, RowOutcome>,
@@ -51,11 +51,11 @@ impl<'a> Progress<'a> {
         run: &'a Run,
         flow: &'a Flow,
         input: &'a Input,
-        terminal: &'a Terminal,
+        terminal: &'a Terminal<'a>,
         start: Start,
         journal: JournalWriter<'a>,
     ) -> Self {
-        let mut secrecy = Secrecy::new(flow, &input.table);
+        let mut secrecy = Secrecy::new(flow, input);
         for outcome in start.outcomes.values() {
             secrecy.learn(&outcome.typed, &input.table);
         }
@@ -178,7 +178,7 @@ impl<'a> Progress<'a> {
             };
             results::Row { outcome: shown, inputs: self.secrecy.shown(self.input.cells(outcome.row)) }
         });
-        results::write(path, &self.input.table, self.flow, rows)
+        results::write(path, &self.input.table, &results::reads(self.flow, self.outcomes.values()), rows)
     }
 
     /// Writes the result file and the reports.

@@ -8,7 +8,7 @@ use super::evidence::{Evidence, for_look, prevents_looking};
 use super::play::Player;
 use super::played::Played;
 use super::syntax::Flow;
-use super::turn::recover;
+use super::turn::{play_body, recover};
 use crate::commands::probe::Probe;
 use crate::commands::ran::{RowOutcome, RowStatus};
 use crate::ipc::link::Link;
@@ -68,7 +68,7 @@ fn status_of(played: &Played, ending: &Ending) -> RowStatus {
 /// Plays the row of this number, in the turn that the player's link has.
 pub(crate) fn play(row: usize, flow: &Flow, mut player: Player) -> Ended {
     let began = Instant::now();
-    player.play(&flow.body);
+    play_body(flow, &mut player);
     player.prove_by_wait();
     let mut ending = ending_of(&player);
     let status = status_of(&player.played, &ending);
@@ -80,17 +80,17 @@ pub(crate) fn play(row: usize, flow: &Flow, mut player: Player) -> Ended {
     }
     let error = joined(player.played.error.clone(), ending.trouble.clone());
     let can_recover = error.as_ref().is_some_and(|error| !prevents_looking(error)) && !ending.has_lost_app;
-    let recovery = if can_recover && !flow.recovery.is_empty() { Some(recover(flow, &player)) } else { None };
+    let recovery = if can_recover && flow.has_recovery() { Some(recover(flow, &player)) } else { None };
 
     let mut played = player.played;
-    let unproved = if error.is_none() { played.unproved } else { None };
+    let note = if error.is_none() { played.describe_unproved() } else { None };
     let outcome = RowOutcome {
         elapsed_ms: began.elapsed().as_millis() as u64,
         read: std::mem::take(&mut played.read),
         error: error.map(|error| if played.committed { error.after_sending() } else { error }),
         snapshot: played.evidence.snapshot.clone(),
         screenshot: played.evidence.screenshot.clone(),
-        note: unproved.map(|line| format!("nothing proves that the app took line {line}; add an `expect` after it")),
+        note,
         typed: std::mem::take(&mut played.typed),
         ..RowOutcome::new(row, status)
     };

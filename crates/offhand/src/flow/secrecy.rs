@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::input::Input;
 use super::line::Line;
 use super::syntax::Flow;
 use crate::commands::ran::TypedVariables;
@@ -16,11 +17,16 @@ pub(crate) struct Secrecy {
 }
 
 impl Secrecy {
-    pub fn new(flow: &Flow, table: &Table) -> Self {
-        let typed = flow.steps().filter(|line| line.types_text()).flat_map(Line::variables);
+    pub fn new(flow: &Flow, input: &Input) -> Self {
+        let table = &input.table;
+        let typed: Vec<String> = if flow.is_function() {
+            input.keys()
+        } else {
+            flow.steps().filter(|line| line.types_text()).flat_map(Line::variables).map(String::from).collect()
+        };
         Self {
             secret: (0..table.header.len()).filter(|column| sounds_secret(&table.header[*column])).collect(),
-            unknown: typed.filter_map(|name| table.column(name)).collect(),
+            unknown: typed.iter().filter_map(|name| table.column(name)).collect(),
         }
     }
 

@@ -12,10 +12,23 @@ use crate::ipc::options::{InRun, Options};
 use crate::random::unique_name;
 use crate::text::flow_format;
 
+/// The desktop and the row that a function is called for.
+#[derive(Clone, Default)]
+pub(crate) struct Subject {
+    /// The desktop's number, from 1.
+    pub job: usize,
+    /// Its name, if the run has started it.
+    pub desktop: Option<String>,
+    pub row: Option<usize>,
+    /// The names of the columns that are used, and the row's cells in them.
+    pub cells: Vec<(String, String)>,
+}
+
 /// What holds for all steps of a row or single run.
 #[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub is_row: bool,
+    pub subject: Subject,
     /// Where what a failure has shown is saved.
     pub evidence: Option<PathBuf>,
     pub takes_pictures: bool,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use offhand_core::{Error, Result};
 
+use super::function::Function;
 use super::line::{Line, Place};
 use super::parts::at_line;
 use super::variables::{format_in, name_in};
@@ -48,6 +49,8 @@ pub(crate) struct Flow {
     pub body: Vec<Statement>,
     /// What brings the app back to the start after a failure.
     pub recovery: Vec<Statement>,
+    /// What runs in place of both. Its steps show only as it runs.
+    pub function: Option<Function>,
 }
 
 /// A line that is not empty or a comment.
@@ -265,7 +268,7 @@ impl Flow {
             (_, Closer::Else(number)) => Err(stray(number, "else")),
             (_, Closer::End(number)) => Err(stray(number, "end")),
             (body, _) if body.is_empty() => Err(Error::invalid("there are no steps", "give one command a line")),
-            (body, Closer::File) => Ok(Self { body, recovery: parser.recovery.unwrap_or_default() }),
+            (body, Closer::File) => Ok(Self { body, recovery: parser.recovery.unwrap_or_default(), function: None }),
         }
     }
 
@@ -283,8 +286,20 @@ impl Flow {
         self.body.iter().flat_map(Statement::steps)
     }
 
+    pub fn of_function(function: Function) -> Self {
+        Self { body: Vec::new(), recovery: Vec::new(), function: Some(function) }
+    }
+
+    pub fn is_function(&self) -> bool {
+        self.function.is_some()
+    }
+
+    pub fn has_recovery(&self) -> bool {
+        !self.recovery.is_empty() || self.function.as_ref().is_some_and(|function| function.has_on_failure)
+    }
+
     pub fn acts(&self) -> bool {
-        self.steps().any(|line| line.entry.behaviour.acts())
+        self.is_function() || self.steps().any(|line| line.entry.behaviour.acts())
     }
 
     /// The keys of the variables that have to be given to it.

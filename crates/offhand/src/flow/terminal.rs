@@ -12,11 +12,13 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::commands::ran::RowStatus;
 
-pub(crate) struct Terminal {
+pub(crate) struct Terminal<'a> {
     /// False for a run of the library, which prints nothing and takes no signal.
     is_watched: bool,
     bar: ProgressBar,
     is_interrupted: Arc<AtomicBool>,
+    /// A library's way to interrupt.
+    is_cancelled: Option<&'a AtomicBool>,
     /// What has been answered, so that each desktop need not ask again.
     answers: Mutex<HashMap<String, bool>>,
 }
@@ -35,8 +37,8 @@ fn catch_interrupts(is_interrupted: &Arc<AtomicBool>) -> std::io::Result<()> {
     Ok(())
 }
 
-impl Terminal {
-    pub fn new(is_watched: bool, rows: usize) -> Result<Self> {
+impl<'a> Terminal<'a> {
+    pub fn new(is_watched: bool, rows: usize, is_cancelled: Option<&'a AtomicBool>) -> Result<Self> {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} rows, {eta} left").map_err(Error::internal)?;
         let bar = if is_watched { ProgressBar::new(rows as u64) } else { ProgressBar::hidden() }.with_style(style);
         let is_interrupted = Arc::<AtomicBool>::default();
@@ -44,11 +46,12 @@ impl Terminal {
             catch_interrupts(&is_interrupted).map_err(Error::internal)?;
         }
         bar.tick();
-        Ok(Self { is_watched, bar, is_interrupted, answers: Mutex::default() })
+        Ok(Self { is_watched, bar, is_interrupted, is_cancelled, answers: Mutex::default() })
     }
 
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::Relaxed)
+            || self.is_cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Shows that a row has ended: on the bar, or where there is none in a line.

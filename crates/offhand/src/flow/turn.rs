@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use offhand_core::Result;
 
+use super::calls;
+use super::function::Role;
 use super::parts::in_part;
 use super::play::Player;
 use super::played::Played;
@@ -23,15 +25,25 @@ pub(crate) fn in_turn<'a>(link: &Link<'a>, opening: TurnRequest) -> Result<(Open
     Ok((turn, Link { options, ..*link }))
 }
 
+pub(crate) fn play_body(flow: &Flow, player: &mut Player) {
+    match &flow.function {
+        Some(function) => calls::play(&*function.program, function.role, player),
+        None => player.play(&flow.body),
+    }
+}
+
 /// Runs a flow's recovery, which takes the app as it finds it.
 pub(crate) fn recover(flow: &Flow, after: &Player) -> Result<()> {
     let mut options = after.link.options.clone();
     options.in_run.recovers = true;
     let evidence = after.settings.evidence.as_ref().map(|stem| PathBuf::from(format!("{}-recovery", stem.display())));
-    let settings =
-        Settings { evidence, confirmed_lines: after.settings.confirmed_lines.clone(), ..Settings::default() };
+    let Settings { subject, confirmed_lines, .. } = after.settings.clone();
+    let settings = Settings { subject, evidence, confirmed_lines, ..Settings::default() };
     let mut player = Player::new(Link { options, ..after.link }, settings, after.variables.clone());
-    player.play(&flow.recovery);
+    match &flow.function {
+        Some(function) if function.has_on_failure => calls::play(&*function.program, Role::OnFailure, &mut player),
+        _ => player.play(&flow.recovery),
+    }
     match player.played.error {
         Some(error) => Err(in_part("on failure", error)),
         None => Ok(()),
@@ -45,7 +57,7 @@ pub(crate) fn play(flow: &Flow, link: &mut Link, settings: Settings, variables: 
         Err(error) => return Played { error: Some(error), ..Played::default() },
     };
     let mut player = Player::new(own, settings, variables.clone());
-    player.play(&flow.body);
+    play_body(flow, &mut player);
     if player.played.error.is_some()
         && let Err(second) = recover(flow, &player)
         && let Some(error) = &mut player.played.error

@@ -12,7 +12,7 @@ use super::play::Player;
 use super::played::Played;
 use super::reports::Failure;
 use super::row::{self, Ended};
-use super::settings::{Settings, options_for, settings_for, variables_for};
+use super::settings::{Settings, Subject, options_for, settings_for, variables_for};
 use super::turn::{self, in_turn};
 use super::variables::Variables;
 use crate::commands::definition::Define;
@@ -28,6 +28,8 @@ const MAX_FAILURES: usize = 10;
 struct Worker<'a, 'b> {
     batch: &'a Batch<'b>,
     job: usize,
+    /// The name of its desktop, if the run has started that.
+    desktop: Option<String>,
     link: Link<'a>,
     /// The options with which it began, before a setup changed their scope.
     first_options: Options,
@@ -51,7 +53,11 @@ struct Worker<'a, 'b> {
 
 impl<'a> Worker<'a, '_> {
     fn settings(&self, name: &str) -> Settings {
-        settings_for(self.batch.run, name)
+        Settings { subject: self.subject(), ..settings_for(self.batch.run, name) }
+    }
+
+    fn subject(&self) -> Subject {
+        Subject { job: self.job, desktop: self.desktop.clone(), ..Subject::default() }
     }
 
     /// Notes a failure of the setup or the teardown for the report.
@@ -102,6 +108,7 @@ impl<'a> Worker<'a, '_> {
         let (_turn, link) = self.open_turn(learned.dialogs.as_ref().map(|titles| titles.iter().cloned().collect()))?;
         let settings = Settings {
             is_row: true,
+            subject: Subject { row: Some(row), cells: input.named_cells(row), ..self.subject() },
             confirmed_lines: self.batch.run.confirm_line.clone(),
             learned_places: learned.places_in(flow),
             bad_row: self.bad_row.map(|bad| input.variables(bad, &self.variables)),
@@ -285,11 +292,12 @@ pub(crate) fn work(batch: &Batch, job: usize, link: &Link) -> Result<()> {
     let mut worker = Worker {
         batch,
         job,
+        desktop: desktop.as_ref().map(|desktop| desktop.name.clone()),
         link: Link { client: &client, options: options.clone(), ..*link },
         first_options: options,
         variables: variables_for(batch.run, job)?,
         needs_setup: true,
-        awaits_rest: batch.run.resume,
+        awaits_rest: batch.run.resume || batch.run.follows_failure,
         service: None,
         pid: None,
         apps: BTreeSet::new(),

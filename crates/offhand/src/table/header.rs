@@ -43,7 +43,7 @@ impl Wanted<'_> {
         candidates.min_by_key(|header| std::cmp::Reverse(header.score))
     }
 
-    pub(super) fn check_header(&self, titles: &[String]) -> Result<()> {
+    pub fn check_header(&self, titles: &[String]) -> Result<()> {
         for name in self.names() {
             match titles.iter().filter(|title| variable_key(title) == *name).count() {
                 0 if self.needed.contains(name) => {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use offhand_core::{Error, Result};
+use serde_json::{Map, Value};
 
 use super::header::Wanted;
 use super::limits::{MAX_CELLS, MAX_COLUMNS, MAX_ROWS, no_rows, too_large};
@@ -84,6 +85,25 @@ impl Table {
         }
         if rows.is_empty() {
             return Err(no_rows());
+        }
+        Ok(Self { header, rows, separator: b',', numeric: HashSet::new(), note: None })
+    }
+
+    /// A table of a program's own rows, which all have the same keys and only texts.
+    pub fn of_records(records: &[Map<String, Value>]) -> Result<Self> {
+        let first = records.first().ok_or_else(|| Error::invalid("there are no rows", "give at least one"))?;
+        let header: Vec<String> = first.keys().cloned().collect();
+        if records.len() > MAX_ROWS || header.len() > MAX_COLUMNS || records.len() * header.len() > MAX_CELLS {
+            return Err(too_large());
+        }
+        let mut rows = Vec::new();
+        for (line, record) in (1..).zip(records) {
+            let cells: Option<Vec<String>> = header.iter().map(|key| Some(record.get(key)?.as_str()?.into())).collect();
+            let Some(cells) = cells.filter(|cells| cells.len() == record.len()) else {
+                let message = format!("row {line} has other keys than the first; nothing was run");
+                return Err(Error::invalid(message, "give each row a text for each column"));
+            };
+            rows.push(Row { line, cells, missing: 0 });
         }
         Ok(Self { header, rows, separator: b',', numeric: HashSet::new(), note: None })
     }

@@ -15,6 +15,8 @@ pub(crate) struct Failure {
     pub values: Vec<(String, String)>,
     pub error: Error,
     pub steps: Vec<Step>,
+    /// What their numbers count.
+    pub noun: &'static str,
     /// The window at the failure, as a PNG in Base64.
     pub picture: Option<String>,
     /// The same as text.
@@ -37,6 +39,7 @@ impl Failure {
             values: Vec::new(),
             error: error.clone(),
             steps: played.last_steps().to_vec(),
+            noun: played.noun(),
             picture: png.map(|png| BASE64_STANDARD.encode(png)),
             snapshot,
             outputs: outputs(link),

@@ -46,7 +46,7 @@ fn markup(text: &str) -> String {
     safe
 }
 
-fn write_step(page: &mut String, step: &Step) -> fmt::Result {
+fn write_step(page: &mut String, noun: &str, step: &Step) -> fmt::Result {
     let class = if step.error.is_some() { "bad" } else { "" };
     let reply = match &step.error {
         Some(error) => &error.message,
@@ -60,7 +60,7 @@ fn write_step(page: &mut String, step: &Step) -> fmt::Result {
     let line = step.line;
     writeln!(
         page,
-        "<tr><td>line {line}<td><code>{source}</code><br><small class=\"{class}\">{reply}</small><td>{picture}"
+        "<tr><td>{noun} {line}<td><code>{source}</code><br><small class=\"{class}\">{reply}</small><td>{picture}"
     )
 }
 
@@ -79,7 +79,7 @@ fn write_failure(page: &mut String, failure: &Failure) -> fmt::Result {
 
     writeln!(page, "<h3>The steps before</h3><table>")?;
     for step in &failure.steps {
-        write_step(page, step)?;
+        write_step(page, failure.noun, step)?;
     }
     writeln!(page, "</table>")?;
 

@@ -15,10 +15,12 @@ pub(crate) struct Row {
     pub inputs: Vec<String>,
 }
 
-/// The titles of what a flow reads, each once.
-fn reads(flow: &Flow) -> Vec<&str> {
+/// The titles of what a flow reads, each once. Those of a function show only in its rows.
+pub(crate) fn reads<'a>(flow: &'a Flow, outcomes: impl Iterator<Item = &'a RowOutcome>) -> Vec<&'a str> {
+    let of_lines = flow.steps().filter(|line| line.reads()).map(|line| line.title());
+    let of_function = outcomes.filter(|_| flow.is_function()).flat_map(|outcome| &outcome.read);
     let mut titles = Vec::new();
-    for title in flow.steps().filter(|line| line.reads()).map(|line| line.title()) {
+    for title in of_lines.chain(of_function.map(|read| read.step.as_str())) {
         if !titles.contains(&title) {
             titles.push(title);
         }
@@ -62,8 +64,7 @@ fn cells(row: Row, reads: &[&str]) -> Vec<String> {
     cells
 }
 
-pub(crate) fn write(path: &Path, input: &Table, flow: &Flow, rows: impl Iterator<Item = Row>) -> Result<()> {
-    let reads = reads(flow);
-    let lines = rows.map(|row| cells(row, &reads));
-    write::save(path, input.separator, std::iter::once(header(input, &reads)).chain(lines))
+pub(crate) fn write(path: &Path, input: &Table, reads: &[&str], rows: impl Iterator<Item = Row>) -> Result<()> {
+    let lines = rows.map(|row| cells(row, reads));
+    write::save(path, input.separator, std::iter::once(header(input, reads)).chain(lines))
 }
