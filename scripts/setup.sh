@@ -90,16 +90,18 @@ need_models() {
 
 # Sets TEST_GTK to a folder whose bin/python has the current GTK 4 and libadwaita, which Debian's release is too old for.
 need_current_gtk() {
-  TEST_GTK=$(realpath -m "${CARGO_TARGET_DIR:-target}/gtk")
-  [[ ! -e $TEST_GTK/complete ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "The tests need the current GTK 4 from conda-forge. Install micromamba, put it on the PATH, and run this again." >&2
-    return 1
-  fi
-  echo "Installing with micromamba, into $TEST_GTK: gtk4 libadwaita pygobject"
-  rm -rf "$TEST_GTK"
-  alone micromamba create --quiet --yes --prefix "$TEST_GTK" --override-channels --channel conda-forge gtk4 libadwaita pygobject
-  touch "$TEST_GTK/complete"
+  local CONDA_TOOLS
+  need_conda gtk gtk4 libadwaita pygobject
+  # shellcheck disable=SC2034
+  TEST_GTK=$CONDA_TOOLS
+}
+
+# Sets TEST_QT to a folder whose bin/python has the current Qt 6.
+need_current_qt() {
+  local PYTHON_TOOLS
+  need_python qt scripts/requirements-qt.txt
+  # shellcheck disable=SC2034
+  TEST_QT=$PYTHON_TOOLS
 }
 
 # Runs a command with this folder as its home, away from the user's own settings and desktops.

@@ -33,6 +33,8 @@ class App(TypedDict):
 
     name: str
     """What `--app` takes."""
+    package: NotRequired[str | None]
+    """The id of its Flatpak app or snap, which `--app` takes too."""
     pid: int
     """Its process."""
     windows: list[str]
@@ -592,6 +594,8 @@ class WindowInfo(TypedDict):
     """Its title."""
     app: str
     """Its app."""
+    package: NotRequired[str | None]
+    """The id of its Flatpak app or snap, which names it as well."""
     pid: int
     """Its process."""
     bounds: Rect

@@ -49,6 +49,8 @@ pub struct Clipboard {
     /// The app that filled it, named as in [`crate::Window::app`]. Empty if that is unknown. None if it is empty, or
     /// if offhand filled it on its own account.
     pub from: Option<String>,
+    /// That app's [`crate::Window::package`].
+    pub package: Option<String>,
     /// Whether it is marked as a password.
     pub secret: bool,
     /// The forms that it has. Empty only if it is; anything has a native one.

@@ -106,6 +106,8 @@ bitflags::bitflags! {
         const DIRECT_CELLS = 1 << 40;
         /// A password field that does not even tell how long its text is.
         const HIDES_LENGTH = 1 << 41;
+        /// A [`Self::PARTIAL`] list that exposes just the rows on screen. A row keeps its id while it stays there.
+        const ROWS_IN_VIEW = 1 << 42;
     }
 }
 

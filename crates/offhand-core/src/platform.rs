@@ -108,6 +108,8 @@ pub struct InstalledApp {
     pub direct: bool,
     /// Whether it is a terminal.
     pub terminal: bool,
+    /// The id of the Flatpak app or snap that it starts.
+    pub package: Option<String>,
 }
 
 /// A monitor.

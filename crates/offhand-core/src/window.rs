@@ -30,6 +30,8 @@ pub struct Window {
     pub title: String,
     /// The name of its app's executable, or of the script where that is an interpreter.
     pub app: String,
+    /// The id of the Flatpak app or snap that it runs from, which is a second name for its app.
+    pub package: Option<String>,
     /// Its process, or 0 if that is unknown or on another machine.
     pub pid: u32,
     /// Where its content is on the desktop, without shadows. This is the area of its shot.

@@ -69,7 +69,7 @@ pub(crate) fn describe(formats: Option<&[String]>, from: Option<String>) -> Clip
         }
     }
     kinds.push(ClipKind::Native);
-    Clipboard { from, secret: has(&["x-kde-passwordManagerHint"]), kinds }
+    Clipboard { from, package: None, secret: has(&["x-kde-passwordManagerHint"]), kinds }
 }
 
 fn refused(format: &str) -> Error {

@@ -27,13 +27,31 @@ macro_rules! on_either {
 }
 pub(crate) use on_either;
 
+/// A dialog that the portal shows for an app, such as its file chooser, goes by that app's names. So a profile's rules
+/// for the app hold for it too.
+fn lend_portal_dialogs(windows: &mut [Window]) {
+    // Files is GNOME's file chooser.
+    let is_portals = |window: &Window| window.app.starts_with("xdg-desktop-portal") || window.app == "nautilus";
+    // A dialog comes after its owner, which may be one too.
+    for index in 0..windows.len() {
+        let dialog = &windows[index];
+        let owner = windows.iter().find(|owner| Some(owner.id) == dialog.owner).filter(|_| is_portals(dialog));
+        if let Some(Window { app, package, .. }) = owner.cloned() {
+            windows[index].app = app;
+            windows[index].package = package;
+        }
+    }
+}
+
 impl Display {
     pub fn is_wayland(&self) -> bool {
         matches!(self, Self::Wayland(_))
     }
 
     pub fn windows(&self) -> Result<Vec<Window>> {
-        on_either!(self, windows())
+        let mut windows: Vec<Window> = on_either!(self, windows())?;
+        lend_portal_dialogs(&mut windows);
+        Ok(windows)
     }
 
     pub fn manage(&self, window: &Window, op: WindowOp) -> Result<()> {

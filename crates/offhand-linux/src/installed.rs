@@ -13,11 +13,14 @@ use crate::process;
 const MAX_BYTES: u64 = 1 << 20;
 /// Apps go by their untranslated names.
 const NO_LOCALES: &[&str] = &[];
+/// The keys by which an entry names its package.
+const FLATPAK_KEY: &str = "X-Flatpak";
+const SNAP_KEY: &str = "X-SnapInstanceName";
 
 fn parse(file: &Path, text: &str) -> Option<DesktopEntry> {
     // The crate refuses a whole entry for a line that it cannot read, where desktops go on. An entry that was left out
     // would not be known for a terminal, so the lines of no use here are left out instead.
-    const KEYS: &[&str] = &["Name", "Exec", "Terminal", "Categories", "Hidden", "NoDisplay"];
+    const KEYS: &[&str] = &["Name", "Exec", "Terminal", "Categories", "Hidden", "NoDisplay", FLATPAK_KEY, SNAP_KEY];
     let is_used = |line: &&str| {
         line.starts_with('[') || line.split_once('=').is_some_and(|(key, _)| KEYS.contains(&key.trim_end()))
     };
@@ -62,6 +65,7 @@ fn app_of(entry: &DesktopEntry) -> Option<InstalledApp> {
         folder: None,
         direct,
         terminal: entry.categories().is_some_and(|all| all.contains(&"TerminalEmulator")),
+        package: entry.desktop_entry(FLATPAK_KEY).or_else(|| entry.desktop_entry(SNAP_KEY)).map(String::from),
     })
 }
 
@@ -74,7 +78,10 @@ fn folders() -> Vec<PathBuf> {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let own = variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")? + "/.local/share"));
     let shared = variable("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".into());
-    let roots = own.iter().map(PathBuf::from).chain(std::env::split_paths(&shared));
+    // Only a login shell has these among the shared ones.
+    let own_flatpaks = own.iter().map(|own| format!("{own}/flatpak/exports/share"));
+    let packages = own_flatpaks.chain(["/var/lib/flatpak/exports/share".into(), "/var/lib/snapd/desktop".into()]);
+    let roots = own.iter().map(PathBuf::from).chain(std::env::split_paths(&shared)).chain(packages.map(PathBuf::from));
     roots.map(|root| root.join("applications")).collect()
 }
 

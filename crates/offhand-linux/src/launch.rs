@@ -9,6 +9,7 @@ use offhand_backend::launch::{Progress, await_window, is_new};
 use offhand_core::{Code, Deadline, Error, LaunchSpec, LogError, Pulse, Result, Window, WindowId, WindowKind, quote};
 
 use crate::display::Display;
+use crate::package::{self, Package};
 use crate::process::{self, Exits};
 use crate::toolkits::{self, Launch};
 use crate::{desktop, devtools, sys};
@@ -44,8 +45,8 @@ fn check_stays_on_desktop(launch: &Launch, folder: &Path, windows: &[Window]) ->
 /// The client's environment, with all that names a desktop or switches accessibility put right.
 fn set_environment(command: &mut Command, spec: &LaunchSpec, display: &Display) {
     command.env_clear();
-    // An MCP client may have stripped the locale.
-    command.envs(std::env::var_os("LANG").map(|locale| ("LANG", locale)));
+    // An MCP client may have stripped these.
+    command.envs(desktop::PREFERENCES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     command.envs(spec.env.iter().cloned());
     // The app belongs on the service's desktop, whichever one the client is on.
     for name in desktop::VARIABLES {
@@ -77,28 +78,35 @@ fn output(spec: &LaunchSpec) -> Stdio {
     file.map_or_else(Stdio::null, Stdio::from)
 }
 
-fn spawn(display: &Display, spec: &LaunchSpec, windows: &[Window]) -> Result<Child> {
-    let program = locate(spec)?;
-    let file = program.canonicalize().or_log("resolve the program's links").unwrap_or_else(|| program.clone());
-    let mut launch = Launch { spec, file, profile: None };
-    if let Some(folder) = desktop::own_folder() {
-        launch.profile = Some(desktop::profiles_folder(&folder).join(process::file_name(&spec.program)));
-        check_stays_on_desktop(&launch, &folder, windows)?;
-    }
-    let additions = toolkits::additions(&launch);
+/// On a private desktop, a folder for the app's own profile. A snap may write only to its own folders.
+fn profile_folder(spec: &LaunchSpec, package: Option<&Package>) -> Option<PathBuf> {
+    let name = match package {
+        Some(package) if package.kind == package::Kind::Snap => return None,
+        Some(package) => &package.id,
+        None => process::file_name(&spec.program),
+    };
+    Some(desktop::profiles_folder(&desktop::own_folder()?).join(name))
+}
+
+fn spawn(display: &Display, program: &Path, launch: &Launch, package: Option<&Package>) -> Result<Child> {
+    let spec = launch.spec;
+    let additions = toolkits::additions(launch);
+    let profile = launch.profile.as_deref().filter(|_| !additions.args.is_empty());
     // Firefox does not make the folder that an argument names.
-    if !additions.args.is_empty()
-        && let Some(profile) = &launch.profile
-    {
+    if let Some(profile) = profile {
         offhand_unix::private_folder(profile)?;
     }
-    let mut command = Command::new(&program);
-    offhand_unix::detach(&mut command).args(additions.args);
+    let mut command = Command::new(program);
+    let mut added = additions.args;
     if additions.devtools {
-        command.arg(offhand_backend::devtools::FLAG);
+        added.push(offhand_backend::devtools::FLAG.into());
         sys::pass_descriptors(&mut command, devtools::pipes().map_err(Error::internal)?);
     }
-    command.args(&spec.args).current_dir(&spec.folder);
+    let args = match package {
+        Some(package) => package.arguments(spec, added, profile),
+        None => [added, spec.args.clone()].concat(),
+    };
+    offhand_unix::detach(&mut command).args(args).current_dir(&spec.folder);
     set_environment(&mut command, spec, display);
     command.envs(additions.variables);
     command.stdin(Stdio::null()).stdout(output(spec)).stderr(output(spec));
@@ -111,6 +119,7 @@ fn spawn(display: &Display, spec: &LaunchSpec, windows: &[Window]) -> Result<Chi
 /// A program that has been started, and has yet to show a window.
 struct Starting<'a> {
     spec: &'a LaunchSpec,
+    package: Option<&'a Package>,
     child: Child,
     windows_before: Vec<Window>,
     /// Set once it has ended with success, as a second start of a single-instance app does.
@@ -124,7 +133,10 @@ impl Starting<'_> {
     }
 
     fn is_of_same_name(&self, window: &Window) -> bool {
-        window.app.split('.').next() == process::file_name(&self.spec.program).split('.').next()
+        match self.package {
+            Some(package) => window.package.as_ref() == Some(&package.id),
+            None => window.app.split('.').next() == process::file_name(&self.spec.program).split('.').next(),
+        }
     }
 
     fn check(&mut self, display: &Display) -> Result<Progress> {
@@ -160,10 +172,30 @@ pub(crate) fn launch(
     deadline: Deadline,
 ) -> Result<WindowId> {
     let windows_before = display.windows()?;
-    let child = spawn(display, spec, &windows_before)?;
+    let program = locate(spec)?;
+    let package = Package::started_by(&program, &spec.args);
+    let launch = Launch {
+        spec,
+        file: program.canonicalize().or_log("resolve the program's links").unwrap_or_else(|| program.clone()),
+        packaged: package.as_ref().map(|package| package.file_names(spec, deadline)),
+        profile: profile_folder(spec, package.as_ref()),
+    };
+    if let Some(folder) = desktop::own_folder() {
+        check_stays_on_desktop(&launch, &folder, &windows_before)?;
+    }
+    let child = spawn(display, &program, &launch, package.as_ref())?;
     let pid = child.id();
-    let mut starting = Starting { spec, child, windows_before, handover: None };
+    let mut starting = Starting { spec, package: package.as_ref(), child, windows_before, handover: None };
     let window = await_window(&spec.program, pid, pulse, deadline, || starting.check(display));
     exits.adopt(starting.child);
-    window
+    window.map_err(|error| explain_snap(error, package.as_ref()))
+}
+
+/// snapd wants a systemd scope for a strict snap, and a private desktop's bus has no systemd.
+fn explain_snap(mut error: Error, package: Option<&Package>) -> Error {
+    let is_snap = package.is_some_and(|package| package.kind == package::Kind::Snap);
+    if is_snap && error.code == Code::AppError && desktop::own_folder().is_some() {
+        error.hint = "most snaps cannot start on a private desktop: use your own, or another build of the app".into();
+    }
+    error
 }

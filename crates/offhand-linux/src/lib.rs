@@ -34,6 +34,7 @@ pub mod memory;
 mod notifications;
 mod overlay;
 mod overlay_lock;
+mod package;
 mod process;
 mod repaints;
 mod session;

@@ -70,16 +70,17 @@ async fn monitor() -> zbus::Result<MessageStream> {
     Ok(messages)
 }
 
-async fn process_name(bus: &Connection, sender: &str) -> Option<String> {
+async fn process_of(bus: &Connection, sender: &str) -> Option<u32> {
     let reply = bus.call_method(Some(DBUS), "/", Some(DBUS), "GetConnectionUnixProcessID", &sender).await;
-    process::app_name(reply.or_log("ask who sent a notification")?.body().deserialize().ok()?)
+    reply.or_log("ask who sent a notification")?.body().deserialize().ok().map(process::flatpak::app_behind)
 }
 
 async fn describe(bus: &Connection, sender: &str, message: &Message) -> Option<Entry> {
     let (app, _, _, mut title, mut body, actions, mut hints, _): NotifyBody =
         message.body().deserialize().or_log("decode a notification")?;
     let desktop_entry = hints.remove("desktop-entry").and_then(|entry| String::try_from(entry).ok());
-    let names = [Some(app), desktop_entry, process_name(bus, sender).await];
+    let pid = process_of(bus, sender).await;
+    let names = [Some(app), desktop_entry, pid.and_then(process::app_name), pid.and_then(process::package)];
     let apps = names.into_iter().flatten().filter(|name| !name.is_empty()).collect();
     title.truncate(title.floor_char_boundary(MAX_TEXT_BYTES));
     body.truncate(body.floor_char_boundary(MAX_TEXT_BYTES));

@@ -45,7 +45,16 @@ pub fn app(system: &dyn System, bundle: &Path) -> Option<InstalledApp> {
     let name = bundle.file_stem()?.to_str()?.to_owned();
     // Warp's executable is not called after it.
     let terminal = ["Terminal", "iTerm", "Warp"].contains(&name.as_str());
-    Some(InstalledApp { id: name.clone(), name, program, args: Vec::new(), folder: None, direct: true, terminal })
+    Some(InstalledApp {
+        id: name.clone(),
+        name,
+        program,
+        args: Vec::new(),
+        folder: None,
+        direct: true,
+        terminal,
+        package: None,
+    })
 }
 
 pub fn installed(system: &dyn System) -> Vec<InstalledApp> {

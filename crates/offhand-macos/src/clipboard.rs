@@ -38,7 +38,7 @@ impl Pasteboard {
             _ => Some(String::new()),
         };
         let kinds = kinds.into_iter().filter(|(_, is_there)| *is_there).map(|(kind, _)| kind).collect();
-        Clipboard { from, secret: has(CONCEALED), kinds }
+        Clipboard { from, package: None, secret: has(CONCEALED), kinds }
     }
 
     pub fn read(&self, system: &dyn System, kind: ClipKind, deadline: Deadline) -> Result<Clip> {

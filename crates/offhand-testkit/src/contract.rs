@@ -79,7 +79,8 @@ pub fn the_whole_form_is_worked_behind_the_persons_window<H: Harness>(toolkit: &
 
 fn check_snapshot<H: Harness>(form: &Form<H>) {
     let quantity = format!("{} \"Quantity\" = 1", form.differences.number_role);
-    let row = if form.differences.hides_rows_out_of_view {
+    let is_uncounted = form.differences.exposes_only_rows_in_view;
+    let row = if form.differences.hides_rows_out_of_view || is_uncounted {
         "A-00002 | Buyer 2 | 14.50"
     } else {
         "A-00020 | Buyer 20 | 140.50"
@@ -89,7 +90,11 @@ fn check_snapshot<H: Harness>(form: &Form<H>) {
         &quantity,
         "combobox \"Country\" = \"Chile\"",
         "group \"Shipping\"",
-        "table \"Open orders\" 20 rows: Order | Buyer | Total",
+        if is_uncounted {
+            "only the rows near those in view"
+        } else {
+            "table \"Open orders\" 20 rows: Order | Buyer | Total"
+        },
         row,
         "button \"Archive\" disabled",
         if form.differences.menus == Menus::Unreadable { "this menu bar" } else { "menu \"File\"" },
@@ -223,8 +228,11 @@ pub fn no_output_holds_a_password<H: Harness>(toolkit: &str) {
 /// Any of them can be read all the same.
 pub fn ten_thousand_rows_fit_the_budget<H: Harness>(toolkit: &str) {
     let form = Form::<H>::covered(toolkit, 10_000);
-    let snapshot = form.shows("snapshot", &["more: read @e", "button \"Save\""]);
+    let snapshot = form.shows("snapshot", &["button \"Save\""]);
     assert!(snapshot.len() < SNAPSHOT_SIZE, "{snapshot}");
+    if !form.differences.exposes_only_rows_in_view {
+        assert_contains(&snapshot, &["more: read @e"]);
+    }
     assert_eq!(form.ok("snapshot")["complete"], false);
     form.verified("type Customer Ada");
     let far = form.ok("read 'Open orders' --rows 150-151");

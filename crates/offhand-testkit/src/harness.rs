@@ -86,6 +86,8 @@ pub struct Differences {
     pub hides_row_count: bool,
     /// A snapshot has only the rows that are in view.
     pub hides_rows_out_of_view: bool,
+    /// Nor does it count those, however few they are.
+    pub exposes_only_rows_in_view: bool,
     /// A field's limit on its length does not hold for a value that is set.
     pub limits_only_keys: bool,
     /// The role of the form's field for a number.
@@ -106,6 +108,7 @@ impl Default for Differences {
             hides_default_button: false,
             hides_row_count: false,
             hides_rows_out_of_view: false,
+            exposes_only_rows_in_view: false,
             limits_only_keys: false,
             number_role: "spinbutton",
             menus: Menus::Quiet,

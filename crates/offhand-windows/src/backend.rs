@@ -353,7 +353,7 @@ impl Clipboards for Windows {
             None if formats.is_empty() => None,
             None => Some(owner.map(|pid| self.app(pid)).unwrap_or_default()),
         };
-        Ok(Clipboard { from, secret: clipboard::is_secret(&formats), kinds: clipboard::kinds(&formats) })
+        Ok(Clipboard { from, package: None, secret: clipboard::is_secret(&formats), kinds: clipboard::kinds(&formats) })
     }
 
     fn clip(&self, kind: ClipKind, deadline: Deadline) -> Result<Clip> {

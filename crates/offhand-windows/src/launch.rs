@@ -54,7 +54,7 @@ pub fn app_of(Shortcut { name, target, args, folder }: Shortcut) -> Option<Insta
     if !packaged && !target.to_lowercase().ends_with(".exe") {
         return None;
     }
-    Some(InstalledApp { name, id, program: target, args, folder, direct, terminal })
+    Some(InstalledApp { name, id, program: target, args, folder, direct, terminal, package: None })
 }
 
 /// A name is looked for on the path and not in the client's folder, where anything can lie under any name.

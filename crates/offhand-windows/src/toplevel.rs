@@ -143,6 +143,7 @@ pub fn windows(all: &[WindowInfo], foreground: Hwnd, mut app: impl FnMut(&Window
             maximized: info.has(WS_MAXIMIZE),
             pinned: info.ex_style & WS_EX_TOPMOST != 0,
             panel: is_panel(info),
+            package: None,
         }
     };
     all.iter().rev().filter(|info| is_listed(info)).map(describe).collect()

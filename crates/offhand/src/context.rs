@@ -103,7 +103,7 @@ fn with_context<T>(engine: &Engine, call: &Call, work: impl FnOnce(&Context) -> 
     let clipboard = &ClipboardReader { call };
     let turns = &Turns { call };
     let trails = &Trails { call, turns };
-    let ocr = &Ocr { call, privacy, windows };
+    let ocr = &Ocr { call, privacy };
     let fetcher = &Fetcher { call, privacy, windows, trails, ocr };
     let idle = &Idle { call, windows, fetcher };
     let reader = &Reader { call, privacy, windows, turns, fetcher, idle };

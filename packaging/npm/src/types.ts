@@ -26,6 +26,8 @@ export interface Acted {
 export interface App {
   /** What `--app` takes. */
   name: string;
+  /** The id of its Flatpak app or snap, which `--app` takes too. */
+  package?: string | null;
   /** Its process. */
   pid: number;
   /** The ids of its windows. */
@@ -697,6 +699,8 @@ export interface WindowInfo {
   title: string;
   /** Its app. */
   app: string;
+  /** The id of its Flatpak app or snap, which names it as well. */
+  package?: string | null;
   /** Its process. */
   pid: number;
   /** Where it is on the desktop. */

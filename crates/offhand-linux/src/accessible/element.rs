@@ -15,6 +15,7 @@ pub(crate) struct Ancestry {
     pub in_scroller: bool,
     pub in_page: bool,
     pub in_combo: bool,
+    pub in_tool_bar: bool,
     pub in_grid: bool,
     pub in_sheet: bool,
     /// In a table whose rows lie under each other.

@@ -13,6 +13,7 @@ use zbus::zvariant::{DynamicType, Value};
 use zbus::{Message, MessageStream};
 
 use super::client::Atspi;
+use super::hidden_rows;
 use super::ids::{self, count, to_i32};
 use super::object::{Object, only_if};
 use super::scroll;
@@ -138,7 +139,7 @@ impl<'a> Target<'a> {
             Action::InsertText { at, text } => self.insert_text(*at, text).await,
             Action::SelectText(range) => self.select_text(range).await,
             Action::SetNumber(number) => Ok(self.set_number(*number).await),
-            Action::SelectChild(index) => self.select_child(to_i32(*index)).await,
+            Action::SelectChild(index) => self.select_child(*index).await,
             Action::Highlight(index) if rules.selection_highlights => {
                 Ok(self.send(SELECTION, "SelectChild", &to_i32(*index)).await)
             }
@@ -216,6 +217,10 @@ impl<'a> Target<'a> {
         }
         if has_selection && self.object.toolkit().text.keeps_selection {
             self.prepare(TEXT, "RemoveSelection", &0_i32).await;
+            // Not every bridge passes that on.
+            if count(self.object.call(TEXT, "GetNSelections", &()).await?) > 0 {
+                self.prepare(TEXT, "SetSelection", &(0_i32, start, start)).await;
+            }
         }
         Ok(self.send(TEXT, "SetCaretOffset", &start).await)
     }
@@ -227,13 +232,17 @@ impl<'a> Target<'a> {
         self.deliver(PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::from(number))).await
     }
 
-    async fn select_child(&self, index: i32) -> CallResult<Delivery> {
+    async fn select_child(&self, index: usize) -> CallResult<Delivery> {
         if let Some(rows_need_click) = self.object.toolkit().actions.rows_need_click
             && self.role.is_collection()
             && rows_need_click(&self.object.actions().await?)
         {
             return Ok(Delivery::declined("only a click or a key activates its rows"));
         }
+        if self.role.is_collection() && hidden_rows::numbers_differ(&self.object, index).await? {
+            return Ok(Delivery::declined("its toolkit would select another row"));
+        }
+        let index = to_i32(index);
         if self.offers(TABLE) {
             return Ok(self.send(TABLE, "AddRowSelection", &index).await);
         }

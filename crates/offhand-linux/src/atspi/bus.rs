@@ -135,7 +135,10 @@ impl Bus {
         let mut apps = Vec::new();
         for (name, owner) in registered {
             if owner == pid || !has_own && flatpak::is_same_instance(pid, owner) {
-                apps.extend(self.app(&name).await.or_log("open an app"));
+                match self.app(&name).await {
+                    Err(CallError::Failed(error)) if error.code == Code::PermissionDenied => return Err(*error),
+                    opened => apps.extend(opened.or_log("open an app")),
+                }
             }
         }
         Ok(apps)

@@ -19,6 +19,7 @@ use crate::toolkits::FocusHolder;
 
 const MAX_TAB_STOPS: usize = 300;
 const MAX_EDITORS: usize = 50;
+const MAX_WINDOWS: usize = 1000;
 
 /// How to reach an element with Tab, for a toolkit that cannot be told to focus it.
 pub(crate) struct TabPlan {
@@ -103,6 +104,19 @@ impl Atspi {
                 tokio::try_join!(object.shared_role(), object.is(RawStates::FOCUSABLE | RawStates::SHOWING))?;
             let is_button = role.is_some_and(|role| role.is_pressable() && !role.is_menu_item());
             Ok(is_button && is_focusable && bus.pid_of(name).await == Some(pid))
+        })
+    }
+
+    /// Whether the app takes any of its windows for the active one.
+    pub fn has_active_window(&self, pid: u32, deadline: Deadline) -> Result<bool> {
+        self.run(deadline, element_gone, async |bus| {
+            for app in bus.apps_of(pid).await? {
+                let windows = Object::root(&app).children_if_at_most(MAX_WINDOWS).await?;
+                if try_join_all(windows.iter().map(|window| window.is(RawStates::ACTIVE))).await?.contains(&true) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
         })
     }
 

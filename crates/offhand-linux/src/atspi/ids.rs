@@ -3,7 +3,7 @@
 //! An id is an object's bus name and path, joined. A bus name has no slash. What has no lasting object of its own goes
 //! by another's id, a `#`, and its place there.
 
-use offhand_core::NodeId;
+use offhand_core::{NodeId, cell_address};
 use zbus::zvariant::OwnedObjectPath;
 
 /// The path of an app's own object, whose children are its top levels.
@@ -40,6 +40,11 @@ pub(super) fn cell_id(table: &NodeId, row: usize, column: usize) -> NodeId {
 pub(super) fn cell_position(id: &NodeId) -> Option<(i32, i32)> {
     let (row, column) = id.0.split('#').nth(1)?.split_once(',')?;
     row.parse().ok().zip(column.parse().ok())
+}
+
+/// The address, such as B7, of a cell that goes by its place.
+pub(crate) fn address_of(cell: &NodeId) -> Option<String> {
+    cell_position(cell).map(|(row, column)| cell_address(count(Some(row)), count(Some(column))))
 }
 
 pub(super) fn child_id(parent: &NodeId, index: usize) -> NodeId {

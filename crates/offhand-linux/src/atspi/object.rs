@@ -98,7 +98,25 @@ impl Object {
 
     /// Its role as AT-SPI numbers it.
     pub async fn role(&self) -> Answer<u32> {
+        let role = self.reported_role().await?;
+        let may_be_text = role == Some(roles::DOCUMENT_FRAME) && self.toolkit().tree.documents_are_frames;
+        Ok(if may_be_text && self.holds_paragraphs().await? { Some(roles::DOCUMENT_TEXT) } else { role })
+    }
+
+    async fn reported_role(&self) -> Answer<u32> {
         self.call(ACCESSIBLE, "GetRole", &()).await
+    }
+
+    async fn holds_paragraphs(&self) -> CallResult<bool> {
+        // Tables, pictures and a page's header may come first.
+        const MAX_LOOKS: usize = 20;
+        for index in 0..self.child_count().await?.min(MAX_LOOKS) {
+            let Some(child) = self.child(index).await? else { break };
+            if matches!(child.reported_role().await?.map(roles::shared), Some(Role::Paragraph | Role::Heading)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub async fn shared_role(&self) -> Answer<Role> {

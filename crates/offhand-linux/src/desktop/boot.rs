@@ -82,8 +82,12 @@ fn variables(name: &str, folder: &Path) -> Variables {
         ("XDG_RUNTIME_DIR", text(&folder.join("run"))),
         ("XDG_SESSION_TYPE", "x11".to_owned()),
         ("DBUS_SESSION_BUS_ADDRESS", bus_address(folder)),
+        // It would mount the person's network folders inside the desktop's own.
+        ("GVFS_DISABLE_FUSE", "1".to_owned()),
     ];
-    let switches = toolkits::switches().map(|(name, value)| (name, value.to_owned()));
+    let given: Vec<(String, String)> =
+        toolkits::switches().filter_map(|(name, _)| Some((name.to_owned(), std::env::var(name).ok()?))).collect();
+    let switches = toolkits::switches_beside(&given);
     let profiles = profiles_folder(folder);
     let all = own.into_iter().chain(switches).chain(toolkits::profile_variables(&profiles));
     all.map(|(name, value)| (name.to_owned(), value)).collect()
@@ -155,6 +159,8 @@ impl Boot<'_> {
         let mut command = self.command(&self.programs.accessibility_bus)?;
         // Its switches must not be written to the person's settings.
         command.arg("--launch-immediately").env("GSETTINGS_BACKEND", "memory");
+        // Fedora and Arch prefer dbus-broker, which starts the registry only through systemd.
+        command.env("ATSPI_DBUS_IMPLEMENTATION", "dbus-daemon");
         reap(command.spawn()?);
         Ok(())
     }

@@ -9,7 +9,26 @@ use super::record::{Desktop, VARIABLES, Variables};
 use crate::{process, session};
 
 /// These go with a desktop, so that a service started for it finds the person's profile and pause.
-const SETTINGS: &[&str] = &["LANG", "OFFHAND_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_DATA_DIRS"];
+const SETTINGS: &[&str] = &["OFFHAND_HOME"];
+
+/// What tells an app its language, its theme and its settings. These go with a desktop too, and on to its apps.
+pub(crate) const PREFERENCES: &[&str] = &[
+    "LANG",
+    "LANGUAGE",
+    "LC_MONETARY",
+    "LC_NUMERIC",
+    "LC_TIME",
+    "XDG_CONFIG_HOME",
+    "XDG_CONFIG_DIRS",
+    "XDG_DATA_HOME",
+    "XDG_DATA_DIRS",
+    "XDG_CURRENT_DESKTOP",
+    "XDG_SESSION_DESKTOP",
+    "DESKTOP_SESSION",
+    "KDE_FULL_SESSION",
+    "KDE_SESSION_VERSION",
+    "QT_QPA_PLATFORMTHEME",
+];
 
 /// The desktop that a process of this user was started on, if it is still there.
 fn of_process(pid: u32) -> Option<Variables> {
@@ -17,7 +36,7 @@ fn of_process(pid: u32) -> Option<Variables> {
         return None;
     }
     let mut variables = process::variables(pid);
-    variables.retain(|name, _| VARIABLES.contains(&name.as_str()) || SETTINGS.contains(&name.as_str()));
+    variables.retain(|name, _| [VARIABLES, SETTINGS, PREFERENCES].iter().any(|names| names.contains(&name.as_str())));
     let is_alive = compositor(&variables).is_some() || may_be_alive(display(&variables));
     is_alive.then_some(variables)
 }

@@ -8,7 +8,7 @@ use offhand_core::{Code, Error, LogError, Result, quote};
 
 use super::boot::{self, Programs};
 use super::record::{self, Desktop, Variables};
-use super::{discover, members};
+use super::{discover, members, mounts};
 use crate::host;
 
 /// The size of a private desktop's screen unless one is given.
@@ -82,5 +82,6 @@ fn clear(folder: &Path) -> Result<()> {
         fs::remove_dir_all(service_folder).or_log("remove the folder of the desktop's service");
     }
     members::end(folder, |_| true);
+    mounts::unmount_all(folder)?;
     fs::remove_dir_all(folder).map_err(|cause| Error::internal(format!("cannot remove {}: {cause}", folder.display())))
 }

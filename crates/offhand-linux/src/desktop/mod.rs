@@ -4,10 +4,12 @@ mod boot;
 mod discover;
 mod lifecycle;
 mod members;
+mod mounts;
 mod record;
 mod viewer;
 
 pub(crate) use self::boot::Programs;
+pub(crate) use self::discover::PREFERENCES;
 pub use self::discover::{discover, persons};
 pub use self::lifecycle::{SIZE, start, stop};
 pub(crate) use self::members::is_member;

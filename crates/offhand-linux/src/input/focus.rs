@@ -6,6 +6,7 @@ use offhand_backend::input::{Step, Stop, require};
 use offhand_core::{Action, Button, Chord, Delivery, Error, Key, LogError, Modifiers, NodeId, Point, Result, Route};
 
 use super::sender::{InputSender, REACTION_TIME, obstacle_in};
+use crate::atspi;
 use crate::toolkits::Focusing;
 
 impl InputSender<'_> {
@@ -82,6 +83,11 @@ impl InputSender<'_> {
         if !self.activates_late && self.has_focus(node)? {
             return Ok(());
         }
+        if let Some(chord) = self.toolkit.input.name_box_chord
+            && let Some(address) = atspi::address_of(node)
+        {
+            return self.focus_by_address(node, chord, &address);
+        }
         let takes_request = self.takes_focus_request(node)?;
         if !takes_request
             && let Some(spot) = spot
@@ -142,6 +148,21 @@ impl InputSender<'_> {
             tracing::debug!("the caret stays where the click has put it: {reason}");
         }
         Ok(true)
+    }
+
+    /// Goes to a cell through the spreadsheet's box for an address.
+    fn focus_by_address(&mut self, cell: &NodeId, to_box: Chord, address: &str) -> Step<Error> {
+        let deadline = self.deadline;
+        self.without_counting(|session| session.keys(&[to_box], deadline))?;
+        // With other shortcuts, the address would be typed into the cell that has the cursor.
+        let is_in_box =
+            || self.cx.atspi.focused_field(self.window.pid, deadline).or_log("find the focus").flatten().is_some();
+        require(self.until(REACTION_TIME, is_in_box), "the shortcut for the name box does not lead there")?;
+        let mut chords = vec![Chord { modifiers: Modifiers::CTRL, key: Key::Char('a') }];
+        chords.extend(address.chars().map(|c| Chord::from(Key::Char(c))));
+        chords.push(Key::Enter.into());
+        self.without_counting(|session| session.keys(&chords, deadline))?;
+        require(self.await_focus(cell, true, 3 * REACTION_TIME), "the cell does not take the keyboard focus")
     }
 
     /// Walks the focus to an element, as a person at the keyboard would.

@@ -92,9 +92,21 @@ impl InputSender<'_> {
     pub fn activate(&mut self) -> Step<Error> {
         self.activates_late = false;
         self.cx.history.deactivated.lock().take_if(|deactivated| deactivated.id == self.window.id);
-        let obstacle = self.session.activate(self.deadline)?;
+        let mut obstacle = self.session.activate(self.deadline)?;
+        if obstacle.is_none() && self.is_left_inactive()? {
+            tracing::debug!("a popup has left the window inactive, so it gets the keyboard anew");
+            self.session.deactivate(self.deadline)?;
+            obstacle = self.session.activate(self.deadline)?;
+        }
         self.ping_by_bus()?;
         obstacle.map_or(Ok(()), |obstacle| Err(Stop::Blocked(obstacle)))
+    }
+
+    fn is_left_inactive(&self) -> Result<bool> {
+        Ok(self.toolkit.input.popups_deactivate
+            && self.route == Route::Seat
+            && !self.cx.atspi.has_active_window(self.window.pid, self.deadline)?
+            && !self.has_popup()?)
     }
 
     /// Waits for an app that the display cannot ping.

@@ -12,4 +12,4 @@ pub(crate) use self::info::{
     age, all, arguments, executable, executable_name, is_own_user, is_running, lineage, mapped_files, open, session,
     variable, variables,
 };
-pub(crate) use self::name::{app_name, file_name, is_interpreter, short_name};
+pub(crate) use self::name::{app_name, file_name, is_interpreter, package, short_name};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::info;
+use super::{flatpak, info};
 
 const INTERPRETERS: &[&str] = &[
     "python",
@@ -57,6 +57,17 @@ pub(crate) fn app_name(pid: u32) -> Option<String> {
     Some(name_from(&executable, &args).to_owned())
 }
 
+/// The id of the Flatpak app or snap that the process runs from.
+pub(crate) fn package(pid: u32) -> Option<String> {
+    flatpak::app_id(pid).or_else(|| snap_of(info::executable(pid)?.to_str()?).map(String::from))
+}
+
+/// A snap's variables and control group would not tell, since what a classic one starts inherits both.
+fn snap_of(executable: &str) -> Option<&str> {
+    let inside = executable.strip_prefix("/var/lib/snapd").unwrap_or(executable).strip_prefix("/snap/")?;
+    inside.split('/').next()
+}
+
 /// Whether this program runs whatever it is given.
 pub(crate) fn is_interpreter(name: &str) -> bool {
     INTERPRETERS.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
@@ -101,6 +112,13 @@ fn script<'a>(interpreter: &str, args: &'a [String]) -> Option<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_snap_is_known_by_where_its_program_is() {
+        assert_eq!(snap_of("/snap/firefox/4793/usr/lib/firefox/firefox"), Some("firefox"));
+        assert_eq!(snap_of("/var/lib/snapd/snap/code/9/usr/share/code/code"), Some("code"));
+        assert_eq!(snap_of("/home/ada/snap/tool"), None);
+    }
 
     #[test]
     fn an_interpreter_is_named_after_its_script() {

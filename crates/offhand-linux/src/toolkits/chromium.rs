@@ -13,7 +13,7 @@ use super::defaults::tree::{TreeRules, presence_by_visible};
 use super::defaults::windows::{HitTest, Margins, WindowRules, no_margins};
 use super::defaults::{DEFAULT, Toolkit};
 use crate::accessible::Element;
-use crate::process::{self, flatpak};
+use crate::process;
 
 const RESOURCES: &str = "resources.pak";
 const ACCESSIBILITY_OPTION: &str = "--force-renderer-accessibility";
@@ -42,6 +42,8 @@ pub(super) const CHROMIUM: Toolkit = Toolkit {
                  ACCESSIBILITY_ENABLED=1 and --force-renderer-accessibility",
         tells_pages: |pid| process::arguments(pid).iter().any(|arg| arg.contains(ACCESSIBILITY_OPTION)),
         switches: &[("ACCESSIBILITY_ENABLED", "1")],
+        // An editor sets it for its extensions, such as an MCP client. With it an Electron app ends at once.
+        blockers: &["ELECTRON_RUN_AS_NODE"],
         display_preferences: &["ELECTRON_OZONE_PLATFORM_HINT"],
         // Browsers heed this. Electron needs the option.
         profile_variable: |profiles| Some(("CHROME_CONFIG_HOME", profiles.to_string_lossy().into_owned())),
@@ -83,7 +85,9 @@ pub(super) const CHROMIUM: Toolkit = Toolkit {
 
 /// The resources lie beside the executable. Browsers on the path are wrapper scripts.
 fn is_own_program(launch: &Launch) -> bool {
-    launch.has_file_beside(RESOURCES)
+    // In a package they may be those of a plug-in that embeds a browser.
+    let is_embedded = launch.packaged.is_some() && launch.has_file("libcef.so");
+    launch.has_file(RESOURCES) && !is_embedded
         || launch.is_script_with(&["CHROME_WRAPPER", "CHROMIUM_FLAGS", "ELECTRON_RUN_AS_NODE"])
 }
 
@@ -92,7 +96,8 @@ fn prepare(launch: &Launch, additions: &mut Additions) {
         return;
     }
     additions.args.push(ACCESSIBILITY_OPTION.into());
-    additions.devtools = true;
+    // A browser ends if it is told of a channel that its sandbox has not passed on.
+    additions.devtools = launch.packaged.is_none();
     if let Some(profile) = &launch.profile
         && launch.option(PROFILE_OPTION).is_none()
     {
@@ -126,7 +131,7 @@ fn is_named_by(launch: &Launch, pid: u32) -> bool {
         is_it(program) || process::is_interpreter(program) && args.iter().any(|arg| is_it(arg))
     };
     process::app_name(pid).is_some_and(is_meant)
-        || flatpak::app_id(pid).is_some_and(|id| id == program || args.contains(&id))
+        || process::package(pid).is_some_and(|id| id == program || args.contains(&id))
 }
 
 /// Only Electron keeps an app in the folder `resources`, beside the file of that name.

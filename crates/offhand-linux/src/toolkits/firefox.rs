@@ -56,7 +56,7 @@ fn prepare(launch: &Launch, additions: &mut Additions) {
         let option = arg.trim_start_matches('-').split('=').next().unwrap_or_default().to_lowercase();
         arg.starts_with('-') && ["p", "profile", "profilemanager"].contains(&option.as_str())
     };
-    if (is_wrapper || launch.has_file_beside("libxul.so")) && !launch.spec.args.iter().any(chooses_profile) {
+    if (is_wrapper || launch.has_file("libxul.so")) && !launch.spec.args.iter().any(chooses_profile) {
         additions.args.extend(["--profile".into(), profile.to_string_lossy().into_owned()]);
     }
 }

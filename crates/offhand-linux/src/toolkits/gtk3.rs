@@ -42,6 +42,7 @@ pub(super) const GTK3: Toolkit = Toolkit {
         lists_closed_menus: true,
         toggle_means_switch: true,
         cells_may_be_ticks: true,
+        names_combos_after_values: true,
         can_be_mirrored: true,
         ..DEFAULT.tree
     },
@@ -116,7 +117,7 @@ fn is_icon_name(name: &str) -> bool {
     name.contains('-') && name.chars().all(|c| c.is_ascii_lowercase() || c == '-')
 }
 
-pub(super) fn skips_handlers(control: Control, action: &Action) -> Option<&'static str> {
+fn skips_handlers(control: Control, action: &Action) -> Option<&'static str> {
     match (action, control.role) {
         // A row that is selected does not get the cursor, and is not activated.
         (Action::SelectChild(_), role) if role != Role::TabList => Some(ONLY_A_CLICK),

@@ -18,7 +18,7 @@ const EXPAND: &str = "listitem.toggle-expand";
 /// The action of a label that can be edited.
 const EDIT: &str = "editing.start";
 
-/// From 4.12.
+/// From 4.20.
 pub(super) const GTK4: Toolkit = Toolkit {
     name: "GTK 4",
     matches: is_gtk4,
@@ -38,14 +38,17 @@ pub(super) const GTK4: Toolkit = Toolkit {
         // Only its interfaces tell the page of a stack from a box.
         is_plain: |_| false,
         realised_rows: Some(200),
+        hides_rows_out_of_view: Some(is_view_of_model),
         presence,
         mapping,
         unmaps_rows_out_of_view: true,
         needs_actions,
-        refine: |element, node| refine(element, node, looks_like_canvas(element)),
+        refine: refine_with_padding,
         pass_down: pass_down_with_offset,
         unnamed_labels_have_text: false,
         menu_items_hold_labels: true,
+        names_keep_mnemonics: true,
+        frames_label_their_content: true,
         // It lists the app's own commands.
         is_internal_action: |name| name.contains('.'),
         toggle_means_switch: true,
@@ -61,18 +64,28 @@ pub(super) const GTK4: Toolkit = Toolkit {
         press_time: |role| Duration::from_millis(if role.is_pressable() { 270 } else { 0 }),
         edits: &[EDIT],
         expansion: Expansion::ActionOrClick(EXPAND),
-        // A view of a model has such actions. Any other list is a list box, whose rows a click activates.
-        rows_need_click: Some(|actions| !actions.iter().any(|action| action.starts_with("list."))),
+        // Any other list is a list box, whose rows a click activates.
+        rows_need_click: Some(|actions| !is_view_of_model(actions)),
         scroll_value_is_in_child: true,
         ..GTK3.actions
     },
     input: InputRules {
         // It has no call that focuses an element.
         focusing: Focusing::ClickOrTab,
+        popups_deactivate: true,
         menu_bar_key: Some(Key::Function(10)),
         takes_characters_by_number: true,
         ..DEFAULT.input
     },
+};
+
+/// From 4.12 to 4.18.
+pub(super) const GTK4_18: Toolkit = Toolkit {
+    name: "GTK 4.18",
+    matches: |app| is_gtk4(app) && app.version < (4, 20),
+    libraries: &[],
+    actions: ActionRules { scroll_range_includes_page: true, ..GTK4.actions },
+    ..GTK4
 };
 
 /// 4.10 still names a nameless widget after its class.
@@ -80,7 +93,13 @@ pub(super) const GTK4_10: Toolkit = Toolkit {
     name: "GTK 4.10",
     matches: |app| is_gtk4(app) && app.version < (4, 12),
     libraries: &[],
-    tree: TreeRules { refine: refine_with_class_names, ..GTK4.tree },
+    tree: TreeRules {
+        refine: refine_with_class_names,
+        hides_rows_out_of_view: None,
+        names_keep_mnemonics: false,
+        ..GTK4.tree
+    },
+    input: InputRules { popups_deactivate: false, ..GTK4.input },
     ..GTK4
 };
 
@@ -102,6 +121,11 @@ pub(super) const GTK4_8: Toolkit = Toolkit {
 
 fn is_gtk4(app: &Identity) -> bool {
     app.name == "gtk" && !gtk3::matches(app)
+}
+
+/// Whether a list with these actions makes its rows from a model.
+fn is_view_of_model(actions: &[String]) -> bool {
+    actions.iter().any(|action| action.starts_with("list."))
 }
 
 fn margins(kind: WindowKind, extra_width: i32, extra_height: i32) -> Option<Margins> {
@@ -208,6 +232,10 @@ fn true_role(element: &Element, is_canvas: bool) -> Role {
         _ if is_canvas => Role::Canvas,
         // Libadwaita shows a combo box's value as a list of one row. Its real list scrolls.
         Role::List | Role::ListItem if ancestry.in_combo && !ancestry.in_scroller => Role::Generic,
+        // An icon of a grid view.
+        Role::Cell if ancestry.parent == Role::Table => Role::ListItem,
+        // What an app has put into such an icon.
+        Role::Cell if ancestry.parent == Role::ListItem => Role::Generic,
         _ if element.has_action(EXPAND) => Role::TreeItem,
         _ if element.has_action(EDIT) => Role::TextBox,
         // A row of libadwaita's that is there for the field in it.
@@ -239,6 +267,10 @@ fn refine(element: &Element, node: &mut Node, is_canvas: bool) {
             node.name = undoubled(&element.name).unwrap_or(&element.name).to_owned();
         }
     }
+    // The button that shows a combo box's value may have the name of its label.
+    if parent == Role::ComboBox && element.number == roles::TOGGLE_BUTTON && element.child_count > 0 {
+        node.name.clear();
+    }
     if element.has_action(EDIT) {
         node.traits |= Traits::EDITS_IN_PLACE | Traits::EDITABLE;
     }
@@ -255,6 +287,29 @@ fn refine(element: &Element, node: &mut Node, is_canvas: bool) {
     if matches!(element.name.as_str(), "GtkTreeView" | "GtkIconView") {
         node.role = Role::Table;
         node.blank = Some("GTK 4 exposes no rows of this kind of view; use `shot` and `click --at`".into());
+    }
+}
+
+/// From 4.16 what is in a cell has the cell's corner, whatever its padding. That puts a check box half off its mark.
+fn padding_of_cell(element: &Element) -> (i32, i32) {
+    const MAX_PADDING: i32 = 12;
+    let Some((own, (x, y, _, height))) = element.extents().zip(element.ancestry.layout.parent_extents) else {
+        return (0, 0);
+    };
+    let above = height.saturating_sub(own.height) / 2;
+    let is_padded =
+        element.ancestry.parent == Role::Cell && (own.x, own.y) == (x, y) && (1..=MAX_PADDING).contains(&above);
+    // Its width does not tell, and themes have about this much.
+    if is_padded { (6, above) } else { (0, 0) }
+}
+
+fn refine_with_padding(element: &Element, node: &mut Node) {
+    refine(element, node, looks_like_canvas(element));
+    let (right, down) = padding_of_cell(element);
+    if let Some((bounds, own)) = node.bounds.as_mut().zip(element.extents()) {
+        let scale = (bounds.height / own.height.max(1)).clamp(1, 4);
+        bounds.x = bounds.x.saturating_add(right * scale);
+        bounds.y = bounds.y.saturating_add(down * scale);
     }
 }
 
@@ -294,6 +349,9 @@ fn pass_down(element: &Element, node: &Node, inside: &mut Ancestry) {
 fn pass_down_with_offset(element: &Element, node: &Node, inside: &mut Ancestry) {
     pass_down(element, node, inside);
     let outside = element.ancestry.layout;
+    let (right, down) = padding_of_cell(element);
+    inside.layout.offset = (outside.offset.0.saturating_sub(right), outside.offset.1.saturating_sub(down));
+    inside.layout.parent_extents = element.extents().map(|own| (own.x, own.y, own.width, own.height));
     let corner = element.reported_extents.map(|own| (own.x, own.y));
     inside.layout.parent_corner = corner.unwrap_or_default();
     if let Some((x, y)) = corner

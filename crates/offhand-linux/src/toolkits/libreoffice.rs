@@ -1,20 +1,21 @@
-//! LibreOffice where it draws with GTK 3. Its dialogs are GTK's, and its documents are its own.
+//! LibreOffice. Its documents are its own, whether it draws with GTK 3 or with Qt.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use offhand_core::{Action, Node, Role, Traits};
+use offhand_core::{Action, Chord, Key, Modifiers, Node, Rect, Role, Traits};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
-use super::defaults::Toolkit;
 use super::defaults::actions::{ActionRules, Control, FocusHolder};
 use super::defaults::input::InputRules;
 use super::defaults::launch::{Launch, LaunchRules};
 use super::defaults::text::TextRules;
+use super::defaults::tree::{Mapping, TreeRules};
+use super::defaults::{Identity, Toolkit};
 use super::gtk3::{self, GTK3};
+use super::qt::QT;
 use crate::accessible::{Ancestry, Element, RawStates, is_parked, roles};
 use crate::process;
-use crate::toolkits::defaults::tree::TreeRules;
 
 const PROGRAM: &str = "soffice.bin";
 /// Its parent, which is what a Flatpak instance is known by.
@@ -22,17 +23,77 @@ const LAUNCHER: &str = "oosplash";
 
 const MAX_MENU_BAR_HEIGHT: u32 = 100;
 
+/// Its dialogs are GTK's.
 pub(super) const LIBREOFFICE: Toolkit = Toolkit {
     name: "LibreOffice",
-    matches: |app| [PROGRAM, LAUNCHER].contains(&app.program.as_str()) && gtk3::matches(app),
+    matches: |app| is_libreoffice(app) && gtk3::matches(app),
     libraries: &["libvclplug_gtk3"],
     launch: LaunchRules { profile_variable, running_instances, ..GTK3.launch },
-    tree: TreeRules { refine, pass_down, disguises_combo_boxes: true, ..GTK3.tree },
+    tree: TreeRules {
+        refine: |element, node| refine(element, node, gtk3::refine),
+        pass_down,
+        disguises_combo_boxes: true,
+        ..GTK3.tree
+    },
     text: TextRules { keeps_selection: true, ..GTK3.text },
-    actions: ActionRules { skips_handlers, traits, focus_holder: Some(focus_holder), ..GTK3.actions },
+    actions: ActionRules {
+        skips_handlers: |control, action| skips_handlers(control, action, &GTK3),
+        traits: |control, parent| (GTK3.actions.traits)(control, parent) | Traits::UPDATES_LATE,
+        focus_holder: Some(focus_holder),
+        ..GTK3.actions
+    },
     input: InputRules { moves_own_cursor: Some(moves_own_cursor), ..GTK3.input },
     ..GTK3
 };
+
+/// As on KDE. Its menus and a few dialogs are Qt's, and all other controls its own.
+pub(super) const LIBREOFFICE_QT: Toolkit = Toolkit {
+    name: "LibreOffice on Qt",
+    matches: |app| is_libreoffice(app) && (QT.matches)(app),
+    libraries: &["libvclplug_qt", "libvclplug_kf"],
+    tree: TreeRules {
+        has_plain_cells: false,
+        renews_objects: |_| false,
+        documents_are_frames: true,
+        edited_cell_ends_app: true,
+        mapping: mapping_on_qt,
+        pass_down: |_, node, inside| inside.in_tool_bar |= node.role == Role::ToolBar,
+        refine: |element, node| refine(element, node, QT.tree.refine),
+        can_be_mirrored: false,
+        ..QT.tree
+    },
+    // A document's offsets are converted as it is read.
+    text: TextRules { keeps_selection: true, counts_utf16: false, ..QT.text },
+    actions: ActionRules {
+        skips_handlers: |control, action| skips_handlers(control, action, &QT),
+        traits: |control, parent| (QT.actions.traits)(control, parent) | Traits::UPDATES_LATE,
+        focus_holder: Some(focus_holder),
+        ..QT.actions
+    },
+    input: InputRules {
+        name_box_chord: Some(Chord { modifiers: Modifiers::CTRL.union(Modifiers::SHIFT), key: Key::Function(5) }),
+        defers_shortcuts: true,
+        ..QT.input
+    },
+    ..QT
+};
+
+/// Leaves out two things that Qt's bridge exposes.
+fn mapping_on_qt(element: &Element) -> Mapping {
+    // Its own menus, with all their items, lie unseen behind Qt's.
+    let is_replaced =
+        element.role == Role::MenuBar && element.ancestry.depth > 1 && element.extents().is_none_or(Rect::is_empty);
+    // Calc's input line miscounts its paragraphs after a line break, and ends the app when they are listed.
+    let is_input_line = element.ancestry.in_tool_bar
+        && element.number == roles::PANEL
+        && element.ancestry.parent != Role::ToolBar
+        && !element.name.is_empty();
+    if is_replaced || is_input_line { Mapping::Unmapped } else { Mapping::Mapped }
+}
+
+fn is_libreoffice(app: &Identity) -> bool {
+    [PROGRAM, LAUNCHER].contains(&app.program.as_str())
+}
 
 /// One process serves each profile, on whichever display it was started.
 fn profile_variable(profiles: &Path) -> Option<(&'static str, String)> {
@@ -68,10 +129,10 @@ fn pass_down(element: &Element, _: &Node, inside: &mut Ancestry) {
 }
 
 /// Slides and the shapes on them are all panels.
-fn refine(element: &Element, node: &mut Node) {
+fn refine(element: &Element, node: &mut Node, refine_widget: fn(&Element, &mut Node)) {
     let is_in_document = element.number == roles::PANEL && element.ancestry.parent == Role::Document;
     if !is_in_document {
-        gtk3::refine(element, node);
+        refine_widget(element, node);
     } else if element.is(RawStates::EDITABLE | RawStates::SELECTABLE) && element.child_count > 0 {
         node.traits |= Traits::SHAPE;
     } else if element.is(RawStates::SELECTABLE) && element.child_count == 0 && !element.is(RawStates::EDITABLE) {
@@ -79,14 +140,10 @@ fn refine(element: &Element, node: &mut Node) {
     }
 }
 
-fn traits(control: Control, parent: Role) -> Traits {
-    (GTK3.actions.traits)(control, parent) | Traits::UPDATES_LATE
-}
-
-fn skips_handlers(control: Control, action: &Action) -> Option<&'static str> {
+fn skips_handlers(control: Control, action: &Action, widgets: &Toolkit) -> Option<&'static str> {
     match (action, control.role) {
         (Action::InsertText { .. }, Role::Paragraph | Role::Heading) => None,
-        _ => gtk3::skips_handlers(control, action),
+        _ => (widgets.actions.skips_handlers)(control, action),
     }
 }
 

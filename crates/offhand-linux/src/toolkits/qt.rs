@@ -62,6 +62,7 @@ pub(super) const QT: Toolkit = Toolkit {
     input: InputRules {
         takes,
         activation: Activation::FocusEvent,
+        keeps_list_of_devices: true,
         completer_takes_keyboard: true,
         activates_popups: true,
         answers_ping_early: true,

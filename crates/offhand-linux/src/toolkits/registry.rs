@@ -16,10 +16,12 @@ const TOOLKITS: &[&Toolkit] = &[
     &chromium::CHROMIUM,
     &firefox::FIREFOX,
     &libreoffice::LIBREOFFICE,
+    &libreoffice::LIBREOFFICE_QT,
     &swing::SWING,
     &qt::QT,
     &gtk4::GTK4_8,
     &gtk4::GTK4_10,
+    &gtk4::GTK4_18,
     &gtk4::GTK4,
     &gtk3::GTK3,
     &tk::TK,
@@ -149,11 +151,12 @@ mod tests {
             ("GAIL", "", "gimp", "GTK 3"),
             ("gtk", "3.24.38", "soffice.bin", "LibreOffice"),
             ("gtk", "3.24.38", "oosplash", "LibreOffice"),
-            ("Qt", "5.15.8", "soffice.bin", "Qt"),
+            ("Qt", "5.15.8", "soffice.bin", "LibreOffice on Qt"),
             ("GTK", "4.8.3", "app", "GTK 4.8"),
             ("GTK", "4.9.1", "app", "GTK 4.8"),
             ("GTK", "4.10.0", "app", "GTK 4.10"),
-            ("GTK", "4.12.5", "app", "GTK 4"),
+            ("GTK", "4.12.5", "app", "GTK 4.18"),
+            ("GTK", "4.22.4", "app", "GTK 4"),
             ("GTK", "5.0.0", "app", "GTK 4"),
             ("Chromium", "1.0", "code", "Chromium"),
             ("Gecko", "140.0", "firefox-esr", "Firefox"),
@@ -189,7 +192,12 @@ mod tests {
             std::fs::write(folder.path().join(beside), "").unwrap();
             let args = args.iter().map(|arg| arg.to_string()).collect();
             let spec = LaunchSpec { program: "app".into(), args, folder: "/".into(), env: Vec::new(), output: None };
-            let launch = Launch { spec: &spec, file: folder.path().join("app"), profile: profile.map(Into::into) };
+            let launch = Launch {
+                spec: &spec,
+                file: folder.path().join("app"),
+                packaged: None,
+                profile: profile.map(Into::into),
+            };
             additions(&launch).args.join(" ")
         };
         let accessible = "--force-renderer-accessibility";

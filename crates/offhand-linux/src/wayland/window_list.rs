@@ -70,6 +70,7 @@ fn native_window(surface: &Surface, bounds: Rect) -> Window {
         owner: surface.parent.as_deref().map(native_id),
         title: if kind == WindowKind::Popup { String::new() } else { surface.title.clone() },
         app: app.unwrap_or_else(|| process::short_name(&surface.app_id)),
+        package: process::package(surface.pid),
         pid: surface.pid,
         bounds,
         modal: surface.modal || top_level.is_some_and(|own| own.modal),

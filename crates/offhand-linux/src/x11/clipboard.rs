@@ -176,8 +176,16 @@ impl X11 {
         let pid = self.pid(owner);
         let (own_window, own_source) = self.own_clipboard.lock().clone();
         let is_own = owner == own_window && pid == std::process::id();
-        let from = if is_own { own_source } else { Some(process::app_name(pid).unwrap_or_default()) };
-        Ok(clipboard_formats::describe(Some(&formats), from))
+        let mut copiers = self.copiers.lock();
+        let from = if is_own {
+            own_source
+        } else {
+            let app = process::app_name(pid).unwrap_or_default();
+            copiers.insert(app.clone(), process::package(pid));
+            Some(app)
+        };
+        let package = from.as_ref().and_then(|app| copiers.get(app)?.clone());
+        Ok(Clipboard { package, ..clipboard_formats::describe(Some(&formats), from) })
     }
 
     pub fn clip(&self, kind: ClipKind, deadline: Deadline) -> XResult<Clip> {

@@ -1,5 +1,6 @@
 //! The X server: one connection for requests, and one whose events a thread turns into beats of the pulse.
 
+use std::collections::HashMap;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -30,6 +31,8 @@ pub(crate) struct X11 {
     pub(super) events_changed: Condvar,
     /// The window through which offhand last filled the clipboard, and the app whose content that was.
     pub(super) own_clipboard: Mutex<(Xid, Option<String>)>,
+    /// The package of each app that was seen to fill it, which goes with its content when that is put back.
+    pub(super) copiers: Mutex<HashMap<String, Option<String>>>,
     /// The last list of windows, and when it was made.
     pub(super) last_list: Mutex<Option<(Instant, Vec<Window>)>>,
 }
@@ -69,6 +72,7 @@ impl X11 {
             events: Mutex::default(),
             events_changed: Condvar::new(),
             own_clipboard: Mutex::default(),
+            copiers: Mutex::default(),
             last_list: Mutex::default(),
         });
         let listener = x11.clone();

@@ -101,13 +101,13 @@ impl X11 {
         .contains(&window_type)
     }
 
-    /// As in the last list, else by its process, else by the first part of its class.
-    fn app_of(&self, id: WindowId, pid: u32, class: &[u8]) -> String {
-        let known =
-            self.last_list.lock().iter().flat_map(|(_, all)| all).find(|own| own.id == id).map(|own| own.app.clone());
-        known.or_else(|| process::app_name(pid)).unwrap_or_else(|| {
-            String::from_utf8_lossy(class.split(|byte| *byte == 0).next().unwrap_or_default()).into_owned()
-        })
+    /// Its name and package: as in the last list, else by its process, else by the first part of its class.
+    fn app_of(&self, id: WindowId, pid: u32, class: &[u8]) -> (String, Option<String>) {
+        if let Some(known) = self.last_list.lock().iter().flat_map(|(_, all)| all).find(|own| own.id == id) {
+            return (known.app.clone(), known.package.clone());
+        }
+        let by_class = || String::from_utf8_lossy(class.split(|byte| *byte == 0).next().unwrap_or_default()).into();
+        (process::app_name(pid).unwrap_or_else(by_class), process::package(pid))
     }
 
     /// None for a decoration, or a helper of one pixel.
@@ -132,12 +132,14 @@ impl X11 {
         };
         let pid = requests.pid.reply();
         let id = window_id(requests.xid, pid);
+        let (app, package) = self.app_of(id, pid, &requests.class.reply()?.value);
         let window = Window {
             id,
             kind,
             owner: None,
             title: if requests.is_popup { String::new() } else { title },
-            app: self.app_of(id, pid, &requests.class.reply()?.value),
+            app,
+            package,
             pid,
             bounds,
             modal,

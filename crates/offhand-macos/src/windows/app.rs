@@ -166,6 +166,7 @@ impl App {
             maximized: false,
             pinned: false,
             panel: false,
+            package: None,
         }
     }
 }

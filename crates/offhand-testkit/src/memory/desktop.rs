@@ -72,6 +72,7 @@ impl MemoryDesktop {
             folder: None,
             direct: true,
             terminal: false,
+            package: None,
         };
         self.installed.lock().push((entry, Box::new(factory)));
     }

@@ -254,7 +254,11 @@ impl InputDevices for MemoryDesktop {
 impl Clipboards for MemoryDesktop {
     fn clipboard(&self, _: Deadline) -> Result<Clipboard> {
         let Some(copied) = self.state.lock().clipboard.clone() else { return Ok(Clipboard::default()) };
-        Ok(Clipboard { kinds: vec![kind_of(&copied.clip), ClipKind::Native], from: copied.from, secret: false })
+        Ok(Clipboard {
+            kinds: vec![kind_of(&copied.clip), ClipKind::Native],
+            from: copied.from,
+            ..Clipboard::default()
+        })
     }
 
     /// What is copied has one form, which is also its native one.

@@ -51,6 +51,7 @@ impl Surface {
             maximized: false,
             pinned: false,
             panel: false,
+            package: None,
         };
         Self { window, root, is_captured: true, first_rows: HashMap::new() }
     }

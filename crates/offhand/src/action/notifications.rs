@@ -6,6 +6,7 @@ use crate::desktop::call::Call;
 use crate::desktop::privacy::Privacy;
 use crate::guard::approval::Approver;
 use crate::guard::gate::Gate;
+use crate::policy::apps::AppNames;
 use crate::policy::consent::{Dialog, Kind, agrees};
 
 /// Lists and answers notifications, under the profile.
@@ -21,8 +22,8 @@ impl NotificationTray<'_> {
     pub fn list(&self) -> Result<Vec<Notification>> {
         let mut all = self.call.platform().notifications()?;
         all.retain(|notification| {
-            notification.apps.iter().any(|app| self.call.may_see(app))
-                && !notification.apps.iter().any(|app| self.call.policy.denies(app))
+            notification.apps.iter().any(|app| self.call.may_see(AppNames::only(app)))
+                && !notification.apps.iter().any(|app| self.call.policy.denies(AppNames::only(app)))
         });
         let masker = self.privacy.masker();
         for notification in &mut all {

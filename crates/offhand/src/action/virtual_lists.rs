@@ -4,25 +4,51 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
-use offhand_core::{Action, Code, Deadline, Delivery, Error, Node, NodeId, Result, Traits};
+use offhand_core::{Action, Code, Deadline, Delivery, Error, Node, NodeId, Rect, Result, Traits};
 
 use crate::desktop::call::Call;
 use crate::desktop::reader::Reader;
 use crate::guard::gate::Gate;
 use crate::tree::view::ElementRef;
 
-/// The rows to move by, which leaves each batch overlapping the last.
-const STEP_ROWS: f64 = 170.0;
-/// A batch follows the last if they share this many. A toolkit also keeps the focused and the selected row.
-const OVERLAP: usize = 4;
 const MAX_ROWS: usize = 100_000;
 /// How long rows get to follow the scroll bar.
 const FOLLOW_TIME: Duration = Duration::from_secs(3);
-const FOLLOW_POLL: Duration = Duration::from_millis(10);
-/// The rows that are watched to see a list follow. They lie clear of those that a toolkit keeps.
-const SAMPLE_ROWS: Range<usize> = 100..103;
-/// A move by fewer rows may change none of those.
-const FAR_ROWS: f64 = 110.0;
+const FOLLOW_POLL: Duration = Duration::from_millis(4);
+
+/// How a list is scrolled through, which depends on how many of its rows have objects.
+struct Stride {
+    /// How far to move, which leaves each batch of rows overlapping the last.
+    step: f64,
+    /// A batch follows the last if they share this many.
+    overlap: usize,
+    /// The rows that are watched to see the list follow.
+    sample: Range<usize>,
+    /// A shorter move may change none of those.
+    far: f64,
+}
+
+impl Stride {
+    fn of(list: &ElementRef) -> Self {
+        let bounds = list.parts().filter(|part| part.role.is_item()).find_map(|row| row.bounds);
+        let row_height = f64::from(bounds.map_or(20, |bounds| bounds.height.clamp(8, 200)));
+        if !list.has(Traits::ROWS_IN_VIEW) {
+            // The toolkit has 200 rows, and keeps the focused and the selected one besides.
+            return Self { step: 170.0 * row_height, overlap: 4, sample: 100..103, far: 110.0 * row_height };
+        }
+        let rows = list.parts().filter(|part| part.role.is_item()).filter_map(|row| row.bounds);
+        let height = f64::from(rows.reduce(|all, next| all.union(next)).map_or(0, |all| all.height));
+        // A row at either end may be out of view but for a pixel.
+        Self { step: (height - 2.0 * row_height).max(row_height / 2.0), overlap: 1, sample: 0..1, far: 1.0 }
+    }
+}
+
+/// Where one step has taken a list.
+struct Move {
+    position: f64,
+    has_followed: bool,
+    is_at_end: bool,
+}
 
 /// A row, with a position of the scroll bar at which it has an object.
 pub(crate) struct ScannedRow {
@@ -66,11 +92,6 @@ fn merge(all: &mut Vec<ScannedRow>, last_batch: &HashSet<RowKey>, batch: Vec<Nod
     }
 }
 
-fn row_height(list: &ElementRef) -> f64 {
-    let bounds = list.parts().filter(|part| part.role.is_item()).find_map(|row| row.bounds);
-    f64::from(bounds.map_or(20, |bounds| bounds.height.clamp(8, 200)))
-}
-
 /// Scrolls lists whose rows exist only near the view.
 pub(crate) struct VirtualLists<'a> {
     pub call: &'a Call<'a>,
@@ -79,19 +100,28 @@ pub(crate) struct VirtualLists<'a> {
 }
 
 impl VirtualLists<'_> {
-    /// Scrolls a list, and returns once its rows have followed.
-    pub fn scroll(&self, list: &ElementRef, position: f64) -> Result<()> {
-        let Some(now) = self.reader.scroll_position(list)? else { return Ok(()) };
-        let Some(first) = list.parts().find(|part| part.role.is_item()) else { return Ok(()) };
-        let sample = || -> Result<Vec<RowKey>> {
-            let rows = self.reader.rows(&first.parent, SAMPLE_ROWS, 0..usize::MAX)?;
-            Ok(rows.iter().map(key).collect())
-        };
+    /// Scrolls a list, and returns once its rows have followed. False if they should have, and have not.
+    pub fn scroll(&self, list: &ElementRef, position: f64) -> Result<bool> {
+        let Some(now) = self.reader.scroll_position(list)? else { return Ok(true) };
+        let Some(first) = list.parts().find(|part| part.role.is_item()) else { return Ok(true) };
+        let distance = (now.at[1] - position).abs();
+        if distance < 1.0 {
+            return Ok(true);
+        }
         if !self.call.behaviour.acts() {
             self.gate.aim_at(list);
             self.gate.note_detail("scrolled to read its rows".into());
         }
 
+        let stride = Stride::of(list);
+        let is_in_view = list.has(Traits::ROWS_IN_VIEW);
+        // A jump gives the old objects other rows at once, in any order. They get their places with the next frame.
+        let watched = if is_in_view && distance > 2.0 * stride.step { 0..usize::MAX } else { stride.sample };
+        let sample = || -> Result<HashMap<RowKey, Option<Rect>>> {
+            let rows = self.reader.rows(&first.parent, watched.clone(), 0..usize::MAX)?;
+            let known_by = |row: &Node| if is_in_view { (row.id.clone(), String::new()) } else { key(row) };
+            Ok(rows.iter().map(|row| (known_by(row), row.bounds)).collect())
+        };
         let old = sample()?;
         let permit = self.gate.permit()?;
         let deadline = Deadline::after(self.call.timeout.max(FOLLOW_TIME));
@@ -99,13 +129,33 @@ impl VirtualLists<'_> {
             return Err(Error::unsupported(format!("the list cannot be scrolled: {why}"), "use `scroll`"));
         }
 
-        let is_far = (now.at[1] - position).abs() > FAR_ROWS * row_height(list);
+        // The list may end before the position.
+        let moved = self.reader.scroll_position(list)?.map_or(0.0, |later| (later.at[1] - now.at[1]).abs());
+        let is_far = if is_in_view { moved >= stride.far } else { distance > stride.far };
         let patience = Deadline::after(if is_far { FOLLOW_TIME } else { FOLLOW_TIME / 10 });
         let pulse = self.call.platform().pulse();
-        while sample()? == old && !patience.passed() {
+        while sample()? == old {
+            if patience.passed() {
+                return Ok(!is_far);
+            }
             pulse.wait(list.window().pid, pulse.mark(), patience.at_most(FOLLOW_POLL));
         }
-        Ok(())
+        Ok(true)
+    }
+
+    fn advance(&self, list: &ElementRef, wanted: f64) -> Result<Move> {
+        let bars = || Ok::<_, Error>(self.reader.scroll_position(list)?.unwrap_or_default());
+        if !list.has(Traits::ROWS_IN_VIEW) {
+            let end = bars()?.end[1];
+            let position = wanted.min(end);
+            return Ok(Move { position, has_followed: self.scroll(list, position)?, is_at_end: position >= end - 1.0 });
+        }
+        // Versions of a toolkit differ on where such a list ends, so it is moved until it goes no further.
+        let has_followed = self.scroll(list, wanted)?;
+        let now = bars()?;
+        let page = f64::from(list.bounds.map_or(0, |bounds| bounds.height));
+        let is_at_end = now.at[1] < wanted - 1.0 && now.at[1] + 2.0 * page >= now.end[1];
+        Ok(Move { position: now.at[1], has_followed, is_at_end })
     }
 
     /// Reads at least `min_rows` of such a list, and leaves it there. None if it is no such list, or may not be
@@ -115,22 +165,26 @@ impl VirtualLists<'_> {
             return Ok(None);
         }
         let Some(first) = list.parts().find(|part| part.role.is_item()) else { return Ok(None) };
-        let Some(original) = self.reader.scroll_position(list)? else { return Ok(None) };
+        // One that goes sideways has no end below.
+        let Some(original) = self.reader.scroll_position(list)?.filter(|bars| bars.end[1] > 0.0 || bars.end[0] <= 0.0)
+        else {
+            return Ok(None);
+        };
 
         let mut scan = Scan { rows: Vec::new(), is_exact: true, original_position: original.at[1] };
-        let mut step = STEP_ROWS * row_height(list);
+        let Stride { mut step, overlap, .. } = Stride::of(list);
+        let is_in_view = list.has(Traits::ROWS_IN_VIEW);
         let mut last_keys = HashSet::new();
         let mut last_position: Option<f64> = None;
         loop {
             self.call.app_deadline.set(Deadline::after(self.call.timeout));
-            let end = self.reader.scroll_position(list)?.map_or(0.0, |now| now.end[1]);
-            let position = last_position.map_or(0.0, |last| (last + step).min(end));
-            self.scroll(list, position)?;
+            let Move { position, has_followed, is_at_end } =
+                self.advance(list, last_position.map_or(0.0, |last| last + step))?;
             let mut batch = self.reader.rows(&first.parent, 0..usize::MAX, 0..usize::MAX)?;
             batch.retain(|row| row.role.is_item());
             let keys: HashSet<RowKey> = batch.iter().map(key).collect();
 
-            if last_position.is_some() && keys.intersection(&last_keys).count() < OVERLAP && step > 1.0 {
+            if last_position.is_some() && keys.intersection(&last_keys).count() < overlap && step > 1.0 {
                 step /= 2.0;
                 tracing::debug!(step, "rows were skipped, so the list is read again in shorter steps");
                 // Going back binds the rows to other objects.
@@ -141,12 +195,17 @@ impl VirtualLists<'_> {
             }
 
             let names: HashSet<&String> = batch.iter().map(|row| &row.name).collect();
-            scan.is_exact &= names.len() == batch.len();
+            scan.is_exact &= is_in_view || names.len() == batch.len();
             merge(&mut scan.rows, &last_keys, batch, position);
-            if position >= end - 1.0 || scan.rows.len() > min_rows.saturating_add(OVERLAP) {
+            let is_done = is_at_end || scan.rows.len() > min_rows.saturating_add(overlap);
+            let is_stuck = if is_in_view {
+                !has_followed || !is_done && last_position == Some(position)
+            } else {
+                !is_done && last_position > Some(0.0) && keys == last_keys
+            };
+            if is_done && !is_stuck {
                 return Ok(Some(scan));
             }
-            let is_stuck = last_position > Some(0.0) && keys == last_keys;
             if scan.rows.len() > MAX_ROWS || is_stuck {
                 self.scroll(list, scan.original_position)?;
                 let message = "the list has over 100,000 rows, or its rows do not follow its scroll bar";

@@ -42,6 +42,9 @@ pub struct Installed {
 pub struct App {
     /// What `--app` takes.
     pub name: String,
+    /// The id of its Flatpak app or snap, which `--app` takes too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// Its process.
     pub pid: u32,
     /// The ids of its windows.
@@ -73,16 +76,18 @@ impl Define for Apps {
         }
         let mut by_process = BTreeMap::<_, Vec<String>>::new();
         for window in listed(cx)? {
-            by_process.entry((window.app, window.pid)).or_default().push(window.id);
+            by_process.entry((window.app, window.pid, window.package)).or_default().push(window.id);
         }
-        let apps = by_process.into_iter().map(|((name, pid), windows)| App { name, pid, windows }).collect();
+        let apps =
+            by_process.into_iter().map(|((name, pid, package), windows)| App { name, package, pid, windows }).collect();
         Ok(AppList { apps, installed: None })
     }
 }
 
 impl Display for App {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} pid {}: {}", quote(&self.name), self.pid, self.windows.join(" "))
+        let package = self.package.as_ref().map(|id| format!(" in {}", quote(id))).unwrap_or_default();
+        write!(f, "{}{package} pid {}: {}", quote(&self.name), self.pid, self.windows.join(" "))
     }
 }
 

@@ -69,7 +69,7 @@ impl Define for Quit {
         let windows = cx.windows.of_app(&app)?;
         let is_main = |window: &&Window| !windows.iter().any(|other| Some(other.id) == window.owner);
         let main_windows: Vec<Window> = windows.iter().filter(is_main).cloned().collect();
-        if windows.iter().any(|window| window.pid != windows[0].pid) {
+        if main_windows.iter().any(|window| window.pid != main_windows[0].pid) {
             let problem = "windows belong to different processes of that name";
             return Err(cx.windows.ambiguous(problem, &main_windows, "give the pid (see `apps`) of"));
         }

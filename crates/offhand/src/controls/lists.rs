@@ -159,7 +159,7 @@ fn scroll_to_row(cx: &Context, list: &ElementRef, scan: &Scan, text: &str) -> Re
     let has_text = |row: &&ScannedRow| row.node.walk().any(|part| names::normal(part.text()) == wanted);
     let found: Vec<&ScannedRow> = scan.rows.iter().filter(has_text).collect();
     if let [only] = found[..] {
-        return cx.lists.scroll(list, only.position);
+        return cx.lists.scroll(list, only.position).map(drop);
     }
     cx.lists.scroll(list, scan.original_position)?;
     if found.len() > 1 {

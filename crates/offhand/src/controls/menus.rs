@@ -119,7 +119,7 @@ fn follow(
         }
         if !items.is_empty() && items.iter().all(|item| item.name.is_empty()) {
             let message = format!("the items of the menu {} have no names", quote(&entry.name));
-            let hint = "run `offhand models fetch`, so that their labels are read from pixels";
+            let hint = "open it with `click`, and take a snapshot with --source all";
             return Err(Error::unsupported(message, hint));
         }
         entry = entry_named(cx, &items, name, &format!("the menu {}", quote(&entry.name)))?;

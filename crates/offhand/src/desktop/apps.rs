@@ -3,7 +3,7 @@
 use offhand_core::{Code, Error, InstalledApp, LaunchSpec, Result, quote};
 
 use super::call::Call;
-use crate::policy::apps::{app_matches, without_exe};
+use crate::policy::apps::{AppNames, app_matches, without_exe};
 use crate::text::names;
 use crate::tree::selector::prefer;
 
@@ -13,16 +13,19 @@ pub(crate) struct InstalledApps<'a> {
 }
 
 impl InstalledApps<'_> {
-    /// Whether it may start an entry. One that goes through an interpreter is known by its script or its id.
+    /// Whether it may start an entry. One that goes through an interpreter is known by its script or its id, and one that
+    /// goes through Flatpak or snapd by its package or the command in that.
     pub fn may_launch(&self, app: &InstalledApp) -> bool {
-        let mut names = vec![&app.program, &app.id];
+        let command = app.args.iter().find_map(|arg| arg.strip_prefix("--command=")).filter(|_| app.package.is_some());
+        let own = AppNames { program: command.unwrap_or(&app.program), package: app.package.as_deref() };
+        let mut names = vec![own, AppNames::only(&app.id)];
         if !app.direct {
-            names.extend(&app.args);
+            names.extend(app.args.iter().map(|arg| AppNames::only(arg)));
         }
         let is_visible =
-            if app.direct { self.call.may_see(&app.program) } else { names.iter().any(|name| self.call.may_see(name)) };
-        let is_denied = || names.iter().any(|name| self.call.policy.denies(name));
-        let would_give_shell = || app.terminal && self.call.is_confined && !self.call.policy.names(&app.program);
+            if app.direct { self.call.may_see(own) } else { names.iter().any(|name| self.call.may_see(*name)) };
+        let is_denied = || names.iter().any(|name| self.call.policy.denies(*name));
+        let would_give_shell = || app.terminal && self.call.is_confined && !self.call.policy.names(own);
         is_visible && !is_denied() && !would_give_shell()
     }
 
@@ -58,8 +61,11 @@ impl InstalledApps<'_> {
     /// The one entry of this id or name, or else the first that `also_fits`.
     fn entry_named(&self, wanted: &str, also_fits: impl Fn(&InstalledApp) -> bool) -> Result<Option<InstalledApp>> {
         let by_id = |app: &InstalledApp| app.id.eq_ignore_ascii_case(wanted.trim_end_matches(".desktop"));
-        let (mut found, others): (Vec<_>, Vec<_>) =
-            self.installed().into_iter().partition(|app| by_id(app) || names::same(&app.name, wanted));
+        let by_package = |app: &InstalledApp| app.package.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(wanted));
+        let (mut found, others): (Vec<_>, Vec<_>) = self
+            .installed()
+            .into_iter()
+            .partition(|app| by_id(app) || names::same(&app.name, wanted) || by_package(app));
         prefer(&mut found, by_id);
         if found.len() > 1 {
             let ids: Vec<String> = found.iter().map(|app| quote(&app.id)).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use offhand_core::{Code, Deadline, Error, Frame, Platform, Result, Window};
+use offhand_core::{Code, Deadline, Error, Frame, InstalledApp, Platform, Result, Window};
 
 use super::session::Session;
 use super::stages::Stages;
@@ -14,7 +14,7 @@ use super::trace::Trace;
 use crate::behaviour::Behaviour;
 use crate::ipc::options::{MAX_TIMEOUT, Options};
 use crate::ipc::protocol::Answer;
-use crate::policy::apps::app_matches;
+use crate::policy::apps::AppNames;
 use crate::policy::rules::{Policy, denied};
 use crate::policy::{audit, pause};
 
@@ -181,20 +181,21 @@ impl<'a> Call<'a> {
     }
 
     /// Whether this client may know of an app at all.
-    pub fn may_see(&self, app: &str) -> bool {
+    pub fn may_see(&self, app: AppNames) -> bool {
         if !self.policy.allows(app) {
             return false;
         }
         if !self.is_confined || self.policy.names(app) {
             return true;
         }
-        let is_terminal = || self.desktop.installed().iter().any(|own| own.terminal && app_matches(&own.program, app));
+        let starts_it = |entry: &InstalledApp| app.fit(entry.package.as_ref().unwrap_or(&entry.program));
+        let is_terminal = || self.desktop.installed().iter().any(|entry| entry.terminal && starts_it(entry));
         !Policy::is_shell(app) && !is_terminal()
     }
 
     /// A window's pixels, through which nothing shows of an app that this client may not see.
     pub fn capture(&self, window: &Window) -> Result<Frame> {
-        self.platform().capture_without(window, &|other| !self.may_see(&other.app), self.next_deadline())
+        self.platform().capture_without(window, &|other| !self.may_see(AppNames::of(other)), self.next_deadline())
     }
 
     /// Tries until it works or `deadline` passes, looking again whenever the app sends an event.

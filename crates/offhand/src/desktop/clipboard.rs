@@ -3,6 +3,7 @@
 use offhand_core::{Clip, ClipKind, Clipboard, Code, Error, Result};
 
 use super::call::Call;
+use crate::policy::apps::AppNames;
 use crate::policy::rules::denied;
 
 /// Reads the clipboard, under the profile.
@@ -16,7 +17,7 @@ impl ClipboardReader<'_> {
         let clipboard = self.call.platform().clipboard(self.call.next_deadline())?;
         // An app that cannot be told may be any of those that are denied.
         let is_hidden = |app: &String| {
-            !self.call.may_see(app)
+            !self.call.may_see(AppNames { program: app, package: clipboard.package.as_deref() })
                 || self.call.desktop.secrets.was_typed_in(app)
                 || app.is_empty() && self.call.policy.denies_any()
         };

@@ -3,16 +3,12 @@
 use std::time::{Duration, Instant};
 
 use offhand_core::{Code, Deadline, Limits, LogError, Node, NodeId, Pixels, Rect, Result, Traits, Window, WindowKind};
-use offhand_vision::{Bitmap, ModelFiles};
+use offhand_vision::Bitmap;
 
 use super::call::{Call, LAST_LOOK};
 use super::ocr_cache::ScanKey;
-use super::ocr_nodes::{
-    drop_known_or_masked, find_blanks, find_hidden_values, find_nameless_items, into_menu_items, name_after_label,
-    to_nodes,
-};
+use super::ocr_nodes::{drop_known_or_masked, find_blanks, find_hidden_values, into_menu_items, to_nodes};
 use super::privacy::Privacy;
-use super::windows::WindowFinder;
 use crate::models;
 use crate::policy::consent;
 use crate::tree::pixel_nodes::PIXEL_ID_PREFIX;
@@ -39,7 +35,6 @@ fn text_area(combo: Rect) -> Option<Rect> {
 pub(crate) struct Ocr<'a> {
     pub call: &'a Call<'a>,
     pub privacy: &'a Privacy<'a>,
-    pub windows: &'a WindowFinder<'a>,
 }
 
 impl Ocr<'_> {
@@ -56,8 +51,6 @@ impl Ocr<'_> {
         }
         let mut tree = self.call.platform().fetch(window, limits, deadline)?;
         if limits.pixels == Pixels::default() && self.call.platform().captures_quietly() {
-            // Without the models they stay nameless, and `menu` says so.
-            self.name_menu_items(window, &mut tree).or_log("read the labels of a menu from pixels");
             self.read_hidden_values(window, &mut tree).or_log("read the values of combo boxes from pixels");
         }
 
@@ -109,26 +102,6 @@ impl Ocr<'_> {
         Ok(tree)
     }
 
-    /// Reads the labels of an open menu whose items have no names, as in the current GTK 4.
-    fn name_menu_items(&self, window: &Window, tree: &mut Node) -> Result<()> {
-        let mut items = Vec::new();
-        find_nameless_items(tree, &mut items);
-        if items.is_empty() {
-            return Ok(());
-        }
-        let files = models::find(&self.call.desktop.home)?;
-        let began = Instant::now();
-        let is_menu = |other: &Window| other.pid == window.pid && other.kind == WindowKind::Popup;
-        for popup in self.windows.including_hidden()?.into_iter().filter(is_menu) {
-            let texts = self.read_popup(&popup, &files)?;
-            for item in items.iter_mut().filter(|item| item.name.is_empty()) {
-                name_after_label(item, &texts);
-            }
-        }
-        self.allow_for_reading(began);
-        Ok(())
-    }
-
     /// Reads what combo boxes show, where the tree does not tell.
     fn read_hidden_values(&self, window: &Window, tree: &mut Node) -> Result<()> {
         let mut combos = Vec::new();
@@ -156,16 +129,6 @@ impl Ocr<'_> {
         }
         self.allow_for_reading(began);
         Ok(())
-    }
-
-    fn read_popup(&self, popup: &Window, files: &ModelFiles) -> Result<Vec<Node>> {
-        let cache = &self.call.desktop.ocr;
-        let frame = self.call.capture(popup)?;
-        let area = frame.area;
-        let picture = Bitmap::from(frame);
-        let key = ScanKey { window: popup.id, part: None };
-        let elements = cache.scan(key, &picture, || cache.reader.read(files, &picture, Deadline::after(FIRST_LOOK)))?;
-        Ok(to_nodes(&elements, area, &NodeId::default(), &self.call.desktop.salt))
     }
 
     /// The time that pixels have taken is not the app's.

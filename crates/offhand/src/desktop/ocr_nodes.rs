@@ -60,31 +60,6 @@ pub(super) fn into_menu_items(nodes: &mut Vec<Node>) {
     *nodes = items;
 }
 
-/// The items of open menus that have a label which the tree does not give.
-pub(super) fn find_nameless_items<'a>(node: &'a mut Node, found: &mut Vec<&'a mut Node>) {
-    if node.has(Traits::FOLDED) {
-        return;
-    }
-    let is_labelled_item = node.role.is_menu_item() && !node.labelled_by.is_empty();
-    if is_labelled_item && node.walk().all(|inner| inner.name.is_empty()) {
-        found.push(node);
-    } else {
-        node.children.iter_mut().for_each(|child| find_nameless_items(child, found));
-    }
-}
-
-/// Names a menu item after the first word that is drawn in it. A tick may stand before that, and a shortcut after it.
-pub(super) fn name_after_label(item: &mut Node, texts: &[Node]) {
-    let Some(item_bounds) = item.bounds else { return };
-    let is_word_in_item = |text: &&Node| {
-        text.bounds.is_some_and(|bounds| item_bounds.contains(bounds.center())) && text.name.chars().count() > 1
-    };
-    if let Some(label) = texts.iter().filter(is_word_in_item).min_by_key(|text| text.bounds.map(|bounds| bounds.x)) {
-        item.name.clone_from(&label.name);
-        item.ocr = label.ocr;
-    }
-}
-
 /// What makes two elements look the same.
 #[derive(PartialEq, Eq, Hash)]
 struct Appearance {

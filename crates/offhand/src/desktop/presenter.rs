@@ -165,6 +165,7 @@ impl Presenter<'_> {
             id: refs.window_name(window.id),
             title: window.title.clone(),
             app: window.app.clone(),
+            package: window.package.clone(),
             pid: window.pid,
             bounds: window.bounds,
             minimized: window.minimized,

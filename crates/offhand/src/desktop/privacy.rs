@@ -3,6 +3,7 @@
 use offhand_core::{Result, States};
 
 use super::call::Call;
+use crate::policy::apps::AppNames;
 use crate::policy::redact::Masker;
 use crate::tree::view::ElementRef;
 
@@ -34,7 +35,7 @@ impl Privacy<'_> {
     /// A secret to type into this element, which is a password field from now on.
     pub fn secret_for(&self, name: &str, element: &ElementRef) -> Result<String> {
         self.call.check_may_act()?;
-        let secret = self.call.desktop.secrets.take(&self.call.desktop.home, name, &element.window().app)?;
+        let secret = self.call.desktop.secrets.take(&self.call.desktop.home, name, AppNames::of(element.window()))?;
         if !element.is(States::SECRET) {
             self.call.desktop.secrets.mark_app(&element.window().app);
             self.call.desktop.secrets.mark_field(element.receiver(), true);

@@ -7,6 +7,7 @@ use offhand_core::{Code, Error, Monitor, Result, Window, WindowId, WindowKind, q
 use super::call::Call;
 use super::presenter::Presenter;
 use super::privacy::Privacy;
+use crate::policy::apps::AppNames;
 use crate::reply::window::WindowInfo;
 use crate::text::names;
 use crate::tree::selector::{Target, numbered, prefer};
@@ -69,10 +70,10 @@ impl WindowFinder<'_> {
         self.forget_closed(&all);
 
         let count_before = all.len();
-        all.retain(|window| self.call.may_see(&window.app));
+        all.retain(|window| self.call.may_see(AppNames::of(window)));
         // A task bar shows the titles of the windows that are hidden.
         if all.len() < count_before {
-            all.retain(|window| !window.panel || self.call.policy.names(&window.app));
+            all.retain(|window| !window.panel || self.call.policy.names(AppNames::of(window)));
         }
 
         let masker = self.privacy.masker();
@@ -104,6 +105,7 @@ impl WindowFinder<'_> {
         let is_launch = |(name, pid): &(String, u32)| *pid == window.pid && name.eq_ignore_ascii_case(app);
         app.parse() == Ok(window.pid)
             || names::is_app(&window.app, app)
+            || window.package.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(app))
             || self.call.desktop.launched.lock().iter().any(is_launch)
     }
 

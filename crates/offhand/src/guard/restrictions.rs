@@ -11,7 +11,7 @@ use super::strategy::Strategy;
 use crate::desktop::apps::InstalledApps;
 use crate::desktop::call::Call;
 use crate::desktop::reader::Reader;
-use crate::policy::apps::is_same_path;
+use crate::policy::apps::{AppNames, is_same_path};
 use crate::policy::profile::Approval;
 use crate::policy::rules::denied;
 use crate::tree::view::{ElementRef, View};
@@ -58,7 +58,7 @@ pub(crate) struct Restrictions<'a> {
 impl Restrictions<'_> {
     /// Keeps an MCP client from a terminal inside another app.
     pub fn check_no_terminal(&self, element: &ElementRef, strategy: &Strategy) -> Result<()> {
-        let is_restricted = self.call.is_confined && !self.call.policy.names(&element.window().app);
+        let is_restricted = self.call.is_confined && !self.call.policy.names(AppNames::of(element.window()));
         if is_restricted && may_reach_terminal(&element.view, strategy) {
             return Err(denied("this window has a terminal in it, and `allow` does not name its app"));
         }
@@ -102,7 +102,7 @@ impl Restrictions<'_> {
 
         let is_allowed = match &entry {
             Some(entry) => self.apps.may_launch(entry),
-            None => self.call.may_see(&spec.program),
+            None => self.call.may_see(AppNames::only(&spec.program)),
         };
         if !is_allowed {
             return Err(denied(format!("{name} may not be launched")));
@@ -129,7 +129,7 @@ impl Restrictions<'_> {
 
     fn is_named_in_profile(&self, program: &str) -> bool {
         let is_path = program.contains(['/', '\\']);
-        self.call.policy.names(program) && (!is_path || self.call.policy.names_path(program))
+        self.call.policy.names(AppNames::only(program)) && (!is_path || self.call.policy.names_path(program))
     }
 
     /// A path has to be the app's own, since any file can be called after an installed app.

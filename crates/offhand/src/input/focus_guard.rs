@@ -104,20 +104,23 @@ impl FocusGuard {
         }
     }
 
-    fn is_apps_window(&self, window: &Window) -> bool {
-        Some(window.pid) == self.pid && window.kind != WindowKind::Popup
+    /// Another process may show a dialog for the app, as a portal does.
+    fn is_apps_window(&self, window: &Window, all: &[Window]) -> bool {
+        let owner = |window: &&Window| all.iter().find(|other| Some(other.id) == window.owner);
+        let mut owners = std::iter::successors(Some(window), owner).take(all.len());
+        window.kind != WindowKind::Popup && owners.any(|window| Some(window.pid) == self.pid)
     }
 
     fn has_opened_window(&self) -> bool {
         let all = self.platform.windows().or_log("list the windows").unwrap_or_default();
-        all.iter().any(|window| self.is_apps_window(window) && !self.known_windows.contains(&window.id))
+        all.iter().any(|window| self.is_apps_window(window, &all) && !self.known_windows.contains(&window.id))
     }
 
     /// Whether the person's window has the focus, and one of the app's has come over it.
     fn is_covered(&self, persons_window: &Window) -> Result<bool> {
         let all = self.platform.windows()?;
         let covers = |window: &Window| {
-            self.is_apps_window(window)
+            self.is_apps_window(window, &all)
                 && !window.pinned
                 && !window.minimized
                 && !self.above.contains(&window.id)
@@ -159,7 +162,7 @@ impl FocusGuard {
         let Some(focused) = all.iter().find(|window| Some(window.id) == now.focus) else { return Ok(true) };
 
         let is_new = !self.known_windows.contains(&focused.id);
-        let is_of_app = self.pid.map_or(is_new, |pid| pid == focused.pid);
+        let is_of_app = self.pid.map_or(is_new, |pid| pid == focused.pid || self.is_apps_window(focused, &all));
         let by_app = is_of_app && (is_new || from == TakeFrom::AnyWindow);
         let by_person = !is_new && now.pointer != self.before.pointer && focused.bounds.contains(now.pointer);
         let has_closed = all.iter().all(|window| window.id != persons_window.id);
@@ -172,7 +175,7 @@ impl FocusGuard {
         }
 
         self.taken = true;
-        *LAST_RETURN.lock() = Some(FocusReturn { pid: focused.pid, time: Instant::now() });
+        *LAST_RETURN.lock() = Some(FocusReturn { pid: self.pid.unwrap_or(focused.pid), time: Instant::now() });
         self.known_windows.push(focused.id);
         tracing::debug!(app = %focused.app, "the app has taken the person's focus");
         self.focus(persons_window)?;

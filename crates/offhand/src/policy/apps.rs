@@ -1,5 +1,7 @@
 //! App names: how a profile's patterns match them, and those that are always closed.
 
+use offhand_core::Window;
+
 use crate::text::names;
 
 /// Password and clipboard managers, credential prompts and offhand itself. No profile opens these.
@@ -120,6 +122,47 @@ pub(crate) const SHELLS: &[&str] = &[
     "alfred",
     "raycast",
 ];
+
+/// What a profile can call an app.
+#[derive(Clone, Copy)]
+pub(crate) struct AppNames<'a> {
+    /// Its executable or script.
+    pub program: &'a str,
+    /// The id of its Flatpak app or snap.
+    pub package: Option<&'a str>,
+}
+
+impl<'a> AppNames<'a> {
+    pub fn of(window: &'a Window) -> Self {
+        Self { program: &window.app, package: window.package.as_deref() }
+    }
+
+    /// For an app of which only one name is known.
+    pub fn only(name: &'a str) -> Self {
+        Self { program: name, package: None }
+    }
+
+    fn all(self) -> impl Iterator<Item = &'a str> {
+        std::iter::once(self.program).chain(self.package)
+    }
+
+    /// Whether a pattern that grants something means this app.
+    pub fn fit(self, pattern: &str) -> bool {
+        self.all().any(|name| app_matches(pattern, name))
+    }
+
+    /// Whether a pattern that forbids something does. There `bitwarden` also means `com.bitwarden.desktop`.
+    pub fn resemble(self, pattern: &str) -> bool {
+        self.fit(pattern) || self.all().filter_map(product_in_id).any(|product| app_matches(pattern, product))
+    }
+}
+
+/// The part of an id such as `org.example.Editor` that names the product.
+fn product_in_id(id: &str) -> Option<&str> {
+    const GENERIC: [&str; 4] = ["app", "application", "client", "desktop"];
+    let is_id = id.split('.').count() >= 3 && !id.contains(['/', '\\']);
+    id.rsplit('.').find(|part| !GENERIC.contains(&part.to_lowercase().as_str())).filter(|_| is_id)
+}
 
 /// Whether an app's name fits a pattern. Either may have a folder or an extension that the other lacks.
 pub(crate) fn app_matches(pattern: &str, app: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use offhand_core::{Chord, Code, Error, Key, Modifiers, Result};
 
-use super::apps::{DENIED, SHELLS, app_matches};
+use super::apps::{AppNames, DENIED, SHELLS};
 use super::consent::{self, Dialog, Kind, Reason};
 use super::profile::{self, Approval, Foreground, Loaded, Profile, Showing};
 use super::redact::Pattern;
@@ -74,8 +74,8 @@ impl Policy {
     }
 
     /// Whether the person's own `allow` names this app, as a wildcard alone does not.
-    pub fn names(&self, app: &str) -> bool {
-        self.allowed_by_person().any(|pattern| pattern.contains(char::is_alphanumeric) && app_matches(pattern, app))
+    pub fn names(&self, app: AppNames) -> bool {
+        self.allowed_by_person().any(|pattern| pattern.contains(char::is_alphanumeric) && app.fit(pattern))
     }
 
     /// Whether it names this very file.
@@ -84,9 +84,9 @@ impl Policy {
     }
 
     /// Whether a list of denied apps has it, as against `allow` leaving it out.
-    pub fn denies(&self, app: &str) -> bool {
+    pub fn denies(&self, app: AppNames) -> bool {
         let by_profiles = self.profiles().flat_map(|profile| &profile.deny).map(String::as_str);
-        DENIED.iter().copied().chain(by_profiles).any(|pattern| app_matches(pattern, app))
+        DENIED.iter().copied().chain(by_profiles).any(|pattern| app.resemble(pattern))
     }
 
     pub fn denies_any(&self) -> bool {
@@ -97,14 +97,14 @@ impl Policy {
         self.strictest(true, |profile| profile.confirm_js)
     }
 
-    pub fn allows(&self, app: &str) -> bool {
+    pub fn allows(&self, app: AppNames) -> bool {
         let mut lists = self.profiles().filter_map(|profile| profile.allow.as_ref());
-        !self.denies(app) && lists.all(|allowed| allowed.iter().any(|pattern| app_matches(pattern, app)))
+        !self.denies(app) && lists.all(|allowed| allowed.iter().any(|pattern| app.fit(pattern)))
     }
 
     /// Whether this is a terminal or run dialog by its name.
-    pub fn is_shell(app: &str) -> bool {
-        SHELLS.iter().any(|pattern| app_matches(pattern, app))
+    pub fn is_shell(app: AppNames) -> bool {
+        SHELLS.iter().any(|pattern| app.resemble(pattern))
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -200,11 +200,13 @@ mod tests {
         fn a_clients_profile_only_narrows(persons in layer(), clients in layer(), app in "[ab]{1,2}") {
             let active = Policy::new(vec![persons]).unwrap();
             let both = active.clone().narrowed(clients).unwrap();
-            prop_assert!(active.allows(&app) || !both.allows(&app));
-            prop_assert_eq!(both.names(&app), active.names(&app));
+            prop_assert!(active.allows(AppNames::only(&app)) || !both.allows(AppNames::only(&app)));
+            prop_assert_eq!(both.names(AppNames::only(&app)), active.names(AppNames::only(&app)));
             prop_assert!(both.foreground() >= active.foreground() && both.approval(true) >= active.approval(true));
             prop_assert!(both.is_read_only() || !active.is_read_only());
-            prop_assert!(!both.allows("KeePassXC"));
+            prop_assert!(!both.allows(AppNames::only("KeePassXC")));
+            let in_flatpak = AppNames { program: &app, package: Some("com.bitwarden.desktop") };
+            prop_assert!(!both.allows(in_flatpak));
         }
     }
 }

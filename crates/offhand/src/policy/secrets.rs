@@ -7,7 +7,7 @@ use std::time::Duration;
 use offhand_core::{Code, Deadline, Error, LogError, NodeId, Result, quote};
 use parking_lot::Mutex;
 
-use super::apps::app_matches;
+use super::apps::AppNames;
 use super::redact::Masker;
 use super::rules::denied;
 use crate::files;
@@ -119,7 +119,7 @@ impl Secrets {
     }
 
     /// A secret for typing into this app. It is masked from now on.
-    pub fn take(&self, home: &Home, name: &str, app: &str) -> Result<String> {
+    pub fn take(&self, home: &Home, name: &str, app: AppNames) -> Result<String> {
         let name = canonical(name)?;
         let in_environment = from_environment(&name);
         let is_from_keyring = in_environment.is_none();
@@ -127,8 +127,8 @@ impl Secrets {
             Some(secret) => secret,
             None => from_keyring(&name)?,
         };
-        if !secret.apps.is_empty() && !secret.apps.iter().any(|pattern| app_matches(pattern, app)) {
-            return Err(denied(format!("the secret {name} is not for {}", quote(app))));
+        if !secret.apps.is_empty() && !secret.apps.iter().any(|pattern| app.fit(pattern)) {
+            return Err(denied(format!("the secret {name} is not for {}", quote(app.program))));
         }
 
         let typed = typed_names(home);

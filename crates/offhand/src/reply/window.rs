@@ -19,6 +19,9 @@ pub struct WindowInfo {
     pub title: String,
     /// Its app.
     pub app: String,
+    /// The id of its Flatpak app or snap, which names it as well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// Its process.
     pub pid: u32,
     /// Where it is on the desktop.
@@ -39,7 +42,8 @@ pub struct WindowInfo {
 
 impl Display for WindowInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} ({}, pid {})", self.id, quote(&self.title), cell(&self.app), self.pid)?;
+        let package = self.package.as_ref().map(|id| format!(" in {}", cell(id))).unwrap_or_default();
+        write!(f, "{} {} ({}{package}, pid {})", self.id, quote(&self.title), cell(&self.app), self.pid)?;
         let flags = [
             (self.active, "active"),
             (self.minimized, "minimized"),

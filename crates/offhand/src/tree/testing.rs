@@ -22,6 +22,7 @@ pub(crate) fn view_of(children: Vec<Node>) -> Arc<View> {
         maximized: false,
         pinned: false,
         panel: false,
+        package: None,
     };
     let tree = node(Role::Window, "", children);
     View::of(window.clone(), vec![(window, tree)])

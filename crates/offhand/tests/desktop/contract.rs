@@ -4,8 +4,9 @@ use offhand_testkit::{Differences, Harness, Seat};
 use serde_json::Value;
 
 use crate::compositor::on_sway;
-use crate::desk::{Desk, app_path};
+use crate::desk::Desk;
 use crate::person::Person;
+use crate::versions::{self, GTK4_MINOR};
 
 /// Whether a line takes real input, which Wayland gives only in the foreground.
 fn is_input(line: &str) -> bool {
@@ -26,6 +27,7 @@ fn differences_on_x11(toolkit: &str) -> Differences {
             minimized_takes_no_keys: true,
             hides_default_button: true,
             hides_row_count: true,
+            exposes_only_rows_in_view: *GTK4_MINOR >= 12,
             ..Differences::default()
         },
         "web" => Differences { minimized_takes_no_keys: true, ..Differences::default() },
@@ -41,7 +43,7 @@ impl Harness for Desk {
     }
 
     fn launch_orders(&self, toolkit: &str, rows: usize) -> Value {
-        let program = app_path(&format!("orders-{toolkit}"));
+        let program = versions::command(&format!("orders-{toolkit}"), toolkit);
         let launched = self.ok(&format!("launch env -- {} {program} log {rows}", self.form_variables));
         self.awaited("log", "ready");
         launched

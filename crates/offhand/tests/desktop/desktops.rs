@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use offhand_testkit::{Home, until};
+use offhand_testkit::{Home, until, wait_for};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, OFFHAND, app_path, is_running};
+use crate::desk::{Desk, OFFHAND, app_path, is_running, signal};
 
 /// Stops the desktop even if the test fails.
 struct Named<'a>(&'a Home);
@@ -55,6 +56,23 @@ fn stopping_a_desktop_leaves_no_process_or_file() {
     assert!(!home.path(".cache/openbox").exists() && !home.path("offhand/desktops").exists());
     assert_eq!(home.ok("desktop list"), json!({"desktops": []}));
     home.fails("desktop stop work", "NO_DESKTOP safe");
+}
+
+#[test]
+fn a_desktop_is_stopped_although_the_document_portal_has_mounted_a_folder_in_it() {
+    let home = Home::new(OFFHAND);
+    let _guard = Named(&home);
+    let started = home.ok("desktop start work");
+    let folder = started["env"]["XDG_RUNTIME_DIR"].as_str().unwrap();
+    let is_mounted = || std::fs::read_to_string("/proc/self/mountinfo").unwrap().contains(folder);
+    home.write("portal.sh", "/usr/libexec/xdg-document-portal >/dev/null 2>&1 & echo $!");
+    let portal: Value = home.text("--desktop work desktop run -- sh portal.sh").trim().parse().unwrap();
+    wait_for("the mount", is_mounted);
+    // Its mount outlasts it.
+    signal(&portal, Signal::KILL);
+
+    home.ok("desktop stop work");
+    assert!(!is_mounted() && !Path::new(folder).exists());
 }
 
 #[test]
@@ -108,4 +126,14 @@ fn a_profile_that_is_open_on_another_desktop_is_refused() {
     desk.ok("desktop start work");
     desk.fails(&format!("--desktop work launch chromium -- {flags}"), "ACTION_NOT_SUPPORTED never");
     assert_eq!(window_count(&desk), persons_windows);
+}
+
+#[test]
+fn an_app_gets_the_sessions_preferences_from_a_client_that_has_none() {
+    let mut desk = Desk::private();
+    desk.env.insert("XDG_CURRENT_DESKTOP".into(), "KDE".into());
+    desk.ok("windows");
+    desk.env.remove("XDG_CURRENT_DESKTOP");
+    desk.ok(&format!("launch sh -- -c 'echo $XDG_CURRENT_DESKTOP > seen; exec {} log'", app_path("orders-gtk3")));
+    assert_eq!(desk.read("seen"), "KDE\n");
 }

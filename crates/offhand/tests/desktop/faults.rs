@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::desk::{Desk, Form, app_path, is_running, signal};
 use crate::person::{KEY_A, Person};
+use crate::versions;
 
 #[test]
 fn a_hung_app_gives_its_error_and_holds_up_nothing_else() {
@@ -243,6 +244,30 @@ fn apps_that_slept_through_a_second_seat_live_on() {
     }
     for pid in &sleepers {
         signal(pid, Signal::CONT);
+        assert_eq!(desk.ok(&format!("type Customer awake --app {pid}"))["effect"], "verified");
+    }
+}
+
+/// Qt 6.8 frees a seat's devices twice unless they float.
+#[test]
+fn apps_that_watch_a_second_seat_come_and_go_live_on() {
+    let desk = Desk::attended();
+    let launch = |toolkit: &str, log: &str| {
+        let command = versions::command(&format!("orders-{toolkit}"), toolkit);
+        desk.ok(&format!("launch env -- {command} {log}"))["window"]["pid"].take()
+    };
+    let bystanders = ["gtk4", "qt6"].map(|toolkit| launch(toolkit, toolkit));
+    let pid = launch("gtk4", "log");
+    desk.ok(&format!("window Orders focus --app {pid} --foreground"));
+    for _ in 0..3 {
+        assert_eq!(desk.ok(&format!("click Express --at 5,5 --app {pid}"))["route"], "seat");
+    }
+    // Qt's own wheel needs a device that does not float.
+    let qt = launch("qt6", "wheel");
+    desk.ok(&format!("window Orders focus --app {qt} --foreground"));
+    let scrolled = desk.ok(&format!("scroll 'Open orders' down --app {qt}"));
+    assert_eq!([&scrolled["route"], &scrolled["effect"]], ["seat", "changed"]);
+    for pid in bystanders.iter().chain([&qt]) {
         assert_eq!(desk.ok(&format!("type Customer awake --app {pid}"))["effect"], "verified");
     }
 }

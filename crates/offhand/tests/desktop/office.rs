@@ -7,6 +7,11 @@ use serde_json::json;
 use crate::desk::Desk;
 use crate::person::Person;
 
+/// What LibreOffice draws with.
+pub fn plugin() -> String {
+    std::env::var("OFFHAND_TEST_OFFICE_PLUGIN").unwrap_or("gtk3".into())
+}
+
 /// Opens a flat XML file with this body, behind the person's window.
 pub fn open(file: &str, kind: &str, body: &str) -> (Desk, Person) {
     open_styled(file, kind, "", body)
@@ -23,9 +28,10 @@ pub fn open_styled(file: &str, kind: &str, styles: &str, body: &str) -> (Desk, P
          <office:automatic-styles>{styles}</office:automatic-styles><office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
     );
     std::fs::write(desk.path(file), whole).unwrap();
+    let plugin = plugin();
     // Listing a sheet's cells would take all memory, so a fault must not take the machine with it.
     desk.ok(&format!(
-        "launch prlimit -- --as=4000000000 env SAL_USE_VCLPLUGIN=gtk3 soffice --norestore --nologo {file}"
+        "launch prlimit -- --as=4000000000 env SAL_USE_VCLPLUGIN={plugin} soffice --norestore --nologo {file}"
     ));
     desk.ok("wait document:");
     let person = Person::in_front(&desk);
@@ -100,7 +106,8 @@ fn calc_is_read_and_gets_a_row_with_a_formula() {
         assert!(file.contains(part), "no {part}");
     }
     assert_eq!([1, 2, 5, 6].map(|n| file.matches(&format!(">Apple {n}<")).count()), [0, 2, 0, 1]);
-    assert!(!file.contains("<text:s/>") && !file.contains("<text:p/></table:table-cell>"));
+    let (_, body) = file.split_once("<office:body>").unwrap();
+    assert!(!body.contains("<text:s/>") && !body.contains("<text:p/></table:table-cell>"));
 }
 
 #[test]
@@ -153,7 +160,7 @@ fn a_shot_of_calc_shows_an_open_validation_list_and_nothing_of_the_cover() {
     };
     let closed = shot("closed.png");
     desk.ok("key alt+down");
-    desk.ok("wait row:Quince");
+    desk.ok("wait Quince");
     desk.ok("wait --stable");
     let tree = desk.ok("snapshot")["tree"].take();
     let place = |role: &str| {

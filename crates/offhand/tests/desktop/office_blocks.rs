@@ -3,7 +3,7 @@
 use offhand_testkit::{assert_contains, message};
 use serde_json::json;
 
-use crate::office::{open, open_styled, saved, verified};
+use crate::office::{self, open, open_styled, saved, verified};
 
 fn number(value: usize) -> String {
     format!("<table:table-cell office:value-type='float' office:value='{value}'/>")
@@ -101,8 +101,12 @@ fn writer_replaces_paragraphs_without_restyling_the_next_and_takes_an_option_of_
     assert_eq!(desk.ok("read document: --lines 2-9")["text"], "Both\nThree");
 
     desk.ok("menu 'Format > Page Style'");
-    desk.ok("select tab:Page");
-    assert_contains(message(&desk.fails("select Format A99", "NOT_FOUND unsafe")), &["has no"]);
+    // Later versions list the pages at the side.
+    let is_tab = desk.text("snapshot").contains("tab \"Page\"");
+    desk.ok(if is_tab { "select tab:Page" } else { "select listitem:Page" });
+    // Only under Qt are its options known while its list is closed.
+    let retry = if office::plugin() == "gtk3" { "unsafe" } else { "safe" };
+    assert_contains(message(&desk.fails("select Format A99", &format!("NOT_FOUND {retry}"))), &["has no"]);
     desk.ok("select Format A5");
     desk.ok("click 'dialog:Page* > OK'");
     let text = saved(&desk, &person, "a.fodt");

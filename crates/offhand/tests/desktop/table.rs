@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use crate::versions;
+
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/routes.md");
 /// The cell for a control that a toolkit has not got.
 pub const ABSENT: &str = "–";
@@ -42,7 +44,9 @@ impl Table {
             let row = self.rows(&page).into_iter().find(|row| cells_of(row)[0] == *name);
             let row = row.unwrap_or_else(|| panic!("docs/routes.md has no row for {name}"));
             let mut cells = cells_of(row);
-            if cells[column] != *route {
+            // The page has the routes of one version. Another must not need the foreground more often.
+            let is_allowed = cells[column] == *route || versions::is_current() && *route != "foreground";
+            if !is_allowed {
                 differences.push(format!("{name} took {route}, not {}", cells[column]));
             }
             cells[column] = route;

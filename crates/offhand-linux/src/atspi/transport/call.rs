@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use offhand_core::Error;
+use offhand_core::{Code, Error};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::Connection;
 use zbus::zvariant::{DynamicType, Type};
+
+use crate::atspi::ids::ROOT;
 
 /// The name of the bus itself, and of its interface.
 pub(in crate::atspi) const DBUS: &str = "org.freedesktop.DBus";
@@ -68,7 +70,16 @@ impl Method<'_> {
     /// What an error reply comes to. Only its name is logged, since its message is the app's to write.
     pub(super) fn refused<T>(&self, error: &str) -> Answer<T> {
         tracing::debug!("{self} was answered with {error}");
-        if means_gone(error) { Err(CallError::Gone) } else { Ok(None) }
+        if means_gone(error) {
+            return Err(CallError::Gone);
+        }
+        // A snap takes calls only from a program that AppArmor has not labelled, as it does all that some editors start.
+        if error == "org.freedesktop.DBus.Error.AccessDenied" && self.path == ROOT {
+            let message = "the system does not let offhand's service call this app, as AppArmor may for a snap";
+            let hint = "in a terminal outside your editor, run `offhand stop`, then `offhand start`";
+            return Err(Error::new(Code::PermissionDenied, message, hint).into());
+        }
+        Ok(None)
     }
 
     /// What a reply of another type comes to.

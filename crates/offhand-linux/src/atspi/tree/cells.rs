@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use offhand_core::{Deadline, Limits, Node, NodeId, Result};
+use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Result};
 
 use super::context::{Cache, Context};
 use super::job::{Job, Task, Visits};
@@ -12,7 +12,7 @@ use super::walk::Walk;
 use crate::accessible::Ancestry;
 use crate::accessible::interfaces::TABLE;
 use crate::atspi::client::Atspi;
-use crate::atspi::object::Object;
+use crate::atspi::object::{Object, only_if};
 use crate::atspi::transport::CallResult;
 use crate::errors::element_gone;
 use crate::toolkits::BulkCache;
@@ -27,9 +27,12 @@ async fn row_jobs(table: &Object, rows: Range<usize>, columns: Range<usize>) -> 
     let in_page = table.toolkit().tree.shows_web_pages;
     let mut ancestry =
         Ancestry { depth: 1, parent, in_scroller: true, in_page, text_only: true, ..Ancestry::default() };
-    let (task, total) = if has_table_interface && !in_page {
+    let (task, total) = if has_table_interface && !in_page && !table::is_icon_view(table, parent).await? {
         let grid = table::size(table).await?;
         ancestry.in_sheet = table::is_sheet(&grid);
+        if let Some(reason) = only_if(ancestry.in_sheet, table::why_unreadable(table)).await? {
+            return Err(Error::new(Code::NotActionable, "the sheet cannot be read now", reason).into());
+        }
         let end = columns.end.min(grid.columns).min(columns.start + MAX_COLUMNS);
         (Task::Row(columns.start..end), grid.rows)
     } else {

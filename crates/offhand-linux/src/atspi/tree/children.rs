@@ -11,6 +11,7 @@ use super::context::Context;
 use super::job::{Job, Task};
 use crate::accessible::interfaces::{ACCESSIBLE, COLLECTION, TEXT};
 use crate::accessible::{Ancestry, RawStates};
+use crate::atspi::hidden_rows;
 use crate::atspi::ids::{Reference, child_id, count, part_id, to_i32};
 use crate::atspi::object::{FROM_SCREEN, Object};
 use crate::atspi::text::{self, EMBEDDED};
@@ -58,7 +59,11 @@ pub(super) async fn jobs(
 ) -> CallResult<Vec<Job>> {
     let rules = &object.toolkit().tree;
     let is_list = node.role.is_collection();
-    node.traits.set(Traits::PARTIAL, is_list && rules.realised_rows.is_some_and(|realised| total >= realised));
+    if is_list && rules.realised_rows.is_some_and(|realised| total >= realised) {
+        node.traits |= Traits::PARTIAL;
+    } else if is_list && hidden_rows::has_more(object, total).await? {
+        node.traits |= Traits::PARTIAL | Traits::ROWS_IN_VIEW;
+    }
     if total == 0 {
         return Ok(Vec::new());
     }

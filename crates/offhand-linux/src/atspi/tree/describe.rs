@@ -127,7 +127,10 @@ async fn read_role_and_states(cx: &Context<'_>, object: &Object, ancestry: Ances
 /// The second look, which fills the element in.
 async fn read_properties(cx: &Context<'_>, object: &Object, element: &mut Element) -> CallResult<Properties> {
     let ancestry = &element.ancestry;
-    let extents = only_if(element.presence != Presence::Folded && !ancestry.text_only, object.extents());
+    // Only their places show that such rows have followed a scroll bar.
+    let is_row_in_view = ancestry.parent.is_collection() && object.toolkit().tree.hides_rows_out_of_view.is_some();
+    let needs_place = element.presence != Presence::Folded && (!ancestry.text_only || is_row_in_view);
+    let extents = only_if(needs_place, object.extents());
     let (properties, interfaces, extents) = match cx.cache.get(&object.id) {
         Some(item) => (item.properties.clone(), item.interfaces.clone(), extents.await?),
         None if is_only_text(cx, object, element) => {
@@ -271,5 +274,8 @@ fn is_leaf(cx: &Context, object: &Object, element: &Element, node: &Node) -> boo
         || node.is(States::SECRET)
         || node.has(Traits::EDITS_IN_PLACE)
         || is_closed_menu && !cx.limits.folded
-        || cx.is_brief() && element.role == Role::Button && holds_only_its_label(cx, element, node)
+        || cx.is_brief()
+            && element.role == Role::Button
+            && holds_only_its_label(cx, element, node)
+            && !details::may_keep_mnemonic(object, node)
 }

@@ -36,6 +36,19 @@ fn may_have_label(node: &Node) -> bool {
     role.is_field() || role.is_collection() || has_number(role) || role.is_pressable() && node.name.is_empty()
 }
 
+async fn read_labels(object: &Object, element: &Element, node: &Node) -> CallResult<Vec<NodeId>> {
+    let may_be_frame = node.role == Role::Group && node.name.is_empty() && element.child_count == 2;
+    if may_be_frame && object.toolkit().tree.frames_label_their_content {
+        let (Some(title), Some(content)) = tokio::try_join!(object.child(0), object.child(1))? else {
+            return Ok(Vec::new());
+        };
+        // A field with a label beside it keeps that.
+        let is_box = matches!(content.shared_role().await?, Some(Role::Group | Role::Generic));
+        return Ok(only_if(is_box, content.labels()).await?.into_iter().filter(|label| *label == title.id).collect());
+    }
+    only_if(may_have_label(node), object.labels()).await
+}
+
 fn may_have_text(object: &Object, element: &Element, node: &Node) -> bool {
     match node.role {
         _ if !element.offers(TEXT) && !node.has(Traits::EDITS_IN_PLACE) => false,
@@ -70,7 +83,7 @@ pub(super) async fn read(object: &Object, element: &Element, node: &mut Node) ->
     let in_full = !is_sketched(element, node);
     let has_attributes = role == Role::TextBox || element.ancestry.in_page && role.is_control();
     let (labels, actions, mut attributes, text, number) = tokio::try_join!(
-        only_if(in_full && may_have_label(node), object.labels()),
+        only_if(in_full, read_labels(object, element, node)),
         read_actions(object, element, node),
         only_if(in_full && has_attributes, object.attributes()),
         only_if(
@@ -80,6 +93,9 @@ pub(super) async fn read(object: &Object, element: &Element, node: &mut Node) ->
         only_if(has_number(role) && element.offers(VALUE), object.get::<f64>(VALUE, "CurrentValue")),
     )?;
     set_labels(object, node, labels).await?;
+    if role == Role::Text && may_keep_mnemonic(object, node) && element.offers(TEXT) {
+        node.name = label_text(object).await?.unwrap_or_else(|| node.name.clone());
+    }
     let placeholder = attributes.remove("placeholder-text").or_else(|| attributes.remove("placeholder"));
     node.placeholder = placeholder.unwrap_or_default();
     if element.ancestry.in_page {
@@ -95,6 +111,9 @@ pub(super) async fn read(object: &Object, element: &Element, node: &mut Node) ->
     complete_number(object, element, node, &attributes).await?;
     if role == Role::ComboBox && node.value.is_none() {
         node.value = combo_value(object, element, node).await?;
+        if shows_label_in_options(object, node).await? {
+            node.name = node.value.replace(node.name.clone()).unwrap_or_default();
+        }
     }
     set_actions(object, element, node, actions);
     node.level = match attributes.get("level").and_then(|level| level.parse::<usize>().ok()) {
@@ -118,12 +137,28 @@ async fn level_of_cell(cell: &Object) -> CallResult<usize> {
     Ok(steps.saturating_sub(1))
 }
 
+/// Whether its name may have the underscore that marks a mnemonic.
+pub(super) fn may_keep_mnemonic(object: &Object, node: &Node) -> bool {
+    object.toolkit().tree.names_keep_mnemonics && node.name.contains('_')
+}
+
+/// What a label shows.
+async fn label_text(label: &Object) -> Answer<String> {
+    let text: Option<String> = label.call(TEXT, "GetText", &(0_i32, -1_i32)).await?;
+    Ok(text.filter(|text| !text.is_empty()).map(|text| head(&text, Limits::TEXT).to_owned()))
+}
+
 async fn set_labels(object: &Object, node: &mut Node, labels: Vec<NodeId>) -> CallResult<()> {
     if let Some(label) = labels.first()
         && node.role.is_menu_item()
         && object.toolkit().tree.menu_items_hold_labels
     {
-        let name = Object::new(&object.app, label.clone()).name().await?;
+        let label = Object::new(&object.app, label.clone());
+        // A label that is in no tree may have lost its name.
+        let name = match label_text(&label).await? {
+            Some(text) => text,
+            None => label.name().await?,
+        };
         node.name = head(&name, Limits::TEXT).to_owned();
     }
     node.labelled_by = labels;
@@ -212,4 +247,23 @@ async fn combo_value(object: &Object, element: &Element, node: &Node) -> Answer<
         Some(option) => option.name().await.map(Some),
         None => Ok(None),
     }
+}
+
+/// Whether each option begins with the combo box's label, and is named after that. Its own name is then its value.
+async fn shows_label_in_options(combo: &Object, node: &Node) -> CallResult<bool> {
+    const OPTIONS_COMPARED: usize = 3;
+    let is_named_otherwise = !node.name.is_empty() && node.value.as_ref().is_some_and(|value| *value != node.name);
+    if !combo.toolkit().tree.names_combos_after_values || !is_named_otherwise || !node.labelled_by.is_empty() {
+        return Ok(false);
+    }
+    let Some(list) = combo.child(0).await? else { return Ok(false) };
+    let count = list.child_count().await?.min(OPTIONS_COMPARED);
+    for index in 0..count {
+        let Some(option) = list.child(index).await? else { return Ok(false) };
+        let is_separator = option.shared_role().await? == Some(Role::Separator);
+        if !is_separator && Some(option.name().await?) != node.value {
+            return Ok(false);
+        }
+    }
+    Ok(count > 1)
 }

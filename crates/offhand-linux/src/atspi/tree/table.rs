@@ -11,8 +11,8 @@ use super::children;
 use super::context::Context;
 use super::describe::describe;
 use super::job::{Found, Job, Task};
-use crate::accessible::Ancestry;
 use crate::accessible::interfaces::{TABLE, TEXT, VALUE};
+use crate::accessible::{Ancestry, RawStates};
 use crate::atspi::ids::{cell_id, count, row_id, to_i32};
 use crate::atspi::object::{Object, only_if};
 use crate::atspi::transport::{Answer, CallResult};
@@ -40,6 +40,27 @@ fn size_to_read(grid: &Grid, rows: usize) -> (usize, usize) {
 pub(super) async fn size(table: &Object) -> CallResult<Grid> {
     let (rows, columns) = tokio::try_join!(table.get(TABLE, "NRows"), table.get(TABLE, "NColumns"))?;
     Ok(Grid { rows: count(rows), columns: count(columns), header: Vec::new() })
+}
+
+/// Whether it is a list whose items lie side by side, as icons do. Its Table interface then tells only their layout.
+pub(super) async fn is_icon_view(table: &Object, role: Role) -> CallResult<bool> {
+    if role != Role::List || count(table.get(TABLE, "NColumns").await?) < 2 {
+        return Ok(false);
+    }
+    // A list of one column of a wider model has no place for the others.
+    let Some(second) = table.cell(0, 1).await? else { return Ok(false) };
+    let (role, extents) = tokio::try_join!(second.shared_role(), second.extents())?;
+    Ok(role == Some(Role::ListItem) && extents.is_some_and(|extents| !extents.is_empty()))
+}
+
+/// Why no cell of a spreadsheet may be asked for its text just now.
+pub(super) async fn why_unreadable(sheet: &Object) -> Answer<&'static str> {
+    let document = only_if(sheet.toolkit().tree.edited_cell_ends_app, sheet.parent()).await?;
+    let Some(document) = document else { return Ok(None) };
+    let Some(last) = document.child(document.child_count().await?.saturating_sub(1)).await? else { return Ok(None) };
+    // The editor comes after the sheet and its shapes, which can be selected.
+    let is_edited = last.id != sheet.id && !last.is(RawStates::SELECTABLE).await?;
+    Ok(is_edited.then_some("a cell is being edited; end that with Enter or Escape"))
 }
 
 async fn column_header(table: &Object, column: usize) -> Answer<Object> {
@@ -79,6 +100,11 @@ pub(super) async fn row_jobs(
     let mut grid = size(table).await?;
     inside.in_sheet = is_sheet(&grid);
     node.traits.set(Traits::SHEET, inside.in_sheet);
+    if let Some(reason) = only_if(inside.in_sheet, why_unreadable(table)).await? {
+        node.blank = Some(reason.into());
+        node.grid = Some(grid);
+        return Ok(Vec::new());
+    }
     if !inside.in_sheet && !matches!(node.role, Role::List | Role::ListBox) {
         grid.header = titles(table, node.role, grid.columns).await?;
     }

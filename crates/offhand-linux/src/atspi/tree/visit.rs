@@ -48,7 +48,7 @@ async fn with_jobs_below(cx: &Context<'_>, object: &Object, described: Described
     if object.toolkit().tree.text_is_in_containers && inside.in_page {
         node.children = children::runs_of_text(cx, object, &node).await?;
     }
-    let below = if by_rows {
+    let below = if by_rows && !table::is_icon_view(object, node.role).await? {
         table::row_jobs(cx, object, &mut node, inside).await?
     } else {
         children::jobs(cx, object, &mut node, child_count, inside).await?

@@ -65,6 +65,8 @@ pub(crate) struct ActionRules {
     pub boxes_scroll_bars: bool,
     /// Whether a scroll bar's value is in its child.
     pub scroll_value_is_in_child: bool,
+    /// Whether a scroll bar's greatest value is the length of all content, and so a page too great.
+    pub scroll_range_includes_page: bool,
     /// Whether a table scrolls itself and lists no bars, so that those around it are something else's.
     pub tables_hide_scroll_bars: bool,
     /// How far one notch of the wheel moves a bar of this length. None for three of the bar's own steps.
@@ -86,6 +88,7 @@ impl ActionRules {
         scrolls_to_element: false,
         boxes_scroll_bars: false,
         scroll_value_is_in_child: false,
+        scroll_range_includes_page: false,
         tables_hide_scroll_bars: false,
         wheel_step: None,
     };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use offhand_backend::input::uses_pointer;
-use offhand_core::{Button, Input, Key, Route};
+use offhand_core::{Button, Chord, Input, Key, Route};
 
 /// How a window is made to believe that it has the keyboard while the person's focus is elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,8 @@ pub(crate) struct InputRules {
     pub listens_while_minimized: bool,
     /// Whether it ignores every keyboard but the newest, and so the person's while there is a second.
     pub takes_only_newest_keyboard: bool,
+    /// Whether it takes a wheel only from a device that it has listed, and may crash if that goes with its master.
+    pub keeps_list_of_devices: bool,
     pub pointer_target: PointerTarget,
 
     pub focusing: Focusing,
@@ -84,8 +86,12 @@ pub(crate) struct InputRules {
     /// Whether, despite `ClickOrTab`, it can always be asked to focus such an element: by its role as AT-SPI numbers
     /// it, and whether it is a cell that goes by its place.
     pub moves_own_cursor: Option<fn(u32, bool) -> bool>,
+    /// The chord that leads to the box for a cell's address, where a cell cannot be asked to take the focus.
+    pub name_box_chord: Option<Chord>,
     /// Whether after a menu or a list it denies that a field still has the focus, until its window gets that anew.
     pub loses_track_of_focus: bool,
+    /// Whether a menu or a list leaves its window inactive, until that has lost the keyboard and got it anew.
+    pub popups_deactivate: bool,
     /// Whether an element reports its focus a while after it has it, and until then another stands in.
     pub reports_focus_late: bool,
     /// Whether a field takes its value when its whole window loses the focus.
@@ -122,11 +128,14 @@ impl InputRules {
         stays_active: true,
         listens_while_minimized: true,
         takes_only_newest_keyboard: false,
+        keeps_list_of_devices: false,
         pointer_target: PointerTarget::Window,
         focusing: Focusing::Request,
         focuses_on_request_when_active: false,
         moves_own_cursor: None,
+        name_box_chord: None,
         loses_track_of_focus: false,
+        popups_deactivate: false,
         reports_focus_late: false,
         commits_with_window: true,
         completer_takes_keyboard: false,

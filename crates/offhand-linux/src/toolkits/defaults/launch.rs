@@ -1,5 +1,7 @@
 //! Starting an app so that it has a tree, and opens its window on the right desktop.
 
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,8 @@ pub(crate) struct Launch<'a> {
     pub spec: &'a LaunchSpec,
     /// The file that will run, with links resolved.
     pub file: PathBuf,
+    /// The names of the files in the Flatpak app or snap that it starts, if it is only a launcher.
+    pub packaged: Option<HashSet<OsString>>,
     /// On a private desktop, a folder for this program's own profile. It may not exist yet.
     pub profile: Option<PathBuf>,
 }
@@ -21,8 +25,12 @@ impl Launch<'_> {
         self.spec.args.iter().rev().find_map(|arg| arg.strip_prefix(prefix))
     }
 
-    pub(in crate::toolkits) fn has_file_beside(&self, name: &str) -> bool {
-        self.file.with_file_name(name).exists()
+    /// Whether such a file lies beside the program, or in its package.
+    pub(in crate::toolkits) fn has_file(&self, name: &str) -> bool {
+        match &self.packaged {
+            Some(names) => names.contains(OsStr::new(name)),
+            None => self.file.with_file_name(name).exists(),
+        }
     }
 
     /// Whether the program is a script whose beginning has any of these words.

@@ -50,6 +50,8 @@ pub(crate) struct TreeRules {
     pub renews_children: fn(Role) -> bool,
     /// How many rows of a longer list it makes objects for.
     pub realised_rows: Option<usize>,
+    /// Tells by a list's actions whether only its rows in view are its children.
+    pub hides_rows_out_of_view: Option<fn(&[String]) -> bool>,
 
     /// Whether its apps show web pages, which have no scroll bars, embed objects in their text, and draw their menus.
     pub shows_web_pages: bool,
@@ -79,6 +81,14 @@ pub(crate) struct TreeRules {
     pub unnamed_labels_have_text: bool,
     /// Whether a menu item's name is only in its label, which may be in no tree.
     pub menu_items_hold_labels: bool,
+    /// Whether a label's name has the mark of its mnemonic, which its text has not.
+    pub names_keep_mnemonics: bool,
+    /// Whether the title of a frame labels what is in the frame, and not the frame.
+    pub frames_label_their_content: bool,
+    /// Whether a text document has the role of any other, so that only its paragraphs tell.
+    pub documents_are_frames: bool,
+    /// Whether a spreadsheet crashes when the cell that is being edited is asked for its text.
+    pub edited_cell_ends_app: bool,
     /// Whether an action of this name says nothing to a user.
     pub is_internal_action: fn(&str) -> bool,
     /// Whether only a switch, or a cell with a tick, has the action `toggle`.
@@ -88,6 +98,8 @@ pub(crate) struct TreeRules {
     /// Whether a number field's text may be old while it is typed into, and its attribute `valuetext` is not.
     pub number_text_lags: bool,
     pub combo_value: ComboValue,
+    /// Whether a combo box that its app has not named has the name of its value.
+    pub names_combos_after_values: bool,
     /// Whether its apps hide each combo box, and show a field and a button in its place.
     pub disguises_combo_boxes: bool,
     /// Whether it tells mnemonics, shortcuts and the default button.
@@ -111,6 +123,7 @@ impl TreeRules {
         renews_objects: |_| false,
         renews_children: |_| false,
         realised_rows: None,
+        hides_rows_out_of_view: None,
         shows_web_pages: false,
         sleeps_unseen: false,
         text_is_in_containers: false,
@@ -125,11 +138,16 @@ impl TreeRules {
         lists_closed_menus: false,
         unnamed_labels_have_text: true,
         menu_items_hold_labels: false,
+        names_keep_mnemonics: false,
+        frames_label_their_content: false,
+        documents_are_frames: false,
+        edited_cell_ends_app: false,
         is_internal_action: |_| false,
         toggle_means_switch: false,
         cells_may_be_ticks: false,
         number_text_lags: false,
         combo_value: ComboValue::Selection,
+        names_combos_after_values: false,
         disguises_combo_boxes: false,
         tells_keys: true,
         can_be_mirrored: false,

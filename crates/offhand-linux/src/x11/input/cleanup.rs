@@ -63,7 +63,7 @@ pub(super) fn remove_unused_seat(x11: &Arc<X11>, state: &InputState) -> bool {
     let conn = &state.conn;
     if seat_record::exists(conn) && matches!(seat_record::is_claimed(conn, x11.atoms._OFFHAND_SEAT_OWNER), Ok(false)) {
         // It goes as it is dropped.
-        Seat::acquire(x11, None).or_log("take over a seat that was left");
+        Seat::acquire(x11, None, false).or_log("take over a seat that was left");
     }
     !seat_record::exists(conn)
 }

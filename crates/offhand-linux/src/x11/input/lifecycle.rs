@@ -24,7 +24,7 @@ fn acquire_seat(x11: &Arc<X11>, shared: &InputState, wanted: &RouteState, opens_
     let would_mute = seat_would_mute_person(x11);
     // A menu takes the keyboard itself, and does not open if it cannot.
     let freeze = if would_mute && !opens_menu { Some(KeyboardFreeze::new(&shared.conn)?) } else { None };
-    let seat = Seat::acquire(x11, freeze)?;
+    let seat = Seat::acquire(x11, freeze, wanted.toolkit.input.keeps_list_of_devices)?;
     if would_mute && let Some(persons) = x11.focused() {
         // That app has to have seen the seat come and go, or it would take a key and its forwarded copy.
         seat_record::add_dependent_window(x11, persons)?;

@@ -14,6 +14,7 @@ mod keyboard;
 mod lifecycle;
 mod pointer;
 mod seat;
+mod seat_devices;
 mod seat_record;
 mod session;
 mod state;

@@ -11,24 +11,23 @@ use std::time::Duration;
 
 use offhand_core::{Deadline, Error, LogError, Point};
 use x11rb::connection::Connection;
-use x11rb::protocol::xinput::{
-    ChangeMode, ConnectionExt as _, DeviceType, HierarchyChange, HierarchyChangeData, HierarchyChangeDataAddMaster,
-    HierarchyChangeDataRemoveMaster,
-};
+use x11rb::protocol::res::ConnectionExt as _;
+use x11rb::protocol::xinput::ConnectionExt as _;
 use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
     self, AutoRepeatMode, ChangeKeyboardControlAux, ConnectionExt, CreateWindowAux, InputFocus, KeyButMask, ModMask,
     WindowClass,
 };
-use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::freeze::KeyboardFreeze;
 use super::key_forwarder;
-use super::seat_record::{self, CORE_POINTER, NAME};
+use super::seat_devices::SeatDevices;
+use super::seat_record::{self, CORE_POINTER};
 use crate::input_session::DROP_TIME;
+use crate::toolkits;
 use crate::x11::connection::{XResult, Xid, connect};
 use crate::x11::server::X11;
 
@@ -41,8 +40,7 @@ const CLAIM_TIME: Duration = Duration::from_secs(3);
 pub(super) struct Seat {
     pub conn: RustConnection,
     x11: Arc<X11>,
-    pointer: u16,
-    keyboard: u16,
+    devices: SeatDevices,
     /// A pixel in the far corner, where the second arrow is off the screen and over no app.
     parking: Xid,
     /// Holds the person's keys back, until it is dropped after the seat.
@@ -59,17 +57,9 @@ fn parking_window(conn: &RustConnection, root: Xid) -> XResult<Xid> {
     Ok(window)
 }
 
-fn add_devices(conn: &RustConnection) -> XResult<()> {
-    let add = HierarchyChangeDataAddMaster { send_core: true, enable: true, name: NAME.to_vec() };
-    let len = 2 + NAME.len().div_ceil(4) as u16;
-    conn.xinput_xi_change_hierarchy(&[HierarchyChange { len, data: HierarchyChangeData::AddMaster(add) }])?.check()?;
-    tracing::debug!("added the second seat");
-    Ok(())
-}
-
 impl Seat {
     /// Adds the seat, or takes over the one that is there.
-    pub fn acquire(x11: &Arc<X11>, freeze: Option<KeyboardFreeze>) -> XResult<Self> {
+    pub fn acquire(x11: &Arc<X11>, freeze: Option<KeyboardFreeze>, needs_xtest_pointer: bool) -> XResult<Self> {
         let (conn, root) = connect()?;
         let parking = parking_window(&conn, root)?;
         let claim = || seat_record::claim(&conn, x11.atoms._OFFHAND_SEAT_OWNER, parking).or_log("claim the seat");
@@ -79,17 +69,13 @@ impl Seat {
         conn.map_window(parking)?;
         conn.xkb_use_extension(1, 0)?.reply()?;
         let is_new = !seat_record::exists(&conn);
-        if is_new {
-            add_devices(&conn)?;
-        } else {
+        if !is_new {
             // The process that forwarded keys may have been killed.
             key_forwarder::start(x11);
         }
-        let missing = || Error::internal("no second seat");
-        let pointer = seat_record::device(&conn, DeviceType::MASTER_POINTER)?.ok_or_else(missing)?;
-        let keyboard = seat_record::device(&conn, DeviceType::MASTER_KEYBOARD)?.ok_or_else(missing)?;
-        conn.xinput_xi_set_client_pointer(NONE, pointer)?.check()?;
-        let seat = Self { conn, x11: x11.clone(), pointer, keyboard, parking, _freeze: freeze };
+        let devices = if is_new { SeatDevices::add(x11, needs_xtest_pointer)? } else { SeatDevices::find(&conn)? };
+        conn.xinput_xi_set_client_pointer(NONE, devices.pointer)?.check()?;
+        let seat = Self { conn, x11: x11.clone(), devices, parking, _freeze: freeze };
         if is_new {
             // A key that is held would repeat into whatever it opens.
             seat.conn
@@ -113,7 +99,7 @@ impl Seat {
 
     /// Makes this the seat that the window's app means when it asks for the focus or a grab.
     pub fn lend_to(&self, window: Xid) -> XResult<()> {
-        self.conn.xinput_xi_set_client_pointer(window, self.pointer)?.check()?;
+        self.conn.xinput_xi_set_client_pointer(window, self.devices.pointer)?.check()?;
         Ok(())
     }
 
@@ -128,7 +114,8 @@ impl Seat {
     pub fn bypass_manager(&self, on: bool) -> XResult<()> {
         let none = ModMask::from(0_u16);
         let locks = if on { ModMask::M3 } else { none };
-        self.conn.xkb_latch_lock_state(self.keyboard, ModMask::M3, locks, false, xkb::Group::M1, none, false, 0)?;
+        let keyboard = self.devices.keyboard;
+        self.conn.xkb_latch_lock_state(keyboard, ModMask::M3, locks, false, xkb::Group::M1, none, false, 0)?;
         Ok(())
     }
 
@@ -138,8 +125,13 @@ impl Seat {
         Ok(())
     }
 
+    /// Sends one press, release or motion.
+    pub fn send(&self, kind: u8, detail: u8, at: Point) -> XResult<()> {
+        self.devices.send(&self.conn, self.x11.root, kind, detail, at)
+    }
+
     fn fake_input(&self, kind: u8, detail: u8, at: Point) -> XResult<()> {
-        self.conn.xtest_fake_input(kind, detail, CURRENT_TIME, self.x11.root, at.x as i16, at.y as i16, 0)?;
+        self.send(kind, detail, at)?;
         self.conn.sync()?;
         Ok(())
     }
@@ -178,12 +170,29 @@ impl Seat {
         has_ended || x11.sync(window, Deadline::after(CATCH_UP_TIME)).is_ok() && x11.await_menus(window)
     }
 
+    /// Waits for the apps that have to hear of the XTEST devices' end before the seat's. They may have no window.
+    fn await_apps_that_knew_them(&self) -> XResult<()> {
+        let x11 = &self.x11;
+        let is_such_app = |window: &Xid| toolkits::of_process(x11.pid(*window)).input.keeps_list_of_devices;
+        for window in x11.numbers(x11.root, x11.atoms._NET_CLIENT_LIST).into_iter().filter(is_such_app) {
+            seat_record::add_dependent_window(x11, window)?;
+        }
+        let clients = x11.conn.res_query_clients()?.reply()?.clients;
+        for client in clients.iter().map(|client| client.resource_base).filter(is_such_app) {
+            x11.await_idle(client, CATCH_UP_TIME);
+        }
+        Ok(())
+    }
+
     /// Releases all, and removes the seat unless an app may still ask about it.
     fn remove(&self) -> XResult<()> {
         self.release_buttons()?;
         self.release_keys()?;
         self.bypass_manager(false)?;
         self.park()?;
+        if self.devices.withdraw_xtest_devices(&self.x11)? {
+            self.await_apps_that_knew_them()?;
+        }
         let windows = seat_record::dependent_windows(&self.x11);
         if let Some(window) = windows.iter().copied().find(|window| !self.has_caught_up(*window)) {
             tracing::debug!(window, "the second seat stays, since an app has not caught up");
@@ -195,16 +204,7 @@ impl Seat {
             return Ok(());
         }
         seat_record::clear(&self.conn, &self.x11)?;
-        let remove = HierarchyChangeDataRemoveMaster {
-            deviceid: self.pointer,
-            return_mode: ChangeMode::FLOAT,
-            return_pointer: 0,
-            return_keyboard: 0,
-        };
-        let change = HierarchyChange { len: 3, data: HierarchyChangeData::RemoveMaster(remove) };
-        self.conn.xinput_xi_change_hierarchy(&[change])?.check()?;
-        tracing::debug!("removed the second seat");
-        Ok(())
+        self.devices.remove(&self.conn)
     }
 }
 

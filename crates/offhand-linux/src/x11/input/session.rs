@@ -134,7 +134,10 @@ impl Session<'_> {
             self.shared.foreground.presses.lock().push(detail);
         }
         if self.state.route != Route::Addressed {
-            self.input_conn().xtest_fake_input(kind, detail, CURRENT_TIME, root, root_x, root_y, 0)?;
+            match &self.state.seat {
+                Some(seat) => seat.send(kind, detail, at.on_desktop)?,
+                None => drop(self.shared.conn.xtest_fake_input(kind, detail, CURRENT_TIME, root, root_x, root_y, 0)?),
+            }
             return Ok(());
         }
         let is_key = matches!(kind, xproto::KEY_PRESS_EVENT | xproto::KEY_RELEASE_EVENT);

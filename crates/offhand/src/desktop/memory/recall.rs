@@ -13,6 +13,7 @@ use crate::desktop::call::Call;
 use crate::desktop::camera::Camera;
 use crate::desktop::presenter::Presenter;
 use crate::desktop::trails::Trails;
+use crate::policy::apps::AppNames;
 use crate::text::names;
 use crate::tree::selector::{RememberedName, Target, step_for};
 use crate::tree::view::{ElementRef, View};
@@ -152,7 +153,7 @@ impl<'a> Recall<'a> {
 
     /// The apps that have a memory and that this client may know of.
     pub fn remembered_apps(&self) -> Vec<String> {
-        Memory::apps(&self.call.desktop.home).into_iter().filter(|app| self.call.may_see(app)).collect()
+        Memory::apps(&self.call.desktop.home).into_iter().filter(|app| self.call.may_see(AppNames::only(app))).collect()
     }
 
     /// Names steer other clients' actions, so one that may only look changes none.

@@ -7,6 +7,7 @@ use offhand_core::{Button, Point, Result, States, Traits, Window, WindowKind};
 use super::inspection::{Certainty, Inspection};
 use crate::desktop::call::Call;
 use crate::guard::question::Concern;
+use crate::policy::apps::AppNames;
 use crate::policy::rules::denied;
 use crate::tree::ambient::is_paste;
 use crate::tree::view::{ElementRef, View};
@@ -91,7 +92,8 @@ fn elements_hit(inspection: &Inspection, view: &Arc<View>, point: Point) -> Resu
 
 /// On X11 a middle click pastes whatever is selected, in any window.
 fn check_middle_click(call: &Call) -> Result<()> {
-    let is_hidden = |window: &Window| !call.may_see(&window.app) || call.desktop.secrets.was_typed_in(&window.app);
+    let is_hidden =
+        |window: &Window| !call.may_see(AppNames::of(window)) || call.desktop.secrets.was_typed_in(&window.app);
     if call.platform().windows()?.iter().any(is_hidden) {
         return Err(denied(
             "a middle click could paste a secret, or what is selected in an app that the profile hides",

@@ -68,9 +68,10 @@ fn merge_inner_control(node: &mut Node) {
         merge(node, toggle);
     }
     // A row that is a switch as a whole has the real one in it.
-    if node.role == Role::Switch
+    if matches!(node.role, Role::Switch | Role::CheckBox)
         && let Some(switch) = take_child(node, Role::Switch)
     {
+        node.role = Role::Switch;
         node.states |= switch.states & States::CHECKED;
         merge(node, switch);
     }

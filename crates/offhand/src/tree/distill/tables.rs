@@ -129,7 +129,7 @@ fn hoist_rows(table: &mut Node) {
             && child.children.iter().any(|inner| inner.role == Role::Row);
         if holds_rows {
             table.unread += child.unread;
-            table.traits |= child.traits & Traits::PARTIAL;
+            table.traits |= child.traits & (Traits::PARTIAL | Traits::ROWS_IN_VIEW);
             table.children.append(&mut child.children);
         } else {
             table.children.push(child);

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::jobs::Job;
-use crate::desk::{Desk, app_path};
+use crate::desk::Desk;
+use crate::versions;
 
 /// Like `until`, but the jobs that follow one that fails still have to be done.
 pub fn awaited<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> Result<T, String> {
@@ -70,14 +71,7 @@ pub struct App {
 
 impl App {
     pub fn launch(desk: Desk, toolkit: &'static str) -> Self {
-        let interpreter = if toolkit == "adw" {
-            let folder = std::env::var("OFFHAND_TEST_GTK");
-            format!("{}/bin/python", folder.expect("scripts/test installs the current GTK and names its folder"))
-        } else {
-            String::new()
-        };
-
-        desk.ok(&format!("launch env -- {interpreter} {} log", app_path(&format!("controls-{toolkit}"))));
+        desk.ok(&format!("launch env -- {} log", versions::command(&format!("controls-{toolkit}"), toolkit)));
         desk.awaited("log", "ready");
         Self { desk, toolkit, judged: 0 }
     }
