@@ -186,7 +186,9 @@ impl<'a> Target<'a> {
 
     /// Does the first of these actions that the element has.
     async fn do_first_of(&self, wanted: &[&str]) -> CallResult<Delivery> {
-        let names = only_if(self.offers(ACTION), self.object.actions()).await?;
+        /// A window of GTK 4 lists its app's commands too, in no order.
+        const MAX_SEARCHED: usize = 256;
+        let names = only_if(self.offers(ACTION), self.object.first_actions(MAX_SEARCHED)).await?;
         let find = |wanted: &&str| names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
         let Some(index) = wanted.iter().find_map(find) else { return Ok(Delivery::declined(NO_ACTION)) };
         match self.send(ACTION, "DoAction", &to_i32(index)).await {

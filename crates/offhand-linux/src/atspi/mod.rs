@@ -24,7 +24,7 @@ mod transport;
 mod tree;
 
 pub(crate) use self::client::Atspi;
-pub(crate) use self::gnome_shell::{ShellScene, WindowBox};
+pub(crate) use self::gnome_shell::{LayoutIndicator, ShellScene, WindowBox};
 pub(crate) use self::ids::address_of;
 pub(crate) use self::top_level::TopLevel;
 pub(crate) use self::top_levels::TopLevelCache;

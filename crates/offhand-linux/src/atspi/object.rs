@@ -228,7 +228,11 @@ impl Object {
 
     /// The names of its actions, by index. `GetActions` is blank on Chromium and can abort other apps.
     pub async fn actions(&self) -> CallResult<Vec<String>> {
-        let count = count(self.get(ACTION, "NActions").await?).min(MAX_ACTIONS);
+        self.first_actions(MAX_ACTIONS).await
+    }
+
+    pub async fn first_actions(&self, max: usize) -> CallResult<Vec<String>> {
+        let count = count(self.get(ACTION, "NActions").await?).min(max);
         try_join_all((0..count).map(|index| self.action_name(index))).await
     }
 

@@ -134,6 +134,8 @@ fn margins(kind: WindowKind, extra_width: i32, extra_height: i32) -> Option<Marg
         (0, 0) => Some(Margins::default()),
         // The shadow of its own theme.
         (28, 29) => Some(Margins { left: 14, top: 12, uncertainty: 0 }),
+        // That of libadwaita's.
+        (122, 122) => Some(Margins { left: 61, top: 55, uncertainty: 0 }),
         (0..=Margins::MAX, _) if extra_height.abs_diff(extra_width) <= 8 => {
             Some(Margins { left: extra_width / 2, top: extra_height / 2, uncertainty: 8 })
         }

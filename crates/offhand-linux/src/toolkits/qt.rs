@@ -76,6 +76,8 @@ fn margins(_: WindowKind, extra_width: i32, extra_height: i32) -> Option<Margins
         (0, 0) => Some(Margins::default()),
         // Its plain frame.
         (6, 33) => Some(Margins { left: 3, top: 30, uncertainty: 0 }),
+        // The one that it draws on GNOME from 6.8.
+        (22, 60) => Some(Margins { left: 11, top: 49, uncertainty: 0 }),
         (0..=Margins::MAX, 0..=Margins::MAX) if extra_height > extra_width => {
             Some(Margins { left: extra_width / 2, top: extra_height - extra_width / 2, uncertainty: 8 })
         }

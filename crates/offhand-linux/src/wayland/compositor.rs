@@ -8,10 +8,10 @@ use offhand_core::{Deadline, Error, LogError, Monitor, Person, Pulse, Result, Wi
 use parking_lot::{Mutex, MutexGuard};
 use wayland_client::protocol::wl_seat::WlSeat;
 
-use super::devices::{Devices, InputState};
+use super::devices::{Devices, Indicators, InputState};
 use super::errors::{TIMEOUT, USE_PRIVATE_DESKTOP};
 use super::history::History;
-use super::portal::Portal;
+use super::portal::{Desktop, Places, Portal};
 use super::protocol::{Client, DataControl, ScreenCopy, VirtualDevices, VirtualInput, toplevels};
 use super::shell::Shell;
 use crate::atspi::{Atspi, TopLevelCache};
@@ -79,13 +79,18 @@ impl Wayland {
             client.bind(1).ok_or_else(|| Error::unsupported("the compositor has no seat", USE_PRIVATE_DESKTOP))?;
         let shell = Shell::find(&compositor, atspi.runtime.handle(), &pulse);
         tracing::debug!(pid = compositor.pid, "the desktop is Wayland's, with {}", shell.name());
+        let desktop = match shell {
+            Shell::Gnome => Desktop::Gnome,
+            Shell::KWin(_) => Desktop::Kde,
+            Shell::Sway(_) | Shell::Other => Desktop::Other,
+        };
         Ok(Self {
             can_manage: toplevels::watch(&client) || !matches!(shell, Shell::Other),
             xwayland: connect_xwayland(pulse.clone()),
             virtual_input: VirtualInput::find(&client),
             screen_copy: ScreenCopy::open(&client),
             data_control: DataControl::open(&client, &seat),
-            portal: Portal::new(atspi.runtime.handle().clone(), None, data),
+            portal: Portal::new(atspi.runtime.handle().clone(), desktop, Places::of_session(data)),
             top_levels: TopLevelCache::default(),
             history: Mutex::default(),
             input: Mutex::default(),
@@ -134,13 +139,32 @@ impl Wayland {
     /// Why input cannot be sent on this desktop at all.
     pub fn input_obstacle(&self, uses_pointer: bool) -> Option<Obstacle> {
         if uses_pointer && matches!(self.shell, Shell::Other) {
-            Some("this compositor does not tell where windows are, so the pointer needs a private desktop")
+            Some(
+                "this compositor does not tell where windows are, so the pointer needs a private desktop \
+                 (`offhand desktop start NAME`)",
+            )
         } else if self.virtual_input.is_none() && self.portal.remote_version().is_none() {
             Some(
-                "this desktop has neither virtual devices nor a RemoteDesktop portal, so input needs a private desktop",
+                "this desktop has neither virtual devices nor a RemoteDesktop portal, so input needs a private desktop \
+                 (`offhand desktop start NAME`)",
             )
         } else {
             None
+        }
+    }
+
+    pub(super) fn indicators(&self) -> Indicators {
+        match self.shell {
+            Shell::Gnome => {
+                let shown = self.atspi.shell_layout_indicator(self.compositor.pid, Deadline::after(TIMEOUT));
+                Indicators { layout: shown.or_log("read GNOME's layout indicator").flatten(), caps_lock: false }
+            }
+            // KWin passes modifiers on to Xwayland whichever window has the focus, unless the person forbids that.
+            Shell::KWin(_) => {
+                let is_on = self.xwayland.get().and_then(|x11| x11.has_caps_lock().or_log("ask for Caps Lock"));
+                Indicators { layout: None, caps_lock: is_on.unwrap_or_default() }
+            }
+            Shell::Sway(_) | Shell::Other => Indicators::default(),
         }
     }
 

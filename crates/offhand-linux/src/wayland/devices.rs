@@ -3,11 +3,24 @@
 use offhand_backend::held::HeldKeys;
 use offhand_core::{Button, Chord, Held, Point, Result};
 
+use crate::atspi::LayoutIndicator;
+
 /// XKB's number of a key is the kernel's and this.
 pub(super) const XKB_OFFSET: u8 = 8;
 
+/// What a desktop shows of the person's keyboard, apart from what it tells the devices.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Indicators {
+    pub layout: Option<LayoutIndicator>,
+    pub caps_lock: bool,
+}
+
 /// The person's seat, as a compositor or a portal lends it. Whatever is sent goes to the surface that has the focus.
 pub(super) trait Devices: Send {
+    /// Finds out which layout is active and whether Caps Lock is on. Each window may have its own.
+    fn read_keyboard(&mut self, _: &dyn Fn() -> Indicators) -> Result<()> {
+        Ok(())
+    }
     /// Whether the key can be pressed at all.
     fn has(&self, chord: Chord) -> bool;
     /// Presses and releases each, with what is held.

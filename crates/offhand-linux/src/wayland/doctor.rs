@@ -3,7 +3,7 @@
 use offhand_core::{Capability, Deadline, Error, LogError, Result};
 
 use super::compositor::Wayland;
-use super::errors::USE_PRIVATE_DESKTOP;
+use super::errors::{TIMEOUT, USE_PRIVATE_DESKTOP};
 use super::portal::INSTALL;
 use super::protocol::Layers;
 use super::shell::Shell;
@@ -69,7 +69,7 @@ impl Wayland {
         }
     }
 
-    fn check_pause_chord(&self) -> Result<String> {
+    fn check_pause_chord(&self, deadline: Deadline) -> Result<String> {
         let bind = match self.shell {
             Shell::Sway(_) => "add `bindsym Ctrl+Alt+period exec offhand pause` to sway's config",
             Shell::Gnome => "in Settings > Keyboard > Custom Shortcuts, bind a key to `offhand pause`",
@@ -77,7 +77,9 @@ impl Wayland {
             Shell::Other => "bind a key to `offhand pause` in the compositor's configuration",
         };
         let hint = format!("{bind}, and another to `offhand resume`");
-        self.portal.shortcut().ok_or_else(|| Error::unsupported("no GlobalShortcuts portal reports it", hint))
+        self.portal
+            .shortcut(deadline)
+            .unwrap_or_else(|| Err(Error::unsupported("no GlobalShortcuts portal reports it", hint)))
     }
 
     /// What the desktop is.
@@ -87,8 +89,11 @@ impl Wayland {
         vec![Capability::checked("display", Ok(display)), Capability::checked("X11 apps", Ok(x11.into()))]
     }
 
-    /// What it allows. A `repair` asks for the person's consent to input.
+    /// What it allows. A `repair` asks for the person's consent to input and to the pause chord.
     pub fn abilities(&self, repair: bool, deadline: Deadline) -> Vec<Capability> {
+        if repair {
+            self.portal.offer_shortcut();
+        }
         let clipboard =
             self.check_protocol(self.data_control.is_some(), "by data control", "no data control and no Xwayland");
         let has_layers = Layers::on(&self.client).is_some();
@@ -100,7 +105,10 @@ impl Wayland {
             Capability::checked("shots", self.check_shots()),
             Capability::checked("clipboard", clipboard),
             Capability::checked("overlay", overlay),
-            Capability::checked("pause chord", self.check_pause_chord()),
+            Capability::checked(
+                "pause chord",
+                self.check_pause_chord(if repair { deadline } else { deadline.at_most(TIMEOUT / 2) }),
+            ),
         ]
     }
 }

@@ -17,6 +17,11 @@ pub(super) fn timed_out() -> Error {
     Error::new(Code::Timeout, "the compositor did not answer in time", "try again")
 }
 
+pub(super) fn shell_in_front() -> Error {
+    let message = "the desktop shows something of its own, such as an overview, a launcher or the lock screen";
+    Error::new(Code::NotActionable, message, format!("try again once that has gone, or {USE_PRIVATE_DESKTOP}"))
+}
+
 pub(super) fn cannot(what: &str) -> Error {
     Error::unsupported(format!("this compositor lets no program {what}"), USE_PRIVATE_DESKTOP)
 }

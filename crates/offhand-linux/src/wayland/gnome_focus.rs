@@ -27,9 +27,16 @@ fn escape_cycles() -> bool {
     keys.is_some_and(|keys| keys.contains("'<Alt>Escape'"))
 }
 
-fn press_alt_escape(devices: &mut dyn Devices, times: usize) -> Result<()> {
+fn press_alt_escape(wayland: &Wayland, devices: &mut dyn Devices, times: usize) -> Result<()> {
     devices.hold(Held::Alt, true)?;
-    let pressed = devices.chords(&vec![Key::Escape.into(); times]);
+    let pressed = devices.chords(&vec![Key::Escape.into(); times]).and_then(|()| devices.flush());
+    // If Alt is up by the time that the shell comes to the first Escape, each of them goes back and forth between two
+    // windows. Otherwise it takes the focus for its switcher.
+    if times > 1 && pressed.is_ok() {
+        wait::until(&wayland.pulse, Deadline::after(SWITCH_TIME), || {
+            wayland.list().or_log("see where the focus is").is_some_and(|list| list.active().is_none())
+        });
+    }
     devices.hold(Held::Alt, false)?;
     pressed?;
     devices.flush()
@@ -54,7 +61,7 @@ fn cycle_to(wayland: &Wayland, wanted: WindowId, devices: &mut dyn Devices) -> R
             break;
         }
         wayland.check_not_paused()?;
-        press_alt_escape(devices, presses)?;
+        press_alt_escape(wayland, devices, presses)?;
         let before = now;
         wait::until(&wayland.pulse, Deadline::after(SWITCH_TIME), || {
             now = wayland.list().or_log("see where the focus is").as_ref().and_then(active_main_window);

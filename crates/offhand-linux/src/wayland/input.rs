@@ -7,7 +7,7 @@ use offhand_core::{Button, Chord, Code, Deadline, Error, Held, Key, LogError, Po
 
 use super::compositor::Wayland;
 use super::devices::{Devices, Gesture, InputState};
-use super::errors::{SHELL_IS_SILENT, TIMEOUT, USE_PRIVATE_DESKTOP};
+use super::errors::{SHELL_IS_SILENT, TIMEOUT, USE_PRIVATE_DESKTOP, shell_in_front};
 use super::surface::Keyboard;
 use super::window_list::{Entry, WindowList, is_x11};
 use crate::errors::input_interrupted;
@@ -115,6 +115,13 @@ fn may_move_focus(chord: &Chord) -> bool {
     chord.is_command() || !matches!(chord.key, Key::Char(c) if c != '\n')
 }
 
+fn not_in_layout(what: &str) -> Error {
+    Error::unsupported(
+        format!("a keyboard layout that may be active has no key for {what}"),
+        format!("use `type --paste`, have the person switch layouts, or {USE_PRIVATE_DESKTOP}"),
+    )
+}
+
 impl Session<'_> {
     fn fresh_list(&self) -> Result<WindowList> {
         self.wayland.top_levels.invalidate(self.window.pid);
@@ -160,8 +167,13 @@ impl Session<'_> {
         Point { x: point.x.saturating_add(self.shift.x), y: point.y.saturating_add(self.shift.y) }
     }
 
-    /// The keys for each chord. Nothing is sent unless all can be.
-    fn spell(&self, chords: &[Chord], deadline: Deadline) -> Result<Vec<Vec<Chord>>> {
+    fn read_keyboard(&mut self) -> Result<()> {
+        self.devices.read_keyboard(&|| self.wayland.indicators())
+    }
+
+    /// The keys for each chord, or the first chord that has none.
+    fn spell(&mut self, chords: &[Chord], deadline: Deadline) -> Result<Result<Vec<Vec<Chord>>, Chord>> {
+        self.read_keyboard()?;
         let has = |chord: &Chord| self.devices.has(*chord);
         // Outside a field the digits and the space would be keys of their own.
         let takes_numbers = !chords.iter().all(has)
@@ -172,12 +184,22 @@ impl Session<'_> {
             Key::Char(c) if takes_numbers && chord.modifiers.is_empty() && by_number(c).iter().all(has) => {
                 Ok(by_number(c))
             }
-            _ => Err(Error::unsupported(
-                format!("the keyboard layout lacks {}, and this desktop would drop it", quote(&chord.to_string())),
-                format!("use `type`, with --paste if need be, or {USE_PRIVATE_DESKTOP}"),
-            )),
+            _ => Err(*chord),
         };
-        chords.iter().map(spell).collect()
+        Ok(chords.iter().map(spell).collect())
+    }
+
+    fn send_keys(&mut self, spelled: &[Vec<Chord>], deadline: Deadline) -> Result<()> {
+        let runs = spelled.split_inclusive(|keys| keys.iter().any(may_move_focus));
+        for burst in runs.flat_map(|run| run.chunks(BURST_SIZE)) {
+            self.check_focus()?;
+            self.sent = true;
+            let pressed = self.devices.chords(&burst.concat());
+            self.devices.flush()?;
+            pressed?;
+            self.sync(deadline.at_least(BURST_TIME))?;
+        }
+        Ok(())
     }
 
     /// Closes a menu, as the compositor does when its window loses the focus. False if it stays.
@@ -214,7 +236,7 @@ impl InputSession for Session<'_> {
         let list = self.fresh_list()?;
         match list.keyboard {
             Keyboard::Unknown => return Ok(Some(SHELL_IS_SILENT)),
-            Keyboard::Shell => return Ok(Some("an overview, a launcher or the lock screen has the keyboard")),
+            Keyboard::Shell => return Err(shell_in_front()),
             Keyboard::Windows => {}
         }
         if let Some(menu) = list.background_menu
@@ -248,17 +270,14 @@ impl InputSession for Session<'_> {
     }
 
     fn keys(&mut self, chords: &[Chord], deadline: Deadline) -> Result<()> {
-        let spelled = self.spell(chords, deadline)?;
-        let runs = spelled.split_inclusive(|keys| keys.iter().any(may_move_focus));
-        for burst in runs.flat_map(|run| run.chunks(BURST_SIZE)) {
-            self.check_focus()?;
-            self.sent = true;
-            let pressed = self.devices.chords(&burst.concat());
-            self.devices.flush()?;
-            pressed?;
-            self.sync(deadline.at_least(BURST_TIME))?;
-        }
-        Ok(())
+        let spelled = self.spell(chords, deadline)?.map_err(|chord| not_in_layout(&quote(&chord.to_string())))?;
+        self.send_keys(&spelled, deadline)
+    }
+
+    fn text(&mut self, chords: &[Chord], deadline: Deadline) -> Result<()> {
+        // The text may be a secret.
+        let spelled = self.spell(chords, deadline)?.map_err(|_| not_in_layout("a character of the text"))?;
+        self.send_keys(&spelled, deadline)
     }
 
     fn move_to(&mut self, to: Point) -> Result<()> {
@@ -279,7 +298,10 @@ impl InputSession for Session<'_> {
                 self.check_pointer()?;
                 self.gesture.last_press = self.gesture.pointer;
             }
-            _ if down => self.check_focus()?,
+            _ if down => {
+                self.check_focus()?;
+                self.read_keyboard()?;
+            }
             _ => {}
         }
         self.devices.hold(held, down)?;

@@ -85,6 +85,10 @@ impl Wayland {
             }
             Shell::KWin(kwin) => {
                 let mut scene = kwin.scene(scale)?;
+                // One that has opened or closed meanwhile would pass for a native window, under another id.
+                let later = self.x11_windows().unwrap_or_default();
+                x11.retain(|window| later.iter().all(|other| other.id != window.id));
+                x11.extend(later);
                 for surface in &mut scene.surfaces {
                     surface.x11 = take_first(&mut x11, |window| is_same_window(surface, window));
                 }
@@ -103,11 +107,9 @@ impl Wayland {
         let scale = self.scale();
         let scene = self.scene(with_panels, scale)?;
         let mut list = WindowList::of(scene, scale, &mut self.history.lock());
-        if self.portal.is_asking() {
-            // Only the person may answer, and no profile opens offhand's own windows.
-            for entry in list.entries.iter_mut().filter(|entry| entry.window.app.starts_with("xdg-desktop-portal")) {
-                entry.window.app = "offhand".into();
-            }
+        // Only the person may answer, and no profile opens offhand's own windows.
+        for entry in list.entries.iter_mut().filter(|entry| self.portal.may_be_question(&entry.window.app)) {
+            entry.window.app = "offhand".into();
         }
         Ok(list)
     }

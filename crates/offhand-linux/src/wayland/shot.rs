@@ -8,7 +8,7 @@ use std::time::Duration;
 use offhand_core::{Code, Deadline, Error, Frame, Rect, Result, Window};
 
 use super::compositor::Wayland;
-use super::errors::USE_PRIVATE_DESKTOP;
+use super::errors::{USE_PRIVATE_DESKTOP, shell_in_front};
 use super::protocol::toplevels;
 use super::surface::{Keyboard, LONGEST_SIDE, SurfaceKind, scaled};
 use super::window_list::{Entry, WindowList};
@@ -70,8 +70,7 @@ fn may_show_through() -> Error {
 
 fn check_is_on_screen(list: &WindowList, entry: &Entry, window: &Window) -> Result<()> {
     if list.keyboard == Keyboard::Shell {
-        let message = "the desktop shows something of its own, such as an overview, a launcher or the lock screen";
-        Err(Error::new(Code::NotActionable, message, "try again once that has gone"))
+        Err(shell_in_front())
     } else if !entry.visible {
         Err(minimized())
     } else if !entry.placed {

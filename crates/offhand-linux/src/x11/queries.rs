@@ -4,7 +4,7 @@
 
 use offhand_core::{LogError, Point, Rect, UserState};
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ConnectionExt, GetGeometryReply, GetPropertyReply, GetWindowAttributesReply, MapState,
+    Atom, AtomEnum, ConnectionExt, GetGeometryReply, GetPropertyReply, GetWindowAttributesReply, KeyButMask, MapState,
     TranslateCoordinatesReply, WindowClass,
 };
 
@@ -142,6 +142,10 @@ impl X11 {
     /// The window that the window manager believes to have the focus.
     pub(super) fn active(&self) -> Option<Xid> {
         self.numbers(self.root, self.atoms._NET_ACTIVE_WINDOW).first().copied().filter(|window| *window != 0)
+    }
+
+    pub fn has_caps_lock(&self) -> XResult<bool> {
+        Ok(self.conn.query_pointer(self.root)?.reply()?.mask.contains(KeyButMask::LOCK))
     }
 
     pub fn user_state(&self) -> XResult<UserState> {

@@ -35,7 +35,10 @@ fn log_delivery(strategy: &Strategy, route: Route, delivery: &Result<Delivery>) 
 }
 
 fn needs_foreground(what: &str, reason: &str) -> Error {
-    let hint = "add --foreground, which borrows the person's pointer and focus";
+    let mut hint = "add --foreground, which borrows the person's pointer and focus".to_owned();
+    if !cfg!(target_os = "macos") {
+        hint += "; a private desktop needs neither: `offhand desktop start NAME`";
+    }
     Error::new(Code::NeedsForeground, format!("cannot {what} in the background: {reason}"), hint)
 }
 

@@ -45,7 +45,7 @@ pub fn service_folders(desk: &Desk) -> Vec<PathBuf> {
     all.filter(|entry| is_own(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
 }
 
-fn leave_x11(desk: &mut Desk) {
+pub fn leave_x11(desk: &mut Desk) {
     for name in ["DISPLAY", "XAUTHORITY", "OFFHAND_DESKTOP"] {
         desk.env.remove(name);
     }
@@ -85,7 +85,11 @@ pub fn sway(mut desk: Desk, config: &str) -> Desk {
 
 /// GNOME Shell with its portals, and a log of its own in `shell.log`.
 pub fn gnome() -> Desk {
-    let mut desk = Desk::attended();
+    gnome_by(Desk::attended(), "gnome-shell")
+}
+
+/// Turns the desktop into the same, with this command for the shell.
+pub fn gnome_by(mut desk: Desk, command: &str) -> Desk {
     leave_x11(&mut desk);
     let settings = "[org/gnome/desktop/interface]\nenable-animations=false\nenable-hot-corners=false\n\
                     [org/gnome/desktop/notifications]\nshow-banners=false\n[org/gnome/desktop/session]\nidle-delay=uint32 0\n\
@@ -97,10 +101,8 @@ pub fn gnome() -> Desk {
     desk.set("XDG_CURRENT_DESKTOP", "GNOME");
     desk.run("dbus-update-activation-environment WAYLAND_DISPLAY=wayland-0 DISPLAY= XDG_CURRENT_DESKTOP XDG_SESSION_TYPE DBUS_SYSTEM_BUS_ADDRESS");
     desk.spawn(&mut desk.command("pipewire"));
-    desk.spawn(
-        desk.command("sh")
-            .args(["-c", "exec gnome-shell --headless --wayland --virtual-monitor 1280x800 >shell.log 2>&1"]),
-    );
+    let shell = format!("exec {command} --headless --wayland --virtual-monitor 1280x800 >shell.log 2>&1");
+    desk.spawn(desk.command("sh").args(["-c", &shell]));
     let started =
         || std::fs::read_to_string(desk.path("shell.log")).ok().filter(|log| log.contains("GNOME Shell started"));
     let log = until("GNOME Shell to start", started);

@@ -26,6 +26,7 @@ mod compositor;
 mod confirmation;
 mod contract;
 mod current_apps;
+mod current_desktops;
 mod desk;
 mod desktops;
 mod differential;

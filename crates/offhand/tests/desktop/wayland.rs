@@ -19,7 +19,7 @@ fn on_sway_with(config: &str, toolkit: &str) -> Form {
 
 /// The shot of the form, which has to be whole, and to hold nothing of the person's window or of the overlay.
 #[track_caller]
-fn assert_shot_is_the_form(desk: &Desk) {
+pub fn assert_shot_is_the_form(desk: &Desk) {
     const OVERLAY: [u8; 3] = [0x1f, 0x24, 0x2c];
     desk.ok("shot -o form.png --max-size 4000");
     let picture = image::open(desk.path("form.png")).unwrap().to_rgb8();
@@ -39,7 +39,7 @@ fn screen(desk: &Desk) -> image::RgbImage {
     image::open(desk.path("screen.png")).unwrap().to_rgb8()
 }
 
-fn check(desk: &Desk, name: &str) -> Value {
+pub fn check(desk: &Desk, name: &str) -> Value {
     desk.ok("doctor")["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap().clone()
 }
 
@@ -247,7 +247,7 @@ fn a_compositor_that_tells_no_positions_takes_keys_and_refuses_the_pointer() {
 }
 
 /// Runs a line while the person answers the question that it brings up.
-fn answering(desk: &Desk, line: &str, answer: &str) -> Value {
+pub fn answering(desk: &Desk, line: &str, answer: &str) -> Value {
     std::thread::scope(|scope| {
         scope.spawn(|| desk.run(&format!("{} {answer}", app_path("answer"))));
         desk.reply(line)
@@ -339,5 +339,5 @@ fn gnome_is_read_without_consent_and_worked_through_its_portals() {
     desk.ok("window w1 focus --foreground");
     desk.ok("key alt+f2 --foreground -w w1");
     wait_for("the shell's dialog to open", || !desk.text("windows -w w1").contains("active"));
-    desk.fails("key a --foreground", "ACTION_NOT_SUPPORTED never");
+    desk.fails("key a --foreground", "NOT_ACTIONABLE safe");
 }

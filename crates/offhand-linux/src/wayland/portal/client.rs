@@ -4,28 +4,53 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use offhand_core::LogError;
+use offhand_core::{LogError, Person};
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::Handle;
 use zbus::Connection;
-use zbus::zvariant::OwnedValue;
 
+use super::desktop::{Desktop, property};
 use super::grant::Consent;
+use super::identity::{self, PORTAL, PORTAL_PATH};
+use super::shortcut::Binding;
 use crate::host;
 use crate::wayland::errors::TIMEOUT;
 
+/// What the portals' tasks reach outside of the process.
+#[derive(Default)]
+pub(in crate::wayland) struct Places {
+    /// The bus to use instead of the session's.
+    pub(super) address: Option<String>,
+    /// The folder in which the person's answers are kept.
+    pub(super) data: PathBuf,
+    /// The user's folder of desktop entries.
+    pub(super) entries: PathBuf,
+    /// The list of this process's control groups.
+    pub(super) control_groups: PathBuf,
+}
+
+impl Places {
+    pub fn of_session(data: &Path) -> Self {
+        let named = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let shared = named.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+        let entries = shared.unwrap_or_else(|| data.into()).join("applications");
+        Self { address: None, data: data.into(), entries, control_groups: "/proc/self/cgroup".into() }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Shared {
-    /// The bus to use instead of the session's.
-    address: Option<String>,
+    pub places: Places,
+    pub desktop: Desktop,
     bus: tokio::sync::OnceCell<Connection>,
-    pub token_file: PathBuf,
     pub consent: Mutex<Consent>,
     pub answered: Condvar,
     /// A clone lives for as long as a question may be on the screen.
     pub question: Arc<()>,
     pub is_taking_screenshot: AtomicBool,
-    pub shortcut: Mutex<Option<String>>,
+    pub shortcut: Mutex<Binding>,
+    /// Who is told of the pause chord.
+    pub person: OnceLock<Arc<dyn Person>>,
 }
 
 pub(in crate::wayland) struct Portal {
@@ -35,25 +60,32 @@ pub(in crate::wayland) struct Portal {
 }
 
 impl Shared {
+    /// The connection that goes by no app's id.
     pub async fn bus(&self) -> zbus::Result<Connection> {
-        self.bus.get_or_try_init(|| host::bus(self.address.as_deref())).await.cloned()
+        let connect = async || {
+            let bus = host::bus(self.places.address.as_deref()).await?;
+            identity::leave_app_unit(&bus, &self.places.control_groups).await.or_log("get a unit of systemd's");
+            Ok(bus)
+        };
+        self.bus.get_or_try_init(connect).await.cloned()
+    }
+
+    /// A new one that goes by offhand's, if the portal gives ids.
+    pub async fn named_bus(&self) -> Option<Connection> {
+        identity::named_bus(self.places.address.as_deref(), &self.places.entries).await.or_log("register an app id")
     }
 
     /// None if the portal is not there. `ashpd` takes any failure to ask for the first version.
     pub async fn version(&self, portal: &str) -> Option<u32> {
         let bus = self.bus().await.or_log("join the session bus")?;
-        let body = (format!("org.freedesktop.portal.{portal}"), "version");
-        let name = Some("org.freedesktop.portal.Desktop");
-        let path = "/org/freedesktop/portal/desktop";
-        let reply = bus.call_method(name, path, Some("org.freedesktop.DBus.Properties"), "Get", &body).await;
-        reply.or_log("ask for a portal's version")?.body().deserialize::<OwnedValue>().ok()?.try_into().ok()
+        let interface = format!("org.freedesktop.portal.{portal}");
+        property(&bus, PORTAL, PORTAL_PATH, &interface, "version").await.or_log("ask for a portal's version")
     }
 }
 
 impl Portal {
-    /// `data` is the folder for the restore token.
-    pub fn new(runtime: Handle, address: Option<String>, data: &Path) -> Self {
-        let shared = Shared { address, token_file: data.join("portal.json"), ..Shared::default() };
+    pub fn new(runtime: Handle, desktop: Desktop, places: Places) -> Self {
+        let shared = Shared { places, desktop, ..Shared::default() };
         Self { runtime, shared: shared.into(), remote_version: OnceLock::new() }
     }
 
@@ -71,8 +103,9 @@ impl Portal {
         Some(*self.remote_version.get_or_init(|| found))
     }
 
-    /// Whether a question of offhand's may be on the screen.
-    pub fn is_asking(&self) -> bool {
-        Arc::strong_count(&self.shared.question) > 1
+    /// Whether a window of this app may be a question of offhand's.
+    pub fn may_be_question(&self, app: &str) -> bool {
+        const ASKERS: [&str; 2] = ["xdg-desktop-portal", "gnome-control-center-global-shortcuts"];
+        Arc::strong_count(&self.shared.question) > 1 && ASKERS.iter().any(|asker| app.starts_with(asker))
     }
 }

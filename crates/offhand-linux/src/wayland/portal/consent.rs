@@ -1,9 +1,5 @@
 //! Asking for the keyboard and pointer, and remembering the answer.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
 use std::sync::Arc;
 
 use ashpd::desktop::remote_desktop::{DeviceType, RemoteDesktop, SelectDevicesOptions, SelectedDevices};
@@ -11,38 +7,14 @@ use ashpd::desktop::screencast::{Screencast, SelectSourcesOptions, SourceType, S
 use ashpd::desktop::{PersistMode, ResponseError, Session};
 use futures_util::StreamExt;
 use offhand_core::{Code, Deadline, Error, LogError, Rect, Result};
-use serde::{Deserialize, Serialize};
 
+use super::answers;
 use super::client::{Portal, Shared};
 use super::errors::{INSTALL, denied, failure, unanswered};
-use super::grant::{Consent, Grant};
+use super::grant::{Consent, Grant, InRuntime};
 use super::remote::Remote;
+use crate::wayland::errors::{TIMEOUT, timed_out};
 use crate::wayland::protocol::Client;
-
-const FORMAT: u32 = 1;
-
-/// What is kept of the person's consent.
-#[derive(Serialize, Deserialize)]
-struct TokenFile {
-    version: u32,
-    restore_token: String,
-}
-
-fn read_token(file: &Path) -> Option<String> {
-    let bytes = fs::read(file).or_log("read the restore token")?;
-    let kept: TokenFile = serde_json::from_slice(&bytes).or_log("parse the restore token")?;
-    (kept.version == FORMAT).then_some(kept.restore_token)
-}
-
-/// A token is good for one use, and each use gives the next.
-fn write_token(file: &Path, token: Option<&str>) -> std::io::Result<()> {
-    let Some(token) = token else { return fs::remove_file(file) };
-    if let Some(folder) = file.parent() {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    }
-    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(file)?;
-    file.write_all(&serde_json::to_vec(&TokenFile { version: FORMAT, restore_token: token.into() })?)
-}
 
 fn stream_area(stream: &Stream) -> Option<Rect> {
     let (x, y) = stream.position()?;
@@ -53,7 +25,7 @@ fn stream_area(stream: &Stream) -> Option<Rect> {
 /// Puts the question, unless the token answers it.
 async fn start_session(
     portal: &RemoteDesktop,
-    screens: &Screencast,
+    screens: Option<Screencast>,
     session: &Session<RemoteDesktop>,
     token: Option<&str>,
 ) -> ashpd::Result<SelectedDevices> {
@@ -63,8 +35,10 @@ async fn start_session(
         devices = devices.set_persist_mode(PersistMode::ExplicitlyRevoked).set_restore_token(token);
     }
     portal.select_devices(session, devices).await?.response()?;
-    let monitors = SelectSourcesOptions::default().set_sources(Some(SourceType::Monitor.into())).set_multiple(true);
-    screens.select_sources(session, monitors).await?.response()?;
+    if let Some(screens) = screens {
+        let monitors = SelectSourcesOptions::default().set_sources(Some(SourceType::Monitor.into())).set_multiple(true);
+        screens.select_sources(session, monitors).await?.response()?;
+    }
     let given = portal.start(session, None, Default::default()).await?.response()?;
     // The dialog lets the person share the screen alone.
     if !given.devices().contains(wanted) {
@@ -74,17 +48,19 @@ async fn start_session(
 }
 
 async fn ask(shared: &Shared, token: Option<String>) -> ashpd::Result<Grant> {
-    let bus = shared.bus().await?;
+    let nameless = shared.bus().await?;
+    let bus = shared.named_bus().await.unwrap_or(nameless);
     let _question = shared.question.clone();
     let portal = RemoteDesktop::with_connection(bus.clone()).await?;
-    let screens = Screencast::with_connection(bus).await?;
+    let mut screens = None;
+    if !shared.desktop.points_without_screens(&bus, portal.version()).await {
+        screens = Some(Screencast::with_connection(bus).await?);
+    }
     let session = portal.create_session(Default::default()).await?;
-    let given = start_session(&portal, &screens, &session, token.as_deref()).await;
-    // A fault of the portal's is no answer, and leaves the token for the next service.
-    if matches!(given, Ok(_) | Err(ashpd::Error::Response(_))) {
-        // Without the file the person is asked again next time, and nothing else is lost.
-        let token = given.as_ref().ok().and_then(SelectedDevices::restore_token);
-        write_token(&shared.token_file, token).or_log("update the restore token");
+    let given = start_session(&portal, screens, &session, token.as_deref()).await;
+    // A fault of the portal's is no answer, and leaves the token for the next try.
+    if matches!(given, Ok(_) | Err(ashpd::Error::Response(ResponseError::Cancelled))) {
+        answers::set_token(&shared.places.data, given.as_ref().ok().and_then(SelectedDevices::restore_token));
     }
     if given.is_err() {
         session.close().await.or_log("close the portal's session");
@@ -94,7 +70,25 @@ async fn ask(shared: &Shared, token: Option<String>) -> ashpd::Result<Grant> {
     if portal.version() >= 2 {
         socket = portal.connect_to_eis(&session, Default::default()).await.or_log("get libei's socket");
     }
-    Ok(Grant { portal, session, streams, socket: socket.into(), ended: tokio::sync::watch::Sender::new(false) })
+    Ok(Grant {
+        portal: InRuntime::new(portal),
+        session: InRuntime::new(session),
+        streams,
+        socket: socket.into(),
+        ended: tokio::sync::watch::Sender::new(false),
+    })
+}
+
+/// Whether the desktop takes no session from anybody. GNOME ends them all as the screen locks, and then takes none.
+async fn is_closed_to_all(portal: &RemoteDesktop) -> bool {
+    match tokio::time::timeout(TIMEOUT, portal.create_session(Default::default())).await {
+        Ok(Ok(session)) => {
+            session.close().await.or_log("close the portal's session");
+            false
+        }
+        Ok(Err(ashpd::Error::Response(ResponseError::Other))) => true,
+        _ => false,
+    }
 }
 
 /// Asks, and keeps the session until the person or a failure ends it.
@@ -108,9 +102,15 @@ async fn hold_session(shared: Arc<Shared>, token: Option<String>) {
     tokio::select! {
         _ = closed => grant.end(),
         _ = async { ended.wait_for(|ended| *ended).await.is_ok() } => {
-            grant.session.close().await.or_log("close the portal's session");
+            tokio::time::timeout(TIMEOUT, grant.session.close()).await.or_log("close the portal's session");
         }
     }
+    // Otherwise the person may have ended it, which the token must not undo.
+    if !is_closed_to_all(&grant.portal).await {
+        answers::set_token(&shared.places.data, None);
+    }
+    *shared.consent.lock() = Consent::Unasked;
+    shared.answered.notify_all();
 }
 
 impl Portal {
@@ -129,7 +129,7 @@ impl Portal {
             Consent::Withheld(error) => return Err(error),
             Consent::Asking => "the person is being asked",
             Consent::Given(grant) if !grant.has_ended() => "allowed",
-            Consent::Unasked if version >= 2 && read_token(&self.shared.token_file).is_some() => "allowed earlier",
+            Consent::Unasked if version >= 2 && answers::token(&self.shared.places.data).is_some() => "allowed earlier",
             _ => "the person is asked on first use, or by `offhand doctor --fix`",
         };
         Ok(format!("by the RemoteDesktop portal, in the foreground only; {state}"))
@@ -137,19 +137,17 @@ impl Portal {
 
     /// Begins to ask, unless an answer stands or is awaited.
     fn ask_if_needed(&self, consent: &mut Consent, may_ask: bool) -> Result<()> {
-        let token = match &*consent {
-            Consent::Unasked => read_token(&self.shared.token_file),
-            // The person may have ended it, which the token must not undo.
-            Consent::Given(grant) if grant.has_ended() => None,
-            Consent::Withheld(error) if error.code != Code::PermissionDenied => None,
+        match &*consent {
+            Consent::Unasked => {}
+            Consent::Withheld(error) if error.code != Code::PermissionDenied => {}
             _ => return Ok(()),
-        };
+        }
+        let token = answers::token(&self.shared.places.data);
         if !may_ask && token.is_none() {
             return Err(denied("GNOME moves the focus only by keys, and the person has not yet allowed offhand any"));
         }
-        if matches!(consent, Consent::Given(_)) {
-            // Else the ended session's token would outlast a question that fails.
-            write_token(&self.shared.token_file, None).or_log("remove the restore token");
+        if may_ask && answers::is_shortcut_bound(&self.shared.places.data).is_none() {
+            self.offer_shortcut();
         }
         *consent = Consent::Asking;
         self.runtime.spawn(hold_session(self.shared.clone(), token));
@@ -159,12 +157,15 @@ impl Portal {
     /// The keyboard and pointer. Only with `may_ask` is the person shown a question.
     pub fn devices(&self, client: &Arc<Client>, may_ask: bool, deadline: Deadline) -> Result<Remote> {
         let mut consent = self.shared.consent.lock();
+        let is_ending = |now: &mut Consent| matches!(now, Consent::Given(grant) if grant.has_ended());
+        self.shared.answered.wait_while_until(&mut consent, is_ending, deadline.instant());
         self.ask_if_needed(&mut consent, may_ask)?;
         self.shared.answered.wait_while_until(&mut consent, |now| matches!(now, Consent::Asking), deadline.instant());
         let answer = consent.clone();
         drop(consent);
         match answer {
-            Consent::Given(grant) => Remote::new(self.runtime.clone(), client.clone(), grant),
+            Consent::Given(grant) if grant.has_ended() => Err(timed_out()),
+            Consent::Given(grant) => Remote::new(self.runtime.clone(), self.shared.desktop, client.clone(), grant),
             Consent::Withheld(error) => Err(error),
             _ => Err(unanswered("use the keyboard and pointer")),
         }

@@ -1,5 +1,5 @@
-//! libei, through which newer portals take input. Unlike their older calls it tells which layout is active, and when
-//! the compositor has taken what was sent.
+//! libei, through which newer portals take input. Unlike their older calls it tells when the compositor has taken what
+//! was sent, and may tell which layout is active.
 
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use reis::{PendingRequestResult, ei};
 use rustix::event::PollFlags;
 
 use super::errors::{denied, unshared};
+use super::keyboard::{ActiveLayout, KeyboardState};
 use crate::wait;
 use crate::wayland::devices::now;
 use crate::wayland::errors::{TIMEOUT, timed_out};
@@ -22,8 +23,8 @@ struct State {
     /// Those that take input now.
     devices: Vec<Device>,
     keymap: Option<Arc<str>>,
-    group: usize,
-    caps_lock: bool,
+    /// None until it is told for this keymap.
+    keyboard: Option<KeyboardState>,
     asked: u64,
     answered: u64,
     ended: bool,
@@ -51,7 +52,10 @@ impl State {
                     .device
                     .keymap()
                     .and_then(|map| read_keymap(&map.fd.try_clone().or_log("open the keymap")?.into(), map.size));
-                self.keymap = keymap.or(self.keymap.take());
+                if keymap.is_some() {
+                    self.keymap = keymap;
+                    self.keyboard = None;
+                }
                 if added.device.device().version() >= 3 {
                     added.device.device().ready();
                 }
@@ -64,8 +68,8 @@ impl State {
             EiEvent::DevicePaused(paused) => self.devices.retain(|device| *device != paused.device),
             EiEvent::DeviceRemoved(removed) => self.devices.retain(|device| *device != removed.device),
             EiEvent::KeyboardModifiers(now) => {
-                self.group = now.group as usize;
-                self.caps_lock = now.locked & CAPS_LOCK != 0;
+                let active = ActiveLayout::Number(now.group as usize);
+                self.keyboard = Some(KeyboardState { active, caps_lock: now.locked & CAPS_LOCK != 0 });
             }
             EiEvent::Disconnected(_) => self.ended = true,
             _ => {}
@@ -136,10 +140,12 @@ impl Ei {
         !self.state.lock().ended
     }
 
-    /// The keymap, the active layout in it, and whether Caps Lock is on.
-    pub fn keyboard(&self) -> (Option<Arc<str>>, usize, bool) {
-        let state = self.state.lock();
-        (state.keymap.clone(), state.group, state.caps_lock)
+    pub fn keymap(&self) -> Option<Arc<str>> {
+        self.state.lock().keymap.clone()
+    }
+
+    pub fn keyboard_state(&self) -> Option<KeyboardState> {
+        self.state.lock().keyboard
     }
 
     pub fn takes_text(&self) -> bool {

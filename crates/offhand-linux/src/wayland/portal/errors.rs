@@ -1,5 +1,6 @@
 //! What is said when the person or a portal does not agree.
 
+use ashpd::desktop::ResponseError;
 use offhand_core::{Code, Error};
 
 use crate::wayland::errors::USE_PRIVATE_DESKTOP;
@@ -22,7 +23,14 @@ pub(super) fn unanswered(what: &str) -> Error {
 
 pub(super) fn failure(cause: ashpd::Error) -> Error {
     match cause {
-        ashpd::Error::Response(_) => denied("the person has not allowed offhand to use the keyboard and pointer"),
+        ashpd::Error::Response(ResponseError::Cancelled) => {
+            denied("the person has not allowed offhand to use the keyboard and pointer")
+        }
+        ashpd::Error::Response(ResponseError::Other) => Error::new(
+            Code::NotActionable,
+            "the desktop lends no keyboard and pointer at present, as while the screen is locked",
+            format!("try again once it is unlocked, or {USE_PRIVATE_DESKTOP}"),
+        ),
         cause => Error::unsupported(format!("the desktop's portal failed: {cause}"), INSTALL),
     }
 }

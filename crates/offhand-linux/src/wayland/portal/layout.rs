@@ -71,6 +71,12 @@ impl Layout {
         }
     }
 
+    /// What a key types on one level of one layout.
+    pub fn character(&self, code: u8, group: usize, level: usize) -> Option<char> {
+        let (_, groups) = self.0.iter().find(|(own, _)| *own == code)?;
+        Keysym::new(*groups[group % groups.len()].get(level)?).key_char()
+    }
+
     /// The key that makes a symbol with no modifier.
     pub fn plain(&self, wanted: u32, group: usize) -> Option<KeyPosition> {
         self.search(group, |symbol| symbol.raw() == wanted).filter(|position| position.level == 0)

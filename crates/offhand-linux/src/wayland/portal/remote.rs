@@ -4,76 +4,59 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ashpd::desktop::remote_desktop::{Axis, KeyState};
-use offhand_core::{Chord, Deadline, Held, Key, Modifiers, Point, Rect, Result};
+use offhand_core::{Chord, Deadline, Held, Key, LogError, Point, Rect, Result};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use xkeysym::key;
+use zbus::zvariant::OwnedObjectPath;
 
+use super::desktop::{Desktop, gnome_caps_lock, idle_gnome_session, kde_layout};
 use super::ei::Ei;
 use super::errors::{failure, unshared};
 use super::grant::Grant;
-use super::layout::{KeyPosition, Layout};
-use crate::keymap::{MODIFIER_KEYS, no_such_key};
-use crate::wayland::devices::{Devices, XKB_OFFSET, button_code};
+use super::keyboard::{ActiveLayout, KeyboardState, Press, presses};
+use super::layout::Layout;
+use crate::keymap::no_such_key;
+use crate::wayland::devices::{Devices, Indicators, XKB_OFFSET, button_code};
 use crate::wayland::errors::{TIMEOUT, timed_out};
 use crate::wayland::protocol::Client;
+use crate::wayland::surface::take_first;
 
 /// The portal answers before it has passed a call on, and nothing tells when the compositor has it. So this is a
 /// pause.
 const RELAY_TIME: Duration = Duration::from_millis(30);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Press {
-    Code(u8),
-    /// The compositor looks it up in the active layout, and adds Shift or AltGr itself.
-    Symbol(u32),
-    Text(char),
-}
-
 pub(in crate::wayland) struct Remote {
     runtime: Handle,
+    desktop: Desktop,
     client: Arc<Client>,
     grant: Arc<Grant>,
     ei: Option<Arc<Ei>>,
     layout: Mutex<(Option<Arc<str>>, Arc<Layout>)>,
-    down: Vec<Press>,
+    state: KeyboardState,
+    /// Where GNOME is asked for Caps Lock.
+    gnome_session: Option<OwnedObjectPath>,
+    /// What is held, with the key that it went down on. The layout may change meanwhile.
+    down: Vec<(Held, Press)>,
     /// Whether the portal may still have something to pass on.
     relaying: bool,
 }
 
-/// The keys to press for a chord, in order. `group` is the active layout, where that is told.
-fn presses(layout: &Layout, group: Option<usize>, caps_lock: bool, chord: Chord) -> Option<Vec<Press>> {
-    let positions: Vec<Option<KeyPosition>> = (0..layout.groups()).map(|group| layout.find(chord.key, group)).collect();
-    let possible = group.map_or(&positions[..], |group| std::slice::from_ref(&positions[group % positions.len()]));
-    let plain = |symbol: u32| Some(Press::Code(layout.plain(symbol, group.unwrap_or(0))?.code));
-    let held = |modifiers: Modifiers| {
-        let wanted = MODIFIER_KEYS.into_iter().filter(|(own, _)| modifiers.contains(*own));
-        wanted.map(|(_, symbols)| symbols.into_iter().find_map(plain)).collect::<Option<Vec<Press>>>()
-    };
-    let position = match possible[0] {
-        Some(position) if possible.iter().all(|other| *other == Some(position)) => position,
-        Some(position) if possible.iter().all(|other| other.is_some_and(|other| other.symbol == position.symbol)) => {
-            return Some([held(chord.modifiers)?, vec![Press::Symbol(position.symbol)]].concat());
-        }
-        // Toolkits look for a shortcut's letter in every layout.
-        _ if chord.is_command() => positions.into_iter().flatten().next()?,
-        _ => return None,
-    };
-    let has_case = matches!(chord.key, Key::Char(c) if c.is_lowercase() || c.is_uppercase());
-    let shifted = (position.level % 2 == 1) != (caps_lock && has_case && !chord.is_command());
-    let mut all = held(if shifted { chord.modifiers | Modifiers::SHIFT } else { chord.modifiers })?;
-    if position.level >= 2 {
-        all.push(plain(key::ISO_Level3_Shift)?);
-    }
-    all.push(Press::Code(position.code));
-    Some(all)
-}
-
 impl Remote {
-    pub(super) fn new(runtime: Handle, client: Arc<Client>, grant: Arc<Grant>) -> Result<Self> {
+    pub(super) fn new(runtime: Handle, desktop: Desktop, client: Arc<Client>, grant: Arc<Grant>) -> Result<Self> {
         let ei = grant.socket.lock().take().map(Ei::connect).transpose().inspect_err(|_| grant.end())?;
-        let mut remote =
-            Self { runtime, client, grant, ei, layout: Mutex::default(), down: Vec::new(), relaying: false };
+        let mut remote = Self {
+            runtime,
+            desktop,
+            client,
+            grant,
+            ei,
+            layout: Mutex::default(),
+            state: KeyboardState::default(),
+            gnome_session: None,
+            down: Vec::new(),
+            relaying: false,
+        };
         if remote.ei.is_none() {
             // GNOME makes its devices on their first event, and apps that have seen none yet miss that one.
             remote.press(Press::Symbol(key::Shift_L), true)?;
@@ -112,27 +95,76 @@ impl Remote {
         }
     }
 
-    /// The layout, which the person may change at any time, its active group if that is told, and Caps Lock.
-    fn keyboard(&self) -> (Arc<Layout>, Option<usize>, bool) {
-        let (own, group, caps_lock) = self.ei.as_ref().map_or((None, 0, false), |ei| ei.keyboard());
-        let text = own.or_else(|| self.client.state().keymap.clone());
+    /// The person may change it at any time.
+    fn layout(&self) -> Arc<Layout> {
+        let text = self.ei.as_ref().and_then(|ei| ei.keymap()).or_else(|| self.client.state().keymap.clone());
         let mut known = self.layout.lock();
         if known.0.as_ref().map(Arc::as_ptr) != text.as_ref().map(Arc::as_ptr) {
             *known = (text.clone(), Layout::parse(text.as_deref().unwrap_or_default()).into());
         }
-        (known.1.clone(), self.ei.as_ref().map(|_| group), caps_lock)
+        known.1.clone()
     }
 
     fn presses(&self, chord: Chord) -> Option<Vec<Press>> {
-        let (layout, group, caps_lock) = self.keyboard();
-        presses(&layout, group, caps_lock, chord).or_else(|| match (chord.key, &self.ei) {
-            (Key::Char(c), Some(ei)) if chord.modifiers.is_empty() && ei.takes_text() => Some(vec![Press::Text(c)]),
+        let presses = presses(&self.layout(), self.state, chord);
+        let Some(ei) = &self.ei else { return presses };
+        let has_only_codes = |all: &Vec<Press>| all.iter().all(|press| matches!(press, Press::Code(_)));
+        presses.filter(has_only_codes).or_else(|| match chord.key {
+            Key::Char(c) if chord.modifiers.is_empty() && ei.takes_text() => Some(vec![Press::Text(c)]),
             _ => None,
         })
+    }
+
+    fn told_state(&self) -> Option<KeyboardState> {
+        self.ei.as_ref()?.keyboard_state()
+    }
+
+    fn ask<T>(&self, what: &'static str, question: impl Future<Output = zbus::Result<T>>) -> Option<T> {
+        self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, question).await }).or_log(what)?.or_log(what)
+    }
+
+    /// Before version 49, libei tells nothing of it there.
+    fn gnome_state(&mut self, indicators: &dyn Fn() -> Indicators) -> KeyboardState {
+        let bus = self.grant.portal.connection();
+        if self.gnome_session.is_none() {
+            self.gnome_session = self.ask("get a session of Mutter's", idle_gnome_session(bus));
+        }
+        let session = self.gnome_session.as_ref();
+        let caps_lock = session.and_then(|session| self.ask("ask for Caps Lock", gnome_caps_lock(bus, session)));
+        let persons_layouts = self.layout().groups() - 1;
+        let shown = if persons_layouts > 1 { indicators().layout } else { None };
+        // The two lists differ if input methods share a layout, or if there are more than fit a keymap.
+        let shown = shown.filter(|shown| shown.count == persons_layouts);
+        let active = shown.map_or(ActiveLayout::AnyButLast, |shown| ActiveLayout::Number(shown.active));
+        KeyboardState { active, caps_lock: caps_lock.unwrap_or_default() }
+    }
+
+    /// Through libei, Plasma 6.3 tells nothing of it.
+    fn kde_state(&self, indicators: &dyn Fn() -> Indicators) -> KeyboardState {
+        let state = self
+            .told_state()
+            .unwrap_or_else(|| KeyboardState { active: ActiveLayout::Any, caps_lock: indicators().caps_lock });
+        if self.layout().groups() == 1 {
+            return state;
+        }
+        let number = self.ask("ask KWin for the active layout", kde_layout(self.grant.portal.connection()));
+        KeyboardState { active: number.map_or(state.active, ActiveLayout::Number), ..state }
     }
 }
 
 impl Devices for Remote {
+    fn read_keyboard(&mut self, indicators: &dyn Fn() -> Indicators) -> Result<()> {
+        // All that libei has to tell comes before its answer.
+        self.flush()?;
+        self.state = match (self.desktop, self.told_state()) {
+            (Desktop::Kde, _) => self.kde_state(indicators),
+            (_, Some(told)) => told,
+            (Desktop::Gnome, None) => self.gnome_state(indicators),
+            (Desktop::Other, None) => KeyboardState::default(),
+        };
+        Ok(())
+    }
+
     fn has(&self, chord: Chord) -> bool {
         self.presses(chord).is_some()
     }
@@ -141,7 +173,7 @@ impl Devices for Remote {
         for chord in chords {
             let mut presses = self.presses(*chord).ok_or_else(no_such_key)?;
             // A modifier that is held already must not be released with the key.
-            presses.retain(|press| !self.down.contains(press));
+            presses.retain(|press| self.down.iter().all(|(_, held)| held != press));
             let pressed = presses.iter().try_for_each(|press| self.press(*press, true));
             presses.iter().rev().map(|press| self.press(*press, false)).fold(pressed, Result::and)?;
         }
@@ -149,7 +181,9 @@ impl Devices for Remote {
     }
 
     fn hold(&mut self, held: Held, down: bool) -> Result<()> {
+        let pressed = take_first(&mut self.down, |(own, _)| *own == held);
         let press = match (held, &self.ei) {
+            _ if pressed.is_some() => pressed.map(|(_, press)| press),
             (Held::Pointer, _) => return Ok(()),
             (Held::Button(button), Some(ei)) => return ei.button(button_code(button), down),
             (Held::Button(button), None) => {
@@ -165,9 +199,8 @@ impl Devices for Remote {
                 .and_then(|all| all.first().copied()),
         };
         let press = press.filter(|press| !matches!(press, Press::Text(_))).ok_or_else(no_such_key)?;
-        self.down.retain(|other| *other != press);
         if down {
-            self.down.push(press);
+            self.down.push((held, press));
         }
         self.press(press, down)
     }
@@ -220,23 +253,5 @@ impl Devices for Remote {
             self.grant.end();
         }
         !self.grant.has_ended()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::layout::tests::GERMAN_AND_RUSSIAN;
-    use super::Press::Code;
-    use super::*;
-
-    #[test]
-    fn a_key_is_pressed_only_if_it_means_the_same_in_every_layout_that_may_be_active() {
-        let layout = Layout::parse(GERMAN_AND_RUSSIAN);
-        let keys = |chord: &str, group, caps_lock| presses(&layout, group, caps_lock, chord.parse().unwrap());
-        assert_eq!(keys("z", None, false), None);
-        assert_eq!(keys("esc", None, false), Some(vec![Code(9)]));
-        assert_eq!(keys("ctrl+z", Some(1), false), Some(vec![Code(37), Code(29)]));
-        assert_eq!(keys("Ω", Some(0), false), Some(vec![Code(50), Code(92), Code(24)]));
-        assert_eq!(keys("н", Some(1), true), Some(vec![Code(50), Code(29)]));
     }
 }

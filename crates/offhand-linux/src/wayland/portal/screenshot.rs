@@ -5,9 +5,10 @@ use std::io::BufReader;
 use std::sync::atomic::Ordering;
 
 use ashpd::desktop::screenshot::{ScreenshotOptions, ScreenshotProxy};
-use offhand_core::{Code, Deadline, Error, Result};
+use offhand_core::{Code, Deadline, Error, LogError, Result};
 
 use super::client::{Portal, Shared};
+use super::desktop::Desktop;
 use super::errors::{failure, unanswered};
 use crate::wayland::errors::USE_PRIVATE_DESKTOP;
 use crate::wayland::picture::{Packing, Picture};
@@ -41,9 +42,25 @@ async fn request(shared: &Shared) -> ashpd::Result<String> {
     Ok(shot.uri().as_str().to_owned())
 }
 
-fn screenshot_error(cause: ashpd::Error) -> Error {
+/// Whether the person's standing answer for apps without an id is no. The portal says the same for that as for a fault.
+async fn is_refused(shared: &Shared) -> zbus::Result<bool> {
+    const STORE: &str = "org.freedesktop.impl.portal.PermissionStore";
+    let path = "/org/freedesktop/impl/portal/PermissionStore";
+    let body = ("screenshot", "screenshot", "");
+    let reply = shared.bus().await?.call_method(Some(STORE), path, Some(STORE), "GetPermission", &body).await?;
+    Ok(reply.body().deserialize::<Vec<String>>()? == ["no"])
+}
+
+async fn screenshot_error(shared: &Shared, cause: ashpd::Error) -> Error {
     if !matches!(cause, ashpd::Error::Response(_)) {
         return failure(cause);
+    }
+    if is_refused(shared).await.or_log("look up the answer on shots") != Some(true) {
+        let why = if shared.desktop == Desktop::Kde { ", which KWin does only with OpenGL" } else { "" };
+        return Error::unsupported(
+            format!("the desktop failed to take a screenshot{why}"),
+            format!("`snapshot` and `read` still work; try again, or {USE_PRIVATE_DESKTOP}"),
+        );
     }
     let hint = format!(
         "tell them; `flatpak permission-remove screenshot screenshot` lets them be asked again; or {USE_PRIVATE_DESKTOP}"
@@ -73,8 +90,10 @@ impl Portal {
         let task = self.runtime.spawn(async move {
             let uri = request(&shared).await;
             shared.is_taking_screenshot.store(false, Ordering::Relaxed);
-            let uri = uri.map_err(screenshot_error)?;
-            tokio::task::spawn_blocking(move || take_picture(&uri)).await.map_err(Error::internal)?
+            match uri {
+                Ok(uri) => tokio::task::spawn_blocking(move || take_picture(&uri)).await.map_err(Error::internal)?,
+                Err(cause) => Err(screenshot_error(&shared, cause).await),
+            }
         });
         let picture = self.runtime.block_on(async { tokio::time::timeout_at(deadline.instant().into(), task).await });
         picture.map_err(|_| unanswered("take screenshots"))?.map_err(Error::internal)?

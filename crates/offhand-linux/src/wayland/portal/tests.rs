@@ -1,10 +1,11 @@
-//! A stand-in for a newer portal than the tests' GNOME has: with restore tokens, libei and global shortcuts.
+//! A stand-in for a current portal and for systemd, with the faults that a real one does not show on request.
 
 use std::collections::HashMap;
 use std::fs;
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -17,10 +18,11 @@ use rustix::event::{PollFd, PollFlags};
 use zbus::zvariant::{Fd, ObjectPath, OwnedValue, Structure, Value};
 use zbus::{Connection, Message, MessageStream};
 
-use super::Portal;
+use super::grant::Consent;
 use super::layout::tests::GERMAN_AND_RUSSIAN;
 use super::remote::Remote;
 use super::screenshot::take_picture;
+use super::{Places, Portal};
 use crate::host;
 use crate::wayland::devices::Devices;
 use crate::wayland::errors::TIMEOUT;
@@ -83,8 +85,12 @@ fn serve_ei(socket: UnixStream, told: &Sender<String>) -> Option<()> {
     }
 }
 
-/// Answers one call as a portal would whose person agrees, or does not.
-async fn answer(bus: &Connection, call: &Message, agrees: bool, told: &Sender<String>) -> Option<()> {
+const AGREES: u32 = 0;
+const REFUSES: u32 = 1;
+const FAILS: u32 = 2;
+
+/// Answers one call as a portal would that gives this response to the question for input.
+async fn answer(bus: &Connection, call: &Message, outcome: u32, told: &Sender<String>) -> Option<()> {
     let header = call.header();
     let body = call.body();
     let member = header.member()?.as_str();
@@ -102,7 +108,7 @@ async fn answer(bus: &Connection, call: &Message, agrees: bool, told: &Sender<St
     match member {
         "Get" => return bus.reply(&header, &Value::from(2_u32)).await.ok(),
         "GetAll" => return bus.reply(&header, &HashMap::from([("version", Value::from(2_u32))])).await.ok(),
-        "Close" => return bus.reply(&header, &()).await.ok(),
+        "Close" | "Register" => return bus.reply(&header, &()).await.ok(),
         "ConnectToEIS" => {
             let (ours, theirs) = UnixStream::pair().ok()?;
             let told = told.clone();
@@ -114,6 +120,7 @@ async fn answer(bus: &Connection, call: &Message, agrees: bool, told: &Sender<St
         }
         "SelectDevices" => told.send(format!("asked with {:?}", option("restore_token"))).ok()?,
         "Start" => results.extend([("devices", 3_u32.into()), ("restore_token", "next".into())]),
+        "Screenshot" => told.send("screenshot".into()).ok()?,
         "BindShortcuts" => {
             told.send(fields.as_ref()?.fields()[1].to_string()).ok()?;
             let bound = vec![(
@@ -126,34 +133,48 @@ async fn answer(bus: &Connection, call: &Message, agrees: bool, told: &Sender<St
     }
     let request = ObjectPath::try_from(own("request", option("handle_token")?)).ok()?;
     bus.reply(&header, &request).await.ok()?;
-    let response = (u32::from(member == "Start" && !agrees), results);
+    let response = (if member == "Start" { outcome } else { AGREES }, results);
     bus.emit_signal(None::<&str>, &request, "org.freedesktop.portal.Request", "Response", &response).await.ok()?;
-    if member == "BindShortcuts" {
-        let press = (&request, "pause", 0_u64, HashMap::<&str, Value>::new());
-        bus.emit_signal(None::<&str>, PATH, "org.freedesktop.portal.GlobalShortcuts", "Activated", &press)
-            .await
-            .ok()?;
-    }
     Some(())
+}
+
+/// Answers as systemd does, which moves the process afterwards.
+async fn start_unit(bus: &Connection, call: &Message, control_groups: &Path, told: &Sender<String>) {
+    let body = call.body();
+    assert_eq!(body.signature().to_string_no_parens(), "ssa(sv)a(sa(sv))");
+    let unit = String::try_from(&body.deserialize::<Structure>().unwrap().fields()[0]).unwrap();
+    bus.reply(&call.header(), &ObjectPath::try_from("/job").unwrap()).await.unwrap();
+    fs::write(control_groups, format!("0::/user@1000.service/app.slice/{unit}\n")).unwrap();
+    told.send(unit).unwrap();
 }
 
 struct Desktop {
     bus: Bus,
     folder: tempfile::TempDir,
+    connection: Connection,
     told: (Sender<String>, Receiver<String>),
 }
 
 impl Desktop {
-    fn start(agrees: bool) -> Self {
-        let desktop = Self { bus: Bus::start(), folder: tempfile::tempdir().unwrap(), told: channel() };
+    fn start(outcome: u32) -> Self {
+        let bus = Bus::start();
+        let connection = bus.runtime.block_on(host::bus(Some(&bus.address))).unwrap();
+        let desktop = Self { bus, connection, folder: tempfile::tempdir().unwrap(), told: channel() };
         let runtime = &desktop.bus.runtime;
         let told = desktop.told.0.clone();
-        let bus = runtime.block_on(host::bus(Some(&desktop.bus.address))).unwrap();
+        let bus = desktop.connection.clone();
         let mut calls = MessageStream::from(&bus);
-        runtime.block_on(bus.request_name("org.freedesktop.portal.Desktop")).unwrap();
+        for name in ["org.freedesktop.portal.Desktop", "org.freedesktop.systemd1"] {
+            runtime.block_on(bus.request_name(name)).unwrap();
+        }
+        let control_groups = desktop.folder.path().join("cgroup");
         runtime.spawn(async move {
             while let Some(Ok(call)) = calls.next().await {
-                answer(&bus, &call, agrees, &told).await;
+                if call.header().member().is_some_and(|member| member == "StartTransientUnit") {
+                    start_unit(&bus, &call, &control_groups, &told).await;
+                } else {
+                    answer(&bus, &call, outcome, &told).await;
+                }
             }
         });
         desktop
@@ -161,7 +182,19 @@ impl Desktop {
 
     /// As a service that has just started.
     fn portal(&self) -> Portal {
-        Portal::new(self.bus.runtime.handle().clone(), Some(self.bus.address.clone()), self.folder.path())
+        let folder = self.folder.path();
+        let places = Places {
+            address: Some(self.bus.address.clone()),
+            data: folder.into(),
+            entries: folder.join("applications"),
+            control_groups: folder.join("cgroup"),
+        };
+        Portal::new(self.bus.runtime.handle().clone(), super::Desktop::Other, places)
+    }
+
+    fn signal(&self, name: &str, body: &(impl serde::Serialize + zbus::zvariant::DynamicType)) {
+        let interface = "org.freedesktop.portal.GlobalShortcuts";
+        self.bus.runtime.block_on(self.connection.emit_signal(None::<&str>, PATH, interface, name, body)).unwrap();
     }
 
     fn heard(&self) -> Vec<String> {
@@ -175,7 +208,7 @@ fn devices(portal: &Portal, may_ask: bool) -> Result<Remote> {
 
 #[test]
 fn consent_is_asked_for_once_and_its_token_is_kept_for_the_next_service() {
-    let desktop = Desktop::start(true);
+    let desktop = Desktop::start(AGREES);
     assert_eq!(devices(&desktop.portal(), false).err().unwrap().code, Code::PermissionDenied);
     devices(&desktop.portal(), true).unwrap();
     devices(&desktop.portal(), false).unwrap();
@@ -191,7 +224,7 @@ fn consent_is_asked_for_once_and_its_token_is_kept_for_the_next_service() {
 
 #[test]
 fn a_refusal_stands_until_it_is_forgotten() {
-    let desktop = Desktop::start(false);
+    let desktop = Desktop::start(REFUSES);
     let portal = desktop.portal();
     for (forget, questions) in [(false, 1), (false, 0), (true, 1)] {
         if forget {
@@ -201,6 +234,42 @@ fn a_refusal_stands_until_it_is_forgotten() {
         assert_eq!(desktop.heard().len(), questions);
     }
     assert!(!desktop.folder.path().join("portal.json").exists());
+}
+
+#[test]
+fn a_fault_is_no_refusal_and_keeps_the_token() {
+    let desktop = Desktop::start(FAILS);
+    fs::write(desktop.folder.path().join("portal.json"), r#"{"version":1,"restore_token":"kept"}"#).unwrap();
+    let portal = desktop.portal();
+    for _ in 0..2 {
+        assert_eq!(devices(&portal, true).err().unwrap().code, Code::NotActionable);
+        assert_eq!(desktop.heard(), ["asked with Some(\"kept\")"]);
+    }
+}
+
+#[test]
+fn the_devices_outlast_their_session_and_the_person_is_asked_again() {
+    let desktop = Desktop::start(AGREES);
+    let portal = desktop.portal();
+    let remote = devices(&portal, true).unwrap();
+    let Consent::Given(grant) = portal.shared.consent.lock().clone() else { panic!("no consent") };
+    // The session's end is listened for by now, as it is whenever the person stops sharing.
+    desktop.bus.runtime.block_on(async { grant.session.receive_closed().await.map(drop) }).unwrap();
+    grant.end();
+    drop(grant);
+    devices(&portal, true).unwrap();
+    assert!(!remote.is_alive());
+    drop(remote);
+    assert_eq!(desktop.heard(), ["asked with None", "asked with None"]);
+}
+
+#[test]
+fn the_service_leaves_its_clients_unit_before_it_asks_for_a_shot() {
+    let desktop = Desktop::start(AGREES);
+    fs::write(desktop.folder.path().join("cgroup"), "0::/user@1000.service/app.slice/app-gnome-code-7.scope\n")
+        .unwrap();
+    assert!(desktop.portal().screenshot(Deadline::after(12 * TIMEOUT)).is_err(), "the stand-in has no picture");
+    assert_eq!(desktop.heard(), [&format!("offhand-{}.scope", std::process::id()), "screenshot"]);
 }
 
 #[test]
@@ -214,8 +283,9 @@ fn a_screenshot_that_cannot_be_read_is_removed_too() {
 
 #[test]
 fn libei_gets_keys_by_the_active_layout_and_no_point_outside_its_regions() {
-    let desktop = Desktop::start(true);
+    let desktop = Desktop::start(AGREES);
     let mut remote = devices(&desktop.portal(), true).unwrap();
+    remote.read_keyboard(&Default::default).unwrap();
     assert!(!remote.has("q".parse().unwrap()));
     remote.chords(&["Й".parse().unwrap()]).unwrap();
     remote
@@ -238,7 +308,7 @@ fn libei_gets_keys_by_the_active_layout_and_no_point_outside_its_regions() {
 }
 
 #[test]
-fn the_pause_chord_is_bound_and_heard_through_the_portal() {
+fn the_pause_chord_is_bound_once_it_is_offered_and_counts_once_while_it_is_held() {
     struct Listener(Sender<String>);
     impl Person for Listener {
         fn pressed(&self, meanings: &[Chord], _: bool) {
@@ -254,9 +324,21 @@ fn the_pause_chord_is_bound_and_heard_through_the_portal() {
             let _ = self.0.send(format!("{shortcut:?}"));
         }
     }
-    let desktop = Desktop::start(true);
-    desktop.portal().listen_for_pause(Arc::new(Listener(desktop.told.0.clone())));
+    let desktop = Desktop::start(AGREES);
+    let portal = desktop.portal();
+    portal.listen_for_pause(Arc::new(Listener(desktop.told.0.clone())));
+    let deadline = Deadline::after(12 * TIMEOUT);
+    assert!(portal.shortcut(deadline).unwrap().is_err() && desktop.heard().is_empty());
+    portal.offer_shortcut();
+    assert_eq!(portal.shortcut(deadline).unwrap().unwrap(), "Ctrl+F9");
     let next = || desktop.told.1.recv_timeout(12 * TIMEOUT).unwrap();
     assert!(next().contains("CTRL+ALT+period"));
-    assert_eq!([next(), next()], ["Some(\"Ctrl+F9\")", "pressed ctrl+alt+."]);
+    assert_eq!(next(), "Some(\"Ctrl+F9\")");
+
+    let session = ObjectPath::try_from("/session").unwrap();
+    let press = (&session, "pause", 0_u64, HashMap::<&str, Value>::new());
+    desktop.signal("Activated", &press);
+    desktop.signal("Activated", &press);
+    desktop.signal("ShortcutsChanged", &(&session, Vec::<(&str, HashMap<&str, Value>)>::new()));
+    assert_eq!([next(), next()], ["pressed ctrl+alt+.", "None"]);
 }

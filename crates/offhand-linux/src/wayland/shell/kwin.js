@@ -17,6 +17,16 @@ function isHere(window) {
     return onDesktop && (activities.length === 0 || activities.includes(workspace.currentActivity));
 }
 
+// A window that has closed stays for as long as it fades.
+function isChrome(window) {
+    return window.tooltip || window.specialWindow || window.deleted;
+}
+
+// Such as the menu of a title bar. The window under it stays active.
+function isOwnMenu(window) {
+    return window.pid < 0 && window.popupWindow && !isChrome(window) && !window.hidden;
+}
+
 function describe(window) {
     const whole = window.frameGeometry, room = workspace.clientArea(KWin.MaximizeArea, window);
     return {
@@ -25,7 +35,7 @@ function describe(window) {
         title: window.caption,
         app_id: String(window.resourceClass),
         sort: window.desktopWindow ? "wallpaper"
-            : window.tooltip || window.specialWindow ? "chrome" : window.popupWindow ? "popup" : "window",
+            : isChrome(window) ? "chrome" : window.popupWindow ? "popup" : "window",
         area: area(window.clientGeometry || whole),
         cover: area(whole),
         visible: !window.minimized && !window.hidden && isHere(window),
@@ -51,7 +61,8 @@ function obey(order) {
 
 function report() {
     const effects = ["overview", "windowview", "desktopgrid"];
-    const busy = !!workspace.isEffectActive && effects.some(effect => workspace.isEffectActive(effect));
+    const hasEffect = !!workspace.isEffectActive && effects.some(effect => workspace.isEffectActive(effect));
+    const busy = hasEffect || Array.from(all()).some(isOwnMenu);
     const windows = Array.from(all()).map(describe);
     callDBus(SERVICE, "/", "offhand.KWin", "Report", JSON.stringify({windows, busy}), order => {
         obey(JSON.parse(order));

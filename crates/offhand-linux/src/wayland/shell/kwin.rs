@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
+use zbus::fdo::DBusProxy;
 use zbus::{Connection, Message, MessageStream};
 
 use crate::wayland::errors::{TIMEOUT, USE_PRIVATE_DESKTOP};
@@ -24,6 +25,7 @@ const CALL_TIME: Duration = Duration::from_secs(20);
 #[derive(Deserialize)]
 struct Report {
     windows: Vec<ReportedWindow>,
+    /// Whether something of KWin's own has the keyboard.
     busy: bool,
 }
 
@@ -50,6 +52,8 @@ struct Script {
     bus: Connection,
     /// KWin's own name on the bus. Nobody else's report counts.
     owner: String,
+    /// KWin's process.
+    pid: u32,
     calls: MessageStream,
     open: Option<(Message, Instant)>,
 }
@@ -86,7 +90,8 @@ impl Script {
             tokio::time::sleep(wait::INTERVAL).await;
         }
         let owner = scripting(&bus, "start", &()).await?.header().sender().ok_or("no sender")?.to_string();
-        let mut script = Self { bus, owner, calls, open: None };
+        let pid = DBusProxy::new(&bus).await?.get_connection_unix_process_id(owner.as_str().try_into()?).await?;
+        let mut script = Self { bus, owner, pid, calls, open: None };
         script.next_report().await?;
         Ok(script)
     }
@@ -100,6 +105,17 @@ impl Script {
                 return Ok(report);
             }
         }
+    }
+
+    /// A script cannot see that, and keys would go to the field for the password.
+    async fn is_locked(&self) -> bool {
+        let saver = Some("org.freedesktop.ScreenSaver");
+        let reply = self.bus.call_method(Some("org.kde.KWin"), "/ScreenSaver", saver, "GetActive", &()).await;
+        // KWin can be run without a lock screen.
+        reply
+            .and_then(|reply| reply.body().deserialize())
+            .or_log("ask whether the screen is locked")
+            .unwrap_or_default()
     }
 
     async fn order(&mut self, order: &Value) -> Result<Report, Failure> {
@@ -123,7 +139,12 @@ impl KWin {
                 Some(script) => script,
                 None => Script::load(host::bus(self.address.as_deref()).await?, &self.folder).await?,
             };
-            let report = script.order(order).await?;
+            let mut report = script.order(order).await?;
+            report.busy |= script.is_locked().await;
+            // The lock screen and the keyboard on the screen pass for KWin's own, since it has made their sockets.
+            for own in report.windows.iter_mut().filter(|window| window.pid == script.pid) {
+                own.sort = "chrome".into();
+            }
             *slot = Some(script);
             Ok::<_, Failure>(report)
         };
