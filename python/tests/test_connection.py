@@ -83,6 +83,29 @@ def test_bad_input_fails_only_its_own_call(shared, monkeypatch):
         Desktop()
 
 
+def test_an_action_is_sent_once_after_the_service_was_stopped(shared, orders):
+    cli("--desktop", shared.name(), "stop")
+    shared.commands.click("Shipping > Edit", timeout=60_000)
+    assert len(orders.logged("edit")) == 1
+    # The id of a window is of no use to the new service, and must not lead to another.
+    with pytest.raises(offhand.WindowNotFoundError):
+        orders.window.button("Save").click()
+
+
+def test_a_window_is_kept_when_its_title_changes(shared, tmp_path):
+    (tmp_path / "first.txt").write_text("Dear Ada")
+    editor = shared.window("first.txt", app="mousepad")
+    assert not editor.exists()
+    shared.launch("mousepad", "first.txt", cwd=tmp_path, env={"HOME": str(tmp_path)})
+    editor.menu("File > Save As")
+    editor.dialog().fill({"Name": "second.txt"})
+    editor.dialog().button("Save").click()
+    offhand.expect(editor).to_have_title("second.txt")
+    editor.quit()
+    assert (tmp_path / "second.txt").read_text() == "Dear Ada"
+    assert not editor.exists()
+
+
 def test_a_private_desktop_ends_with_its_block_and_with_a_killed_program():
     with Desktop.private(size=(800, 600)) as desktop:
         name = desktop.name()

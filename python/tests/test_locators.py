@@ -68,6 +68,25 @@ def test_a_table_is_read_whole_as_records(open_form):
         orders.window.textbox("Customer").records()
 
 
+def test_keys_the_pointer_and_closing(shared, orders):
+    window = orders.window
+    window.textbox("Customer").press("a", "Shift+B", "Enter")
+    assert orders.once("submit")["customer"] == "aB"
+    assert window.get_by_label("Pad").hover()["tooltip"] == "Draw here"
+    window.get_by_label("Pad").click(button="middle", position={"x": 5, "y": 7})
+    assert orders.once("down")["button"] == 2
+    assert window.table().cell("B3").inner_text() == "Buyer 3"
+    expect(window.get_by_text("Ready")).to_have_text("Ready")
+
+    window.menu("File > Clean up")
+    assert shared.wait_for_window("Clean up").title() == "Orders"
+    window.dialog("Clean up").press("Escape")
+    window.dialog().wait_for(state="hidden")
+    window.close()
+    assert not window.exists()
+    assert orders.logged("reached") == []
+
+
 def test_each_assertion_holds_and_its_opposite_fails(orders):
     window = orders.window
     customer, express, edit = window.textbox("Customer"), window.checkbox("Express"), window.button("Edit")

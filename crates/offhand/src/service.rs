@@ -76,11 +76,10 @@ pub fn serve_on(connect: impl FnOnce() -> Result<Arc<dyn Platform>>, ready: impl
     tracing::info!(version = %env!("CARGO_PKG_VERSION"), "the service has started");
     ready();
     for stream in clients {
-        // If the channel is full, the thread knows already.
-        let _ = busy.try_send(());
+        let busy = busy.clone();
         match stream {
             Ok(stream) => service.spawn(move |service| {
-                service.converse(&stream).or_log("talk to a client");
+                service.converse(&stream, &busy).or_log("talk to a client");
             }),
             // Out of descriptors, most likely; clients that end will free some.
             Err(cause) => {
@@ -136,7 +135,7 @@ impl Service {
     }
 
     /// Answers the requests of one connection.
-    fn converse(&self, stream: &Stream) -> std::io::Result<()> {
+    fn converse(&self, stream: &Stream, busy: &SyncSender<()>) -> std::io::Result<()> {
         let mut requests = BufReader::new(stream);
         loop {
             let request: Request = match protocol::receive(&mut requests, protocol::REQUEST_BYTES) {
@@ -149,6 +148,8 @@ impl Service {
                     return protocol::send(stream, &Reply::Error(error));
                 }
             };
+            // If the channel is full, the thread knows already.
+            let _ = busy.try_send(());
             if let Some(level) = &request.log_level {
                 diagnostics::log::raise_to(level);
             }

@@ -32,6 +32,8 @@ pub(crate) struct Connection {
     program: PathBuf,
     /// The connection whose closing releases what this client holds. None for a client that ends after each command.
     pub anchor: Option<Arc<Mutex<Option<Stream>>>>,
+    /// The connection of the last call, which spares the next one the search for the desktop and its socket.
+    idle: Arc<Mutex<Option<Stream>>>,
 }
 
 /// Which desktop a client works on.
@@ -55,12 +57,13 @@ impl Connection {
             place: desktop.map_or(Place::Own, Place::Private),
             program: "offhand".into(),
             anchor: Some(Arc::default()),
+            idle: Arc::default(),
         }
     }
 
     /// Works on this private desktop, which has to be running.
     pub fn on_desktop(self, name: impl Into<String>) -> Self {
-        Self { place: Place::Private(name.into()), ..self }
+        Self { place: Place::Private(name.into()), idle: Arc::default(), ..self }
     }
 
     /// Another client like this one, on a private desktop.
@@ -89,7 +92,7 @@ impl Connection {
             Place::Private(name) => Place::OnDemand(name),
             _ => Place::Discovered(Arc::default()),
         };
-        Self { place, ..self }
+        Self { place, idle: Arc::default(), ..self }
     }
 
     /// Shares its current window with the other clients of this name, as `OFFHAND_CLIENT` does for the CLI.
@@ -151,6 +154,16 @@ impl Connection {
             Place::Discovered(known) => discover_once(known)?,
         };
         Ok(Some(desktop))
+    }
+
+    /// Keeps a connection whose reply has been read.
+    pub fn keep_idle(&self, stream: Stream) {
+        *self.idle.lock() = Some(stream);
+    }
+
+    /// Its service may have ended since. Then nothing can be sent on it.
+    pub fn take_idle(&self) -> Option<Stream> {
+        self.idle.lock().take()
     }
 
     /// None if the service does not run.

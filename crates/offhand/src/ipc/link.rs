@@ -109,7 +109,11 @@ impl<'a> Link<'a> {
             let stream = self.connect_for(behaviour)?;
             let sent = protocol::send(&stream, &request);
             match self.await_reply(&stream) {
-                Ok(Ending::Replied(reply)) => return serde_json::from_value(reply?).map_err(Error::internal),
+                Ok(Ending::Replied(reply)) => {
+                    let data = reply?;
+                    self.client.keep_idle(stream);
+                    return serde_json::from_value(data).map_err(Error::internal);
+                }
                 Ok(Ending::Cancelled) => break,
                 Ok(Ending::Outdated) => tracing::debug!("the service is of an older version, and has ended"),
                 Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
@@ -130,7 +134,9 @@ impl<'a> Link<'a> {
     }
 
     fn connect_for(&self, behaviour: &Behaviour) -> Result<Stream> {
-        if behaviour.starts_service {
+        if let Some(stream) = self.client.take_idle() {
+            Ok(stream)
+        } else if behaviour.starts_service {
             self.client.connect_or_start()
         } else {
             self.client.connect()?.ok_or_else(not_running)

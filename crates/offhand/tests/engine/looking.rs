@@ -118,6 +118,22 @@ fn a_wait_ends_when_its_conditions_hold_and_only_then() {
 }
 
 #[test]
+fn a_wait_counts_rows_and_matches_also_out_of_view_and_has_an_opposite() {
+    with_desk(|desk| {
+        desk.open(apps::orders(300));
+        for holds in ["table: --rows 300", "button:Edit --count 2", "row:A-002* --count 100", "--text 'Buyer 299'"] {
+            desk.ok(&format!("wait {holds}"));
+            desk.fails(&format!("wait {holds} --not --timeout 1s"), "TIMEOUT safe");
+        }
+        desk.ok("wait table: --rows 299 --not");
+        desk.ok("wait --text 'Buyer 301' --not");
+        for bad in ["Save --not", "Save --rows 1", "e1 --count 1", "Save --count 1 --state disabled"] {
+            desk.fails(&format!("wait {bad}"), "INVALID_ARGS never");
+        }
+    });
+}
+
+#[test]
 fn find_ranks_its_matches_and_stays_out_of_closed_menus() {
     with_desk(|desk| {
         desk.open(apps::orders(400));
