@@ -11,6 +11,7 @@ use super::defaults::input::InputRules;
 use super::defaults::launch::{Launch, LaunchRules};
 use super::defaults::text::TextRules;
 use super::defaults::tree::{Mapping, TreeRules};
+use super::defaults::windows::WindowRules;
 use super::defaults::{Identity, Toolkit};
 use super::gtk3::{self, GTK3};
 use super::qt::QT;
@@ -51,6 +52,7 @@ pub(super) const LIBREOFFICE_QT: Toolkit = Toolkit {
     name: "LibreOffice on Qt",
     matches: |app| is_libreoffice(app) && (QT.matches)(app),
     libraries: &["libvclplug_qt", "libvclplug_kf"],
+    windows: WindowRules { lists_are_tooltips: true, ..QT.windows },
     tree: TreeRules {
         has_plain_cells: false,
         renews_objects: |_| false,

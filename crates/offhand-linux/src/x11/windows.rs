@@ -13,7 +13,7 @@ use x11rb::rust_connection::RustConnection;
 use super::connection::{XResult, Xid, window_id, xid};
 use super::queries::{area_from, is_drawn, numbers_in};
 use super::server::{PidCookie, X11};
-use crate::process;
+use crate::{process, toolkits};
 
 /// How long a list stands for the reading that follows it.
 const LIST_LIFE: Duration = Duration::from_millis(2);
@@ -101,6 +101,14 @@ impl X11 {
         .contains(&window_type)
     }
 
+    /// Whether it has the type of a tooltip, and is too high for one.
+    fn is_disguised_list(&self, window_type: Atom, bounds: Rect, pid: u32) -> bool {
+        const MAX_TOOLTIP_HEIGHT: i32 = 36;
+        window_type == self.atoms._NET_WM_WINDOW_TYPE_TOOLTIP
+            && bounds.height > MAX_TOOLTIP_HEIGHT
+            && toolkits::of_process(pid).windows.lists_are_tooltips
+    }
+
     /// Its name and package: as in the last list, else by its process, else by the first part of its class.
     fn app_of(&self, id: WindowId, pid: u32, class: &[u8]) -> (String, Option<String>) {
         if let Some(known) = self.last_list.lock().iter().flat_map(|(_, all)| all).find(|own| own.id == id) {
@@ -116,7 +124,9 @@ impl X11 {
         let types = numbers_in(&requests.types.reply()?);
         let area = area_from(&requests.size.reply()?, &requests.place.reply()?);
         let bounds = without_shadow(area, &numbers_in(&requests.shadow.reply()?));
-        if bounds.width < 4 || bounds.height < 4 || types.first().is_some_and(|first| self.is_decoration(*first)) {
+        let pid = requests.pid.reply();
+        let is_decoration = |first: &Atom| self.is_decoration(*first) && !self.is_disguised_list(*first, bounds, pid);
+        if bounds.width < 4 || bounds.height < 4 || types.first().is_some_and(is_decoration) {
             return Ok(None);
         }
         let state = numbers_in(&requests.state.reply()?);
@@ -130,7 +140,6 @@ impl X11 {
         } else {
             WindowKind::Normal
         };
-        let pid = requests.pid.reply();
         let id = window_id(requests.xid, pid);
         let (app, package) = self.app_of(id, pid, &requests.class.reply()?.value);
         let window = Window {

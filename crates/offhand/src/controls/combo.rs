@@ -38,8 +38,15 @@ fn with_options(cx: &Context, combo: &ElementRef) -> Result<ElementRef> {
 fn open_options(combo: &ElementRef, view: &Arc<View>) -> Vec<ElementRef> {
     let own: Vec<ElementRef> =
         view.get(&combo.id).iter().flat_map(ElementRef::parts).filter(|option| !option.has(Traits::FOLDED)).collect();
+    // A list that was there before may merely have new objects for its items.
+    let showed_items = |list: ElementRef| {
+        let old = combo.view.get(&list.id).filter(|old| !old.has(Traits::WEB));
+        old.is_some_and(|old| old.parts().any(|part| part.role.is_item() && !part.has(Traits::FOLDED)))
+    };
     let is_new = |element: &ElementRef| {
-        element.role.is_item() && combo.view.get(&element.id).is_none_or(|old| old.has(Traits::FOLDED))
+        element.role.is_item()
+            && combo.view.get(&element.id).is_none_or(|old| old.has(Traits::FOLDED))
+            && !element.container().is_some_and(showed_items)
     };
     if own.is_empty() { view.all().filter(is_new).collect() } else { own }
 }

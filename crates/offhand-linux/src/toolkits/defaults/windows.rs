@@ -47,6 +47,8 @@ impl Margins {
 }
 
 pub(crate) struct WindowRules {
+    /// Whether an open list has the window type of a tooltip.
+    pub lists_are_tooltips: bool,
     pub coordinates: Coordinates,
     /// Whether it scales by whole numbers only.
     pub scales_by_integers: bool,
@@ -72,6 +74,7 @@ pub(crate) struct WindowRules {
 
 impl WindowRules {
     pub const DEFAULT: Self = Self {
+        lists_are_tooltips: false,
         coordinates: Coordinates::Screen,
         scales_by_integers: false,
         content_tells_place: false,
