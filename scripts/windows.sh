@@ -6,7 +6,7 @@ WINDOWS_BUILD=$(realpath -m "${CARGO_TARGET_DIR:-target}/windows")
 WINDOWS_TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/offhand-build
 # shellcheck disable=SC2034
 WINDOWS_PACKAGES=(gcc-mingw-w64-x86-64-win32 patchelf debian-archive-keyring libfreetype6 libfontconfig1 libxext6 libxi6
-  libxrender1 libxrandr2 libxcursor1 libxfixes3 libxcomposite1)
+  libxrender1 libxrandr2 libxcursor1 libxfixes3 libxcomposite1 xdotool)
 # Wine 10 is the first with a UI Automation client.
 WINE_SUITE=trixie
 WINE_ROOT=$WINDOWS_TOOLS/wine-$WINE_SUITE

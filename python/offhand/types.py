@@ -98,6 +98,8 @@ class Element(TypedDict):
 
     ref: str
     """What to pass as a target: `@e12`, or `w1` for a window."""
+    selector: NotRequired[str | None]
+    """From `find` and `pick`, a selector that means this element alone in its window. None if no such one is sure."""
     role: str
     """Its ARIA role."""
     name: str
@@ -375,6 +377,15 @@ class NotificationList(TypedDict):
     """Those that are showing, oldest first; after `dismiss` or `act`, that one."""
     effect: NotRequired[Effect | None]
     """After `dismiss` or `act`, what was seen of the effect."""
+
+
+class Picked(TypedDict):
+    """The reply to [`Pick`]."""
+
+    element: Element
+    """The control, with its selector."""
+    window: WindowInfo
+    """The main window in which the selector means it. That is the current one from now on."""
 
 
 class Picture(TypedDict):
@@ -705,7 +716,7 @@ NotificationOp = Literal["list", "dismiss", "act"]
 
 Op = Literal["added", "removed", "changed"]
 
-RecordOp = Literal["start", "stop"]
+RecordOp = Literal["start", "show", "stop"]
 
 Retry = Literal["safe", "unsafe", "never"]
 

@@ -11,6 +11,7 @@ mod deadline;
 mod dropped;
 mod error;
 mod geometry;
+mod hearing;
 mod keys;
 mod node;
 mod platform;
@@ -25,6 +26,7 @@ pub use deadline::Deadline;
 pub use dropped::LogError;
 pub use error::{Code, Error, Result, Retry};
 pub use geometry::{Point, Rect};
+pub use hearing::{Gesture, Heard, Hearing};
 pub use keys::{Button, Chord, Held, Key, Modifiers};
 pub use node::{ChildAt, Grid, Limits, Node, NodeId, OcrInfo, Pixels, States, Traits, cell_address};
 pub use platform::{

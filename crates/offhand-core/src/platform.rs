@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Chord, Clip, ClipKind, Clipboard, Deadline, Delivery, Held, Input, Limits, Node, NodeId, Notification,
-    Point, Pulse, Rect, Result, Route, Span, Window, WindowId, WindowOp,
+    Action, Chord, Clip, ClipKind, Clipboard, Deadline, Delivery, Hearing, Held, Input, Limits, Node, NodeId,
+    Notification, Point, Pulse, Rect, Result, Route, Span, Window, WindowId, WindowOp,
 };
 
 /// One thing that works or does not.
@@ -280,6 +280,21 @@ pub trait InputDevices {
 
     /// Begins to heed the person. Called once.
     fn watch_person(&self, person: Arc<dyn Person>);
+
+    /// Whether [`Self::overhear`] and [`Self::catch_pointer`] can work here.
+    fn can_hear(&self) -> bool {
+        false
+    }
+
+    /// Reports the keys and clicks that go to the windows of this process, and nothing of any other. It holds none back.
+    fn overhear(&self, _pid: u32) -> Result<Hearing> {
+        Err(Hearing::unsupported())
+    }
+
+    /// Takes the pointer's buttons and the Escape key from all apps, and reports them and where the pointer goes.
+    fn catch_pointer(&self) -> Result<Hearing> {
+        Err(Hearing::unsupported())
+    }
 }
 
 /// What apps pass to each other.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use offhand_core::{
-    Accessibility, Action, Capability, Clip, ClipKind, Clipboard, Clipboards, Deadline, Delivery, Exit, Frame, Held,
-    Input, InputDevices, InstalledApp, LaunchSpec, Launcher, Limits, LogError, Monitor, Node, NodeId, Notification,
-    NotificationCenter, Person, Platform, Point, Pulse, Result, Route, ScrollPosition, Span, Text, UserState, Window,
-    WindowId, WindowOp, WindowSystem,
+    Accessibility, Action, Capability, Clip, ClipKind, Clipboard, Clipboards, Deadline, Delivery, Exit, Frame, Hearing,
+    Held, Input, InputDevices, InstalledApp, LaunchSpec, Launcher, Limits, LogError, Monitor, Node, NodeId,
+    Notification, NotificationCenter, Person, Platform, Point, Pulse, Result, Route, ScrollPosition, Span, Text,
+    UserState, Window, WindowId, WindowOp, WindowSystem,
 };
 
 use crate::atspi::{self, Atspi, TreeReader};
@@ -19,7 +19,7 @@ use crate::input::{InputContext, InputHistory};
 use crate::notifications::Notifications;
 use crate::process::Exits;
 use crate::wayland::Wayland;
-use crate::x11::{X11, X11Input};
+use crate::x11::{self, X11, X11Input};
 use crate::{devtools, doctor, input, installed, launch, session};
 
 /// How long input that is under way gets to end as the service stops.
@@ -255,6 +255,20 @@ impl InputDevices for Linux {
             Display::Wayland(wayland) => wayland.watch_person(person),
         }
         self.atspi.runtime.block_on(self.notifications.clone().listen(self.pulse.clone()));
+    }
+
+    fn can_hear(&self) -> bool {
+        matches!(self.display, Display::X11(..))
+    }
+
+    fn overhear(&self, pid: u32) -> Result<Hearing> {
+        let Display::X11(x11, _) = &self.display else { return Err(Hearing::unsupported()) };
+        Ok(x11::overhear(x11, pid)?)
+    }
+
+    fn catch_pointer(&self) -> Result<Hearing> {
+        let Display::X11(x11, _) = &self.display else { return Err(Hearing::unsupported()) };
+        Ok(x11::catch_pointer(x11)?)
     }
 }
 

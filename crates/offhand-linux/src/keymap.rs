@@ -109,7 +109,7 @@ impl Keymap {
         }
     }
 
-    fn symbols_on(&self, code: u8) -> &[u32] {
+    pub fn symbols_on(&self, code: u8) -> &[u32] {
         self.keys().find(|(own, _)| *own == code).map_or(&[], |(_, row)| row)
     }
 

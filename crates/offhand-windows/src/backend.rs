@@ -9,7 +9,7 @@ use std::time::Duration;
 use offhand_backend::input::rest_time;
 use offhand_core::{
     Accessibility, Action, Capability, Clip, ClipKind, Clipboard, Clipboards, Code, Deadline, Delivery, Error, Frame,
-    Held, Input, InputDevices, InstalledApp, LaunchSpec, Launcher, Limits, LogError, Monitor, Node, NodeId,
+    Hearing, Held, Input, InputDevices, InstalledApp, LaunchSpec, Launcher, Limits, LogError, Monitor, Node, NodeId,
     Notification, NotificationCenter, Person, Platform, Point, Pulse, Result, Retry, Route, ScrollPosition, Span, Text,
     UserState, Window, WindowId, WindowOp, WindowSystem, escape,
 };
@@ -21,7 +21,7 @@ use crate::context::Context;
 use crate::input::{Devices, addressed, foreground};
 use crate::readers::{dispatch, merge};
 use crate::rights::{MEDIUM, Rights};
-use crate::{capture, classes, clipboard, devtools, focus, launch, notifications, paths, script, toplevel};
+use crate::{capture, classes, clipboard, devtools, focus, hearing, launch, notifications, paths, script, toplevel};
 
 const SC_CLOSE: usize = 0xf060;
 /// Stands for the system in calls that go to no one app.
@@ -342,6 +342,18 @@ impl InputDevices for Windows {
     fn watch_person(&self, person: Arc<dyn Person>) {
         let person = self.devices.person.get_or_init(|| person);
         self.shell.watch_person(person.clone(), self.devices.foreground_is_held.clone());
+    }
+
+    fn can_hear(&self) -> bool {
+        self.shell.takes_input()
+    }
+
+    fn overhear(&self, pid: u32) -> Result<Hearing> {
+        hearing::overhear(&self.shell, pid)
+    }
+
+    fn catch_pointer(&self) -> Result<Hearing> {
+        hearing::catch_pointer(&self.shell)
     }
 }
 

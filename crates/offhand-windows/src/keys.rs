@@ -1,6 +1,6 @@
 //! Keys and buttons as virtual keys, as the messages that carry them, and as events for `SendInput`.
 
-use offhand_core::{Button, Chord, Held, Key, Modifiers, Point};
+use offhand_core::{Button, Chord, Gesture, Held, Key, Modifiers, Point};
 
 pub const SHIFT: u8 = 0x10;
 pub const CTRL: u8 = 0x11;
@@ -144,10 +144,29 @@ pub fn click_messages(button: Button, count: u8, down: &[u8]) -> Vec<(u32, usize
     std::iter::once((WM_MOUSEMOVE, flags)).chain((0..count).flat_map(click)).collect()
 }
 
+fn named(key: u8) -> Option<Key> {
+    let function = (F1..F1 + 24).contains(&key).then(|| Key::Function(key - F1 + 1));
+    NAMED.iter().find(|(_, own)| *own == key).map(|(named, _)| *named).or(function)
+}
+
+/// What the person does by pressing a key, which types `typed`. None for a modifier or a lock.
+pub fn gesture(key: u8, modifiers: Modifiers, typed: Option<char>) -> Option<Gesture> {
+    if matches!(key, SHIFT | CTRL | ALT | SUPER | 0x5c | 0x14 | 0x90 | 0x91 | 0xa0..=0xa5) {
+        return None;
+    }
+    let held = modifiers - Modifiers::SHIFT;
+    // AltGr counts as Ctrl and Alt.
+    let typed = typed.filter(|c| !c.is_control() && (held.is_empty() || held == Modifiers::CTRL | Modifiers::ALT));
+    let chord = match (named(key), typed) {
+        (Some(key), _) => Some(Chord { modifiers, key }),
+        (None, Some(character)) => Some(Key::Char(character).into()),
+        (None, None) => meanings(key, modifiers, None).first().copied(),
+    };
+    Some(chord.map_or(Gesture::OtherKey, Gesture::Key))
+}
+
 /// What a key that the person has pressed may mean, if it is Escape or a command. `written` is what is on the key.
 pub fn meanings(key: u8, modifiers: Modifiers, written: Option<char>) -> Vec<Chord> {
-    let named = NAMED.iter().find(|(_, own)| *own == key).map(|(named, _)| *named);
-    let function = if (F1..F1 + 24).contains(&key) { Some(Key::Function(key - F1 + 1)) } else { None };
     // These keys have the same place under every layout.
     let latin = match key {
         0xbb => Some('+'),
@@ -158,13 +177,31 @@ pub fn meanings(key: u8, modifiers: Modifiers, written: Option<char>) -> Vec<Cho
         _ => None,
     };
     let characters = [latin, written].into_iter().flatten().filter(|c| !c.is_control()).flat_map(char::to_lowercase);
-    let chords = named.into_iter().chain(function).chain(characters.map(Key::Char)).map(|key| Chord { modifiers, key });
+    let chords = named(key).into_iter().chain(characters.map(Key::Char)).map(|key| Chord { modifiers, key });
     chords.filter(|chord| chord.is_command() || chord.key == Key::Escape).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_is_what_it_types_unless_it_is_a_command() {
+        let alt_gr = Modifiers::CTRL | Modifiers::ALT;
+        for (key, modifiers, typed, expected) in [
+            (b'G', Modifiers::SHIFT, Some('П'), "П"),
+            (b'Q', alt_gr, Some('@'), "@"),
+            (b'S', Modifiers::CTRL, Some('\u{13}'), "ctrl+s"),
+            (b'F', Modifiers::ALT, Some('f'), "alt+f"),
+            (0x09, Modifiers::SHIFT, Some('\t'), "shift+tab"),
+        ] {
+            assert!(
+                matches!(gesture(key, modifiers, typed), Some(Gesture::Key(chord)) if chord.to_string() == expected)
+            );
+        }
+        assert!(gesture(0xdd, Modifiers::empty(), None) == Some(Gesture::OtherKey));
+        assert!(gesture(0xa0, Modifiers::SHIFT, None).is_none());
+    }
 
     fn under_russian(chord: &str) -> Option<Stroke> {
         stroke(chord.parse().unwrap(), |c| {

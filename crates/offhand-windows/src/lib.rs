@@ -18,6 +18,7 @@ mod dpi;
 #[cfg(test)]
 mod fake;
 mod focus;
+mod hearing;
 mod hit_test;
 mod input;
 mod java;

@@ -1,6 +1,9 @@
 //! One command's access to the desktop: the parts of the engine, wired together for its call.
 
-use offhand_core::Result;
+use std::sync::{Arc, Weak};
+
+use offhand_core::{Error, Result};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::action::actor::Actor;
@@ -9,6 +12,7 @@ use crate::action::hit_test::HitTester;
 use crate::action::notifications::NotificationTray;
 use crate::action::pending_edits::PendingEdits;
 use crate::action::virtual_lists::VirtualLists;
+use crate::behaviour::Behaviour;
 use crate::desktop::apps::InstalledApps;
 use crate::desktop::call::{Call, Caller, Invocation};
 use crate::desktop::camera::Camera;
@@ -33,7 +37,9 @@ use crate::guard::confirmation::Inspector;
 use crate::guard::gate::Gate;
 use crate::guard::restrictions::Restrictions;
 use crate::input::held::HeldInput;
+use crate::ipc::options::{DEFAULT_TIMEOUT, Options};
 use crate::recording::recorder::Recorder;
+use crate::recording::state::Demonstration;
 use crate::runs::baselines::Baselines;
 use crate::runs::claims::Claims;
 use crate::runs::ending::RowEnd;
@@ -73,9 +79,45 @@ pub(crate) struct Context<'a> {
     pub notifications: &'a NotificationTray<'a>,
     pub actor: &'a Actor<'a>,
     pub recorder: &'a Recorder<'a>,
+    pub demonstration: &'a Mutex<Option<Demonstration>>,
+    engine: &'a Weak<Engine>,
 }
 
-/// Runs a command behind the gate. There is no other way to get a context.
+/// Goes on looking after its call has ended. It sees what that call could, and is a client of its own.
+pub(crate) struct Onlooker {
+    pub engine: Arc<Engine>,
+    command: &'static str,
+    options: Options,
+    is_confined: bool,
+}
+
+impl Onlooker {
+    pub fn of(cx: &Context, command: &'static str) -> Result<Self> {
+        Ok(Self {
+            engine: cx.engine.upgrade().ok_or_else(|| Error::internal("the service is ending"))?,
+            command,
+            options: Options { profile: cx.call.options.profile.clone(), ..Options::default() },
+            is_confined: cx.call.is_confined,
+        })
+    }
+
+    /// Takes one look, under the pause and the profile as they are now.
+    pub fn look<T>(&self, work: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
+        let caller = Caller {
+            client: "person",
+            options: &self.options,
+            is_confined: self.is_confined,
+            cancelled: &Arc::default(),
+            can_ask: false,
+            ask: &|_, _| None,
+        };
+        let invocation = Invocation { command: self.command, behaviour: Behaviour::LOOK, timeout: DEFAULT_TIMEOUT };
+        let call = Call::new(&self.engine.desktop, caller, &invocation);
+        with_context(&self.engine, &call, |cx| cx.gate.check_admission().and_then(|()| work(cx)))
+    }
+}
+
+/// Runs a command behind the gate. Only this and an [`Onlooker`] give a context.
 pub(crate) fn run(
     engine: &Engine,
     caller: Caller,
@@ -192,5 +234,7 @@ fn with_context<T>(engine: &Engine, call: &Call, work: impl FnOnce(&Context) -> 
         notifications,
         actor,
         recorder,
+        demonstration: &engine.demonstration,
+        engine: &engine.this,
     })
 }

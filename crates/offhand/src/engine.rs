@@ -1,8 +1,8 @@
 //! All that the service keeps between calls, and how it heeds the person.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 use std::thread::{self, ThreadId};
 
 use offhand_core::{Chord, Key, LogError, Person, Result};
@@ -19,7 +19,7 @@ use crate::overlay::relay::Overlay;
 use crate::per_client::PerClient;
 use crate::policy::audit::Log;
 use crate::policy::pause::{self, PauseShortcut};
-use crate::recording::state::Recording;
+use crate::recording::state::{Demonstration, Recording};
 use crate::runs::leftovers::Leftovers;
 use crate::runs::output::OutputFiles;
 
@@ -39,7 +39,10 @@ pub(crate) struct Engine {
     pub foreground_uses: Arc<AtomicU64>,
     pub pending_edits: Mutex<HashMap<u32, PendingEdit>>,
     pub recordings: PerClient<Recording>,
+    pub demonstration: Mutex<Option<Demonstration>>,
     pub recent_errors: RecentErrors,
+    /// For work that outlasts its call.
+    pub this: Weak<Self>,
     /// For each thread that carries out a command, whether its client has gone.
     calls: Mutex<HashMap<ThreadId, Arc<AtomicBool>>>,
 }
@@ -64,8 +67,8 @@ impl Drop for RegisteredCall<'_> {
 }
 
 impl Engine {
-    pub fn new(desktop: DesktopState) -> Self {
-        Self {
+    pub fn new(desktop: DesktopState) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
             held: HeldInput::new(desktop.platform.clone(), desktop.home.clone()),
             leftovers: Leftovers::default(),
             output_files: OutputFiles::default(),
@@ -77,10 +80,12 @@ impl Engine {
             foreground_uses: Arc::default(),
             pending_edits: Mutex::default(),
             recordings: PerClient::default(),
+            demonstration: Mutex::default(),
             recent_errors: RecentErrors::default(),
+            this: this.clone(),
             calls: Mutex::default(),
             desktop,
-        }
+        })
     }
 
     pub fn register_call(&self, cancelled: &Arc<AtomicBool>) -> RegisteredCall<'_> {

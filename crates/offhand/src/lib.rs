@@ -42,6 +42,8 @@ mod context;
 
 mod controls;
 
+mod demonstration;
+
 pub mod commands;
 
 mod flow;

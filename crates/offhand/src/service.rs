@@ -66,7 +66,7 @@ pub fn serve_on(connect: impl FnOnce() -> Result<Arc<dyn Platform>>, ready: impl
         }
     })?;
     let desktop = DesktopState::new(platform.clone(), system::desktop::is_unattended(), &folder.join("numbers"))?;
-    let engine = Arc::new(Engine::new(desktop));
+    let engine = Engine::new(desktop);
     platform.watch_person(engine.clone());
     let clients = system::listen(&folder)?;
     let service = Arc::new(Service { engine, platform, folder });

@@ -346,13 +346,17 @@ export interface JsParams extends CallOptions {
 }
 
 export interface RecordParams extends CallOptions {
-  /** Begin, or end and give the flow */
+  /** Begin, give the flow so far, or end and give it */
   op?: types.RecordOp;
+  /** With start, record what the person does in the app that --app names, once they agree */
+  person?: boolean;
   /** With stop, write the flow to this file instead of printing it; a .py or .ts file gets a script */
   output?: string;
   /** With stop, write ${NAME} where a step has exactly this value */
   set?: string[];
 }
+
+export type PickParams = CallOptions;
 
 export interface RememberParams extends CallOptions {
   /** A ref such as e7, or a selector */
@@ -583,6 +587,11 @@ export class Commands {
   /** Record the steps that you take, and write them as a flow that `run` replays. */
   async record(params: RecordParams = {}): Promise<types.Recorded> {
     return (await this.#channel.call<types.Recorded>("record", params)).data;
+  }
+
+  /** Have the person click a control, which is not pressed, and get its selector. */
+  async pick(params: PickParams = {}): Promise<types.Picked> {
+    return (await this.#channel.call<types.Picked>("pick", params)).data;
   }
 
   /** Give an element a name that selectors and `find` know from then on, also after a restart. */

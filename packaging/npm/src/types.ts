@@ -124,6 +124,8 @@ export type Effect = "verified" | "changed" | "sent";
 export interface Element {
   /** What to pass as a target: `@e12`, or `w1` for a window. */
   ref: string;
+  /** From `find` and `pick`, a selector that means this element alone in its window. None if no such one is sure. */
+  selector?: string | null;
   /** Its ARIA role. */
   role: string;
   /** Its name or label. */
@@ -434,6 +436,14 @@ export type NotificationOp = "list" | "dismiss" | "act";
 /** How an element differs between two readings. */
 export type Op = "added" | "removed" | "changed";
 
+/** The reply to [`Pick`]. */
+export interface Picked {
+  /** The control, with its selector. */
+  element: Element;
+  /** The main window in which the selector means it. That is the current one from now on. */
+  window: WindowInfo;
+}
+
 /** The reply to [`Shot`]. */
 export interface Picture {
   /** The file that was written. */
@@ -505,7 +515,7 @@ export interface Recalled {
 }
 
 /** What to do with a recording. */
-export type RecordOp = "start" | "stop";
+export type RecordOp = "start" | "show" | "stop";
 
 /** The reply to [`Record`]. */
 export interface Recorded {

@@ -635,19 +635,27 @@ class Commands:
         self,
         op: types.RecordOp | None = None,
         *,
+        person: bool | None = None,
         output: str | PathLike[str] | None = None,
         set: Sequence[str] | None = None,
         **options: Unpack[CallOptions],
     ) -> types.Recorded:
         """Record the steps that you take, and write them as a flow that `run` replays.
 
-        op: Begin, or end and give the flow
+        op: Begin, give the flow so far, or end and give it
+        person: With start, record what the person does in the app that --app names, once they agree
         output: With stop, write the flow to this file instead of printing it; a .py or .ts file gets a script
         set: With stop, write ${NAME} where a step has exactly this value
         """
-        arguments: dict[str, object] = {"op": op, "output": output, "set": set}
+        arguments: dict[str, object] = {"op": op, "person": person, "output": output, "set": set}
         reply = await self._channel.call("record", arguments, options)
         return cast(types.Recorded, reply.data)
+
+    async def pick(self, **options: Unpack[CallOptions]) -> types.Picked:
+        """Have the person click a control, which is not pressed, and get its selector."""
+        arguments: dict[str, object] = {}
+        reply = await self._channel.call("pick", arguments, options)
+        return cast(types.Picked, reply.data)
 
     async def remember(self, target: str, name: str, **options: Unpack[CallOptions]) -> types.Remembered:
         """Give an element a name that selectors and `find` know from then on, also after a restart.

@@ -7,6 +7,7 @@ mod capture;
 mod clipboard;
 mod connection;
 mod damage;
+mod hearing;
 mod input;
 mod manage;
 mod monitors;
@@ -18,6 +19,7 @@ mod windows;
 
 pub(crate) use self::connection::xid;
 pub(crate) use self::damage::DamageTracker;
+pub(crate) use self::hearing::{catch_pointer, overhear};
 pub(crate) use self::input::X11Input;
 pub(crate) use self::overlay::X11Overlay;
 pub(crate) use self::server::X11;

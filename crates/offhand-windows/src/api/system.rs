@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use offhand_backend::devtools::Pipes;
-use offhand_core::{Deadline, Frame, LaunchSpec, Monitor, Person, Point, Rect, Result, ScrollPosition, WindowOp};
+use offhand_core::{
+    Deadline, Frame, Gesture, LaunchSpec, Monitor, Person, Point, Rect, Result, ScrollPosition, WindowOp,
+};
 
 use super::fault::Call;
 use super::value::Dispatch;
@@ -119,6 +121,14 @@ pub enum Source {
     Screen,
 }
 
+/// Hears the person's input before any app has it. All input waits for it, so it asks no app.
+pub trait InputListener: Send {
+    /// Whether it is to hear what the keys for this top-level window mean.
+    fn wants_keys(&self, hwnd: Hwnd) -> bool;
+    /// A gesture for this top-level window. True keeps it from the app.
+    fn hear(&mut self, hwnd: Hwnd, gesture: Gesture) -> bool;
+}
+
 /// The desktop as a whole.
 pub trait Shell: Win32 {
     fn process(&self, pid: u32) -> Process;
@@ -167,6 +177,8 @@ pub trait Shell: Win32 {
     /// Checks that UI Automation can be used.
     fn check_automation(&self) -> Call<()>;
     fn watch_person(&self, person: Arc<dyn Person>, foreground_is_held: Arc<AtomicBool>);
+    /// Reports the person's input until what it gives is called.
+    fn hook_input(&self, listener: Box<dyn InputListener>) -> Call<Box<dyn FnOnce() + Send>>;
     /// Notes that the service is at work.
     fn note_activity(&self);
 }

@@ -19,6 +19,7 @@ mod fakes;
 mod folders;
 mod foster;
 mod handles;
+mod hooks;
 pub mod host;
 mod input;
 mod java;

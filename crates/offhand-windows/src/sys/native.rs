@@ -20,8 +20,8 @@ use super::{
 use crate::api::msaa::Accessible;
 use crate::api::uia::Cached;
 use crate::api::{
-    Call, ClipboardAccess, Dispatch, Fault, Hwnd, Memory, MenuEntry, Process, Shell, Shortcut, Source, Started, Win32,
-    WindowInfo,
+    Call, ClipboardAccess, Dispatch, Fault, Hwnd, InputListener, Memory, MenuEntry, Process, Shell, Shortcut, Source,
+    Started, Win32, WindowInfo,
 };
 use crate::backend::Windows;
 use crate::keys::InputEvent;
@@ -274,6 +274,10 @@ impl Shell for Native {
         let idle = self.idle.clone();
         std::thread::spawn(move || idle.watch());
         events::listen(self.pulse.clone(), person, foreground_is_held);
+    }
+
+    fn hook_input(&self, listener: Box<dyn InputListener>) -> Call<Box<dyn FnOnce() + Send>> {
+        super::hooks::install(listener)
     }
 
     fn note_activity(&self) {

@@ -25,6 +25,7 @@ pub(crate) mod menu;
 pub(crate) mod mouse;
 pub(crate) mod notes;
 pub(crate) mod notifications;
+pub(crate) mod pick;
 pub(crate) mod pointer;
 pub(crate) mod probe;
 pub(crate) mod quit;
@@ -102,6 +103,7 @@ table! {
     notifications::Notifications "notifications" -> NotificationList,
     js::Js "js" -> Evaluated,
     record::Record "record" -> Recorded,
+    pick::Pick "pick" -> Picked,
     remember::Remember "remember" -> Remembered,
     status::Status "status" -> ServiceStatus,
     doctor::Doctor "doctor" -> Health,

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::definition::Define;
 use crate::behaviour::Behaviour;
 use crate::context::Context;
-use crate::files;
 use crate::ipc::link::Link;
 use crate::recording::program::{self, Language};
 use crate::text::flow_format::{HEADING, settings};
+use crate::{demonstration, files};
 
 /// What to do with a recording.
 #[derive(ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +24,7 @@ use crate::text::flow_format::{HEADING, settings};
 pub enum RecordOp {
     #[default]
     Start,
+    Show,
     Stop,
 }
 
@@ -32,9 +33,12 @@ pub enum RecordOp {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Record {
-    /// Begin, or end and give the flow
+    /// Begin, give the flow so far, or end and give it
     #[arg(value_enum)]
     pub op: RecordOp,
+    /// With start, record what the person does in the app that --app names, once they agree
+    #[arg(long)]
+    pub person: bool,
     /// With stop, write the flow to this file instead of printing it; a .py or .ts file gets a script
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -78,6 +82,7 @@ impl Define for Record {
     const BEHAVIOUR: Behaviour = Behaviour { is_tool: false, ..Behaviour::LOOK };
     const EXAMPLES: &[&str] = &[
         "record start",
+        "record start --person --app homebank",
         "record stop -o order.flow",
         "record stop -o order.flow --set name=Ada",
         "record stop -o order.py --set name=Ada",
@@ -90,6 +95,9 @@ impl Define for Record {
         if self.output.as_deref().and_then(Path::file_name).is_some_and(|name| name == "offhand.py") {
             let hint = "the recording goes on; stop it with another file";
             return Err(Error::invalid("a script called offhand.py would import itself", hint));
+        }
+        if self.op != RecordOp::Start && self.person {
+            return Err(Error::invalid("--person belongs to the start of a recording", "leave it out"));
         }
         settings(&self.set)?;
         Ok(())
@@ -114,16 +122,22 @@ impl Define for Record {
                 error
             })?;
         }
-        Self { kept: true, ..Self::stop() }.send(link)?;
+        if self.op == RecordOp::Stop {
+            Self { kept: true, ..Self::stop() }.send(link)?;
+        }
         Ok(Recorded { path: self.output.map(|path| std::path::absolute(&path).unwrap_or(path)), ..reply })
     }
 
     fn run(&self, cx: &Context) -> Result<Recorded> {
         match self.op {
-            RecordOp::Start => cx.recorder.start()?,
-            RecordOp::Stop if self.kept => cx.recorder.end(),
-            RecordOp::Stop => {
-                let flow = cx.recorder.flow(&settings(&self.set)?)?;
+            RecordOp::Start if self.person => demonstration::start(cx)?,
+            RecordOp::Start => demonstration::check_none(cx).and_then(|()| cx.recorder.start())?,
+            RecordOp::Stop if self.kept => {
+                demonstration::end(cx);
+                cx.recorder.end();
+            }
+            RecordOp::Show | RecordOp::Stop => {
+                let flow = demonstration::as_own(cx, || cx.recorder.flow(&settings(&self.set)?))?;
                 let language = self.output.as_deref().and_then(Language::of_file);
                 let script = language.map(|language| program::write(&flow, language));
                 return Ok(Recorded { flow: Some(flow.text), script, steps: flow.steps, path: None });

@@ -34,7 +34,7 @@ pub(crate) fn menu_limits() -> Limits {
     Limits { folded: true, ..Limits::default() }
 }
 
-pub(super) fn is_entry(element: &ElementRef) -> bool {
+pub(crate) fn is_entry(element: &ElementRef) -> bool {
     element.role == Role::Menu && element.has(Traits::POPUP) || element.role.is_menu_item()
 }
 

@@ -21,6 +21,7 @@ pub(crate) mod pixels;
 pub(crate) mod pointer;
 pub(crate) mod reveal;
 pub(crate) mod scrolling;
+pub(crate) mod selectors;
 pub(crate) mod shapes;
 pub(crate) mod sheet_blocks;
 pub(crate) mod sheet_direct;

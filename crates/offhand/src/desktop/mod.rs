@@ -13,6 +13,7 @@ pub(crate) mod memory;
 pub(crate) mod ocr;
 pub(crate) mod ocr_cache;
 mod ocr_nodes;
+pub(crate) mod persons_turn;
 pub(crate) mod places;
 pub(crate) mod presenter;
 pub(crate) mod privacy;

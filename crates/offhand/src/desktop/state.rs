@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::images::RecentImages;
 use super::ocr_cache::OcrCache;
+use super::persons_turn::PersonsTurn;
 use super::session::Session;
 use super::turn_queue::TurnQueue;
 use super::typed_texts::TypedTexts;
@@ -58,6 +59,7 @@ pub(crate) struct DesktopState {
 
     pub sessions: PerClient<Session>,
     pub turns: TurnQueue,
+    pub persons_turn: PersonsTurn,
     /// Only a client that records has one.
     pub recording_trails: PerClient<Trail>,
 }
@@ -85,6 +87,7 @@ impl DesktopState {
             installed: Mutex::default(),
             sessions: PerClient::default(),
             turns: TurnQueue::default(),
+            persons_turn: PersonsTurn::default(),
             recording_trails: PerClient::default(),
         })
     }

@@ -12,6 +12,7 @@ use crate::desktop::call::Call;
 use crate::desktop::privacy::Privacy;
 use crate::desktop::turns::Turns;
 use crate::ipc::protocol::Answer;
+use crate::overlay::note::Prompt;
 use crate::overlay::relay::ask;
 use crate::per_client::PerClient;
 use crate::policy::consent::Harm;
@@ -156,7 +157,29 @@ impl Approver<'_> {
             return Some(answer);
         }
         tracing::debug!("asking the person on their desktop");
-        ask(text, self.call.desktop.is_private, deadline, || self.call.check_cancelled().is_err())
+        self.ask_on_desktop(&Prompt { question: text.into(), offers_always: true }, deadline)
+    }
+
+    fn ask_on_desktop(&self, prompt: &Prompt, deadline: Deadline) -> Option<Answer> {
+        ask(prompt, self.call.desktop.is_private, deadline, || self.call.check_cancelled().is_err())
+    }
+
+    /// Gets a yes that nothing stands in for: no flag, profile, client or earlier answer.
+    pub fn require_consent(&self, question: String) -> Result<()> {
+        let deadline = Deadline::after(self.call.options.timeout.unwrap_or(ANSWER_TIME));
+        self.call.wait_for("the person to answer");
+        let answer = self.ask_on_desktop(&Prompt { question, offers_always: false }, deadline);
+        self.call.check_cancelled()?;
+        let message = match answer {
+            Some(Answer::Once) => {
+                self.note_confirmer("person");
+                return Ok(());
+            }
+            Some(Answer::Silence) => "the person has not agreed in time",
+            Some(Answer::No | Answer::Always) => "the person has not agreed",
+            None => "the person has to agree to this, and cannot be asked",
+        };
+        Err(Error::new(Code::NeedsConfirmation, message, "only their click in the prompt on their desktop allows it"))
     }
 
     fn require_approval(&self, question: &Question) -> Result<()> {

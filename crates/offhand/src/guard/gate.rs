@@ -54,11 +54,18 @@ impl Gate<'_> {
     /// cancelled, and the audit log has the command.
     pub fn permit(&self) -> Result<Permit<'_>> {
         self.call.check_may_act()?;
+        self.call.desktop.persons_turn.check_free()?;
         if self.call.audit.borrow().begun.is_none() {
             let number = self.log.append(Entry { stage: Stage::Begun, ..self.masked_entry() })?;
             self.call.audit.borrow_mut().begun = Some(number);
         }
         Ok(Permit::new(self.call))
+    }
+
+    /// Logs that this has become of a command which is no action.
+    pub fn log_event(&self, effect: &str) -> Result<()> {
+        self.log.append(Entry { effect: Some(effect.into()), ..self.masked_entry() })?;
+        Ok(())
     }
 
     /// Notes what the action is aimed at, for the log and the overlay.
@@ -111,7 +118,7 @@ impl Gate<'_> {
         self.overlay.show(self.call.policy.overlay(), self.call.desktop.is_private, note);
     }
 
-    fn check_admission(&self) -> Result<()> {
+    pub fn check_admission(&self) -> Result<()> {
         if self.call.behaviour.class == Class::Manage {
             return Ok(());
         }

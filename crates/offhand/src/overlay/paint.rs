@@ -185,7 +185,7 @@ impl Painter {
     }
 
     /// A question, with the areas of its buttons: to refuse, to approve always, and to approve once.
-    pub fn prompt(&mut self, question: &str, monitor: Monitor) -> Option<(Panel, [Rect; 3])> {
+    pub fn prompt(&mut self, question: &str, offers_always: bool, monitor: Monitor) -> Option<(Panel, [Rect; 3])> {
         const MARGIN: f32 = 2.0 * PADDING;
         let scale = monitor.scale;
         let question = self.shape(question, Some(PROMPT_WIDTH - 2.0 * MARGIN), scale);
@@ -200,9 +200,11 @@ impl Painter {
         self.write(&mut canvas, question, line_at(MARGIN + LINE_HEIGHT), TEXT);
 
         let button_at = |left| Area { left, top: buttons_top, width: BUTTON_WIDTH, height: BUTTON_HEIGHT };
+        let middle = button_at((PROMPT_WIDTH - BUTTON_WIDTH) / 2.0);
+        let always = offers_always.then(|| self.button(&mut canvas, "Always for this control", middle, BUTTON));
         let buttons = [
             self.button(&mut canvas, "Refuse", button_at(MARGIN), BUTTON),
-            self.button(&mut canvas, "Always for this control", button_at((PROMPT_WIDTH - BUTTON_WIDTH) / 2.0), BUTTON),
+            always.unwrap_or_default(),
             self.button(&mut canvas, "Approve once", button_at(PROMPT_WIDTH - MARGIN - BUTTON_WIDTH), BLUE),
         ];
         let x = monitor.area.center().x - (PROMPT_WIDTH * scale) as i32 / 2;

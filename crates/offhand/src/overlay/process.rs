@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use offhand_core::{Error, Result};
 
-use super::note::Note;
+use super::note::{Note, Prompt};
 use super::paint::Painter;
 use super::scene::Scene;
 use crate::ipc::protocol::Answer;
@@ -57,7 +57,7 @@ pub(crate) fn overlay() -> Result<()> {
 pub(crate) fn prompt() -> Result<u8> {
     let mut line = String::new();
     std::io::stdin().read_line(&mut line).map_err(Error::internal)?;
-    let question: String = serde_json::from_str(&line).map_err(Error::internal)?;
+    let Prompt { question, offers_always } = serde_json::from_str(&line).map_err(Error::internal)?;
     // Nobody can approve what they are not shown whole.
     if question.chars().count() > MAX_QUESTION_LENGTH {
         return Err(Error::internal("the question is too long to show"));
@@ -70,7 +70,7 @@ pub(crate) fn prompt() -> Result<u8> {
     let mut screen = Screen::open()?;
     let monitor = screen.monitors()?.first().copied();
     let (panel, buttons) = monitor
-        .and_then(|monitor| Painter::new().prompt(&question, monitor))
+        .and_then(|monitor| Painter::new().prompt(&question, offers_always, monitor))
         .ok_or_else(|| Error::internal("no monitor"))?;
     screen.show(&[panel], true)?;
     let shown = Instant::now();

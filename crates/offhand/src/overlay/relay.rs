@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use offhand_core::{Deadline, LogError};
 
-use super::note::Note;
+use super::note::{Note, Prompt};
 use super::process;
 use crate::helper_process::helper;
 use crate::ipc::protocol::{self, Answer};
@@ -42,6 +42,11 @@ impl Overlay {
             }
         }
     }
+
+    /// Shows what the person has to see while offhand follows their input, whatever the profile says.
+    pub fn insist(&self, note: Note) {
+        self.0.try_send(note).or_log("queue a note for the overlay");
+    }
 }
 
 /// Starts a painter when there is something to show, and lets it go when there has long been nothing.
@@ -71,7 +76,12 @@ fn forward_until_idle(first: Note, queue: &Receiver<Note>, mut painter: ChildStd
 }
 
 /// Asks on the person's desktop, which for a private one is another. None if they have none, or it cannot show this.
-pub(crate) fn ask(question: &str, is_private: bool, deadline: Deadline, given_up: impl Fn() -> bool) -> Option<Answer> {
+pub(crate) fn ask(
+    question: &Prompt,
+    is_private: bool,
+    deadline: Deadline,
+    given_up: impl Fn() -> bool,
+) -> Option<Answer> {
     let mut command = helper("prompt");
     if is_private {
         system::desktop::persons()?.host(&mut command);
@@ -79,7 +89,7 @@ pub(crate) fn ask(question: &str, is_private: bool, deadline: Deadline, given_up
     let mut prompt = command.spawn().or_log("start the prompt")?;
     // The pipe stays open, and the prompt closes with it should the service end.
     if let Some(stdin) = &mut prompt.stdin {
-        protocol::send(stdin, &question).or_log("send the question to the prompt");
+        protocol::send(stdin, question).or_log("send the question to the prompt");
     }
     loop {
         if let Some(status) = prompt.try_wait().or_log("wait for the prompt")? {

@@ -14,6 +14,8 @@ const MARK_TIME: Duration = Duration::from_millis(1200);
 const FEED_TIME: Duration = Duration::from_secs(5);
 /// The border stays this long after the foreground is given back, or a short hold would not be seen.
 const BORDER_DELAY: Duration = Duration::from_millis(500);
+/// How long it shows that offhand listens, unless that is said again.
+const LISTENING_TIME: Duration = Duration::from_secs(20);
 
 fn feed_line(entry: &Entry) -> FeedLine {
     let detail = entry.detail.as_ref().map(|detail| format!("({detail})"));
@@ -70,6 +72,8 @@ pub(super) struct Scene {
     mark: Option<Timed<Rect>>,
     feed: Option<Timed<VecDeque<FeedLine>>>,
     banner: Option<Timed<Banner>>,
+    /// The banner that shows while there is no other.
+    listening: Option<Timed<Banner>>,
     /// Where the last action was, which decides the monitor.
     last_area: Rect,
     feed_stays: bool,
@@ -83,7 +87,14 @@ impl Scene {
                 self.mark = Some(Timed::lasting(MARK_TIME, area));
                 self.last_area = area;
             }
-            Note::Done(entry) => self.add_to_feed(&entry),
+            Note::Done(entry) => self.add_to_feed(feed_line(&entry)),
+            Note::Step { action, is_missing } => {
+                let (outcome, tone) = if is_missing { ("missing", paint::AMBER) } else { ("recorded", paint::GREEN) };
+                self.add_to_feed(FeedLine { action, outcome: outcome.into(), tone });
+            }
+            Note::Listening(text) => {
+                self.listening = text.map(|text| Timed::lasting(LISTENING_TIME, Banner { text, has_border: true }));
+            }
             Note::Foreground(Some(chord)) => {
                 let text = format!("offhand has your pointer and keyboard. {chord} pauses it.");
                 self.banner = Some(Timed::endless(Banner { text, has_border: true }));
@@ -102,16 +113,21 @@ impl Scene {
         self.banner = Some(Timed::lasting(time, Banner { text, has_border: false }));
     }
 
-    fn add_to_feed(&mut self, entry: &Entry) {
+    fn add_to_feed(&mut self, line: FeedLine) {
         let mut lines = self.feed.take().map(|feed| feed.content).unwrap_or_default();
-        lines.push_back(feed_line(entry));
+        lines.push_back(line);
         lines.drain(..lines.len().saturating_sub(MAX_FEED_LINES));
         self.feed = Some(if self.feed_stays { Timed::endless(lines) } else { Timed::lasting(FEED_TIME, lines) });
     }
 
     /// Drops what is over, and gives the time to the next thing that will be.
     pub fn expire(&mut self) -> Option<Duration> {
-        let times_left = [expire_slot(&mut self.mark), expire_slot(&mut self.feed), expire_slot(&mut self.banner)];
+        let times_left = [
+            expire_slot(&mut self.mark),
+            expire_slot(&mut self.feed),
+            expire_slot(&mut self.banner),
+            expire_slot(&mut self.listening),
+        ];
         times_left.into_iter().flatten().min()
     }
 
@@ -130,7 +146,7 @@ impl Scene {
             let lines: Vec<&FeedLine> = feed.content.iter().collect();
             panels.extend(painter.feed(&lines, monitor));
         }
-        if let Some(banner) = &self.banner {
+        if let Some(banner) = self.banner.as_ref().or(self.listening.as_ref()) {
             if banner.content.has_border {
                 for &each in monitors {
                     panels.extend(paint::frame(each.area, thickness_on(each), paint::AMBER));

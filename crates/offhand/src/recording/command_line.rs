@@ -110,9 +110,27 @@ impl CommandLine {
         Self { command, arguments: arguments.collect() }
     }
 
-    pub fn with_target(mut self, selector: String) -> Self {
-        let target = Argument::flag("target", ArgumentKind::Target, selector);
-        self.arguments.push(Argument { syntax: Syntax::Positional, ..target });
+    pub fn with_target(self, selector: String) -> Self {
+        self.with_value("target", ArgumentKind::Target, selector)
+    }
+
+    /// With a positional argument for this field of the command.
+    pub fn with_value(mut self, field: &str, kind: ArgumentKind, value: String) -> Self {
+        self.arguments.push(Argument { syntax: Syntax::Positional, ..Argument::flag(field, kind, value) });
+        self
+    }
+
+    /// The same for a field that is a list.
+    pub fn with_item(mut self, field: &str, kind: ArgumentKind, value: String) -> Self {
+        let item = Argument::flag(field, kind, value);
+        self.arguments.push(Argument { syntax: Syntax::Positional, shape: Shape::Item, ..item });
+        self
+    }
+
+    /// With this flag, if there is a number for it.
+    pub fn with_number(mut self, name: &str, number: Option<u8>) -> Self {
+        let flag = number.map(|number| Argument::flag(name, ArgumentKind::Literal, number.to_string()));
+        self.arguments.extend(flag.map(|flag| Argument { shape: Shape::Number, ..flag }));
         self
     }
 

@@ -48,7 +48,7 @@ pub(crate) struct Draft<'a> {
 }
 
 /// The name of the secret for a field.
-fn secret_name(field: &str) -> String {
+pub(crate) fn secret_name(field: &str) -> String {
     let words = field.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name = words.take(4).collect::<Vec<_>>().join("_").to_uppercase();
     if (1..=64).contains(&name.len()) { name } else { "PASSWORD".into() }
@@ -73,7 +73,7 @@ pub(super) fn is_ref(target: &str) -> bool {
 }
 
 /// The longest part of a title that is likely to stay and that no other window of its app has, else all of it.
-pub(super) fn lasting_title(windows: &WindowFinder, window: &Window, typed: &[String]) -> String {
+pub(crate) fn lasting_title(windows: &WindowFinder, window: &Window, typed: &[String]) -> String {
     let pattern = lasting_pattern(&window.title, typed);
     let mut others = windows.of_app(&window.app).or_log("list the windows of an app").unwrap_or_default();
     others.retain(|other| other.id != window.id);

@@ -1,4 +1,4 @@
-//! Turning what a client does into a flow.
+//! Turning what a client or the person does into a flow.
 
 pub(crate) mod command_line;
 pub(crate) mod draft;
@@ -8,5 +8,6 @@ pub(crate) mod proof;
 pub(crate) mod recorder;
 pub(crate) mod script;
 pub(crate) mod state;
+pub(crate) mod transcript;
 pub(crate) mod variables;
 pub(crate) mod waits;

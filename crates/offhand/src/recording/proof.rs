@@ -1,7 +1,7 @@
 //! The `expect` that ends a recording: what the app showed after the last action, and would show again only if it took
 //! another row.
 
-use offhand_core::Role;
+use offhand_core::{Role, States};
 
 use super::command_line::CommandLine;
 use super::line::Line;
@@ -14,6 +14,7 @@ use crate::runs::judge::Judge;
 use crate::text::messages::{complains, tells_of_success, tells_of_work};
 use crate::tree::dialogs::is_message;
 use crate::tree::namer::Namer;
+use crate::tree::selector::prefer;
 use crate::tree::trail::Since;
 use crate::tree::view::ElementRef;
 
@@ -96,24 +97,52 @@ impl ProofFinder<'_> {
         Some(expect().with_flag("text", ArgumentKind::Message, text).with_flag("grown", ArgumentKind::Target, grown))
     }
 
-    /// The line that proves the recording's last action.
-    pub fn last_proof(&self, recording: &Recording) -> Option<Line> {
+    /// The same, or for a form that has been emptied.
+    pub fn success(&self) -> Option<CommandLine> {
         let mut proof = self.plain_success().unwrap_or_else(expect);
         if !proof.arguments.iter().any(|argument| argument.is_flag("grown")) {
             proof = proof.with_flag("cleared", ArgumentKind::Target, self.cleared_field());
         }
-        if proof.arguments.is_empty() {
-            proof = proof.with_flag("gone", ArgumentKind::Target, self.closed_dialog(recording));
-        }
-        if !proof.arguments.is_empty() {
+        Some(proof).filter(|proof| !proof.arguments.is_empty())
+    }
+
+    /// An `expect` for a button that the last action has disabled, as saving does to Save.
+    fn disabled_button(&self, last: Option<&Line>) -> Option<CommandLine> {
+        let before = self.judge.readings(Since::Action).into_iter().next()?;
+        let is_newly_disabled = |button: &ElementRef| {
+            button.role == Role::Button
+                && button.is(States::DISABLED)
+                && before.get(&button.id).is_some_and(|old| !old.is(States::DISABLED))
+        };
+        let buttons = self.judge.now.all().filter(is_newly_disabled);
+        let mut selectors: Vec<String> =
+            buttons.filter_map(|button| self.selector(&button, &|element| element.role.is_control())).collect();
+        let arguments = last.and_then(|line| line.command.as_ref()).map_or(&[][..], |command| &command.arguments);
+        prefer(&mut selectors, |selector| arguments.iter().any(|argument| argument.value == *selector));
+        let selector = selectors.pop().filter(|_| selectors.is_empty())?;
+        Some(expect().with_target(selector).with_flag("state", ArgumentKind::Literal, Some("disabled".into())))
+    }
+
+    /// The line that proves the recording's last action.
+    pub fn last_proof(&self, recording: &Recording) -> Option<Line> {
+        let closed = || Some(expect().with_flag("gone", ArgumentKind::Target, Some(self.closed_dialog(recording)?)));
+        let last = recording.lines.iter().rfind(|line| line.place.is_some());
+        let was_in_dialog = last.and_then(|line| line.place.as_ref()).is_some_and(|place| place.role == Role::Dialog);
+        let disabled = || if was_in_dialog { None } else { self.disabled_button(last) };
+        if let Some(proof) = self.success().or_else(disabled).or_else(closed) {
             return Some(Line::new(proof));
         }
-        let weak_proof = proof.with_flag("text", ArgumentKind::Message, Some(self.other_message()?));
+        let weak_proof = expect().with_flag("text", ArgumentKind::Message, Some(self.other_message()?));
         Some(Line {
             remarks: vec!["Check that the app says this only when it has taken a row.".into()],
             ..Line::new(weak_proof)
         })
     }
+}
+
+/// What stands in the place of a proof that was not found.
+pub(super) fn no_proof() -> Line {
+    Line::comment("Nothing showed that the app took this. Rows are `unconfirmed` until an `expect` stands here.".into())
 }
 
 fn expect() -> CommandLine {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::command_line::{Argument, CommandLine};
 use super::draft::{Draft, Password, is_ref, lasting_title};
 use super::line::{Line, Place};
-use super::proof::ProofFinder;
+use super::proof::{ProofFinder, no_proof};
 use super::script::{self, Script};
 use super::state::{LastReading, Recording};
 use super::waits;
@@ -30,8 +30,29 @@ use crate::tree::dialogs::place_of_action;
 use crate::tree::trail::Trail;
 use crate::tree::view::View;
 
-/// The most that a wait gets for the time that an agent has taken to think.
-const MAX_WAIT: Duration = Duration::from_secs(60);
+fn app_flag(window: &Window) -> Argument {
+    Argument::flag("app", ArgumentKind::Literal, window.app.clone())
+}
+
+/// The flags that take a replay from the `last` main window to this one.
+pub(super) fn flags_to_reach(
+    windows: &WindowFinder,
+    root: &Window,
+    last: Option<&Window>,
+    typed: &[String],
+) -> Vec<Argument> {
+    if last.is_some_and(|last| last.id == root.id) {
+        return Vec::new();
+    }
+    let mut flags = vec![app_flag(root)];
+    let is_sibling = |other: &Window| other.id != root.id && other.app == root.app && other.owner.is_none();
+    let open = windows.of_app(&root.app).or_log("list the windows of an app").unwrap_or_default();
+    let has_sibling = last.into_iter().chain(&open).any(is_sibling);
+    if has_sibling && !root.title.is_empty() {
+        flags.push(Argument::flag("window", ArgumentKind::Text, lasting_title(windows, root, typed)));
+    }
+    flags
+}
 
 /// Turns a client's commands into the lines of a flow.
 pub(crate) struct Recorder<'a> {
@@ -49,11 +70,29 @@ impl Recorder<'_> {
         self.recordings.with_existing(self.call.client, with)
     }
 
-    pub fn start(&self) -> Result<()> {
+    pub fn is_recording(&self) -> bool {
+        self.with_recording(|_| ()).is_some()
+    }
+
+    /// Fails if a new recording would take the place of steps.
+    pub fn check_empty(&self) -> Result<()> {
         if let Some(steps @ 1..) = self.with_recording(|recording| recording.lines.len()) {
             let message = format!("a recording is under way, with {steps} steps");
             return Err(Error::invalid(message, "end it with `record stop`"));
         }
+        Ok(())
+    }
+
+    /// Has a recording of the person's stand in for this client's own while `work` runs.
+    pub fn with_loan<T>(&self, loan: Recording, work: impl FnOnce() -> T) -> T {
+        self.recordings.with(self.call.client, |recording| *recording = loan);
+        let outcome = work();
+        self.end();
+        outcome
+    }
+
+    pub fn start(&self) -> Result<()> {
+        self.check_empty()?;
         self.recordings.with(self.call.client, |recording| *recording = Recording::default());
         self.call.desktop.recording_trails.with(self.call.client, |trail| *trail = Trail::default());
         Ok(())
@@ -73,8 +112,7 @@ impl Recorder<'_> {
         };
         if recording.is_unproved {
             let proof = self.proof_finder(&recording).and_then(|finder| finder.last_proof(&recording));
-            let none = "Nothing showed that the app took this. Rows are `unconfirmed` until an `expect` stands here.";
-            recording.add_proof(proof.unwrap_or_else(|| Line::comment(none.into())));
+            recording.add_proof(proof.unwrap_or_else(no_proof));
         }
         if recording.is_full() {
             recording.lines.push(Line::comment(format!("{MISSING} all later steps, since the recording was full.")));
@@ -137,9 +175,8 @@ impl Recorder<'_> {
                 && let Some(wait) = waits::between(&last.view, &now, &recording.typed)
             {
                 let mut line = Line { is_inferred: true, ..Line::new(wait) };
-                let thinking_time = last.step_ended.elapsed();
-                if thinking_time > DEFAULT_TIMEOUT / 2 {
-                    line.set_timeout((2 * thinking_time).min(MAX_WAIT));
+                if let Some(timeout) = waits::timeout_for(last.step_ended.elapsed()) {
+                    line.set_timeout(timeout);
                 }
                 recording.lines.push(line);
             }
@@ -256,24 +293,13 @@ impl Recorder<'_> {
 
     /// The flags that take a replay from the window of the last step to that of this one.
     fn scope_flags(&self, trace: &Trace, root: Option<&Window>) -> Vec<Argument> {
-        let app_flag = |window: &Window| Argument::flag("app", ArgumentKind::Literal, window.app.clone());
         if self.call.behaviour.searches_titles {
             let window = trace.element.as_ref().map(|element| element.window()).or(root);
             return window.map(app_flag).into_iter().collect();
         }
-        let Some(root) = root else { return Vec::new() };
+        let Some(root) = root.filter(|_| self.call.behaviour.scope != Scope::NewWindow) else { return Vec::new() };
         let last = self.with_recording(|recording| recording.root.clone()).flatten();
-        if self.call.behaviour.scope == Scope::NewWindow || last.as_ref().is_some_and(|last| last.id == root.id) {
-            return Vec::new();
-        }
-        let mut flags = vec![app_flag(root)];
-        let is_sibling = |other: &Window| other.id != root.id && other.app == root.app && other.owner.is_none();
-        let open = self.windows.of_app(&root.app).or_log("list the windows of an app").unwrap_or_default();
-        let has_sibling = last.iter().chain(&open).any(is_sibling);
-        if has_sibling && !root.title.is_empty() {
-            flags.push(Argument::flag("window", ArgumentKind::Text, lasting_title(self.windows, root, &trace.typed)));
-        }
-        flags
+        flags_to_reach(self.windows, root, last.as_ref(), &trace.typed)
     }
 
     fn reading_after_step(&self, root: &Window) -> Option<Arc<View>> {

@@ -1,9 +1,10 @@
 //! One client's recording so far.
 
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::Instant;
 
-use offhand_core::Window;
+use offhand_core::{Result, Window};
 
 use super::draft::Passwords;
 use super::line::{Case, Line};
@@ -21,6 +22,14 @@ pub(super) struct LastReading {
     pub view: Arc<View>,
     /// When the last step ended.
     pub step_ended: Instant,
+}
+
+/// A job that the person is showing. It is watched until this is dropped.
+pub(crate) struct Demonstration {
+    /// The client that has started it.
+    pub client: String,
+    /// Asks for the recording so far.
+    pub requests: Sender<Sender<Result<Recording>>>,
 }
 
 #[derive(Clone, Default)]

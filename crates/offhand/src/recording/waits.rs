@@ -1,10 +1,12 @@
 //! The waits that an agent's thinking time has stood in for, and that a replay needs.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::command_line::CommandLine;
 use super::state::Recording;
 use crate::behaviour::ArgumentKind;
+use crate::ipc::options::DEFAULT_TIMEOUT;
 use crate::text::names;
 use crate::text::patterns::lasting_pattern;
 use crate::tree::dialogs::is_message;
@@ -14,6 +16,8 @@ use crate::tree::view::{ElementRef, View};
 
 /// Each is looked for in a whole reading, and a new page may bring thousands.
 pub(super) const MAX_MESSAGES: usize = 50;
+/// The most that a step gets for the time that an agent or a person has taken to think.
+const MAX_WAIT: Duration = Duration::from_secs(60);
 /// Characters that have a meaning of their own in a selector.
 const SELECTOR_MARKS: [char; 3] = ['"', '>', '['];
 
@@ -83,7 +87,17 @@ pub(super) fn between(before: &Arc<View>, after: &Arc<View>, typed: &[String]) -
             gone,
         ));
     }
+    for_data(&changes)
+}
+
+/// A wait for fields and tables to be filled, if that is among these changes.
+pub(super) fn for_data(changes: &[Difference]) -> Option<CommandLine> {
     if changes.iter().any(brings_data) { Some(wait().with_switch("stable")) } else { None }
+}
+
+/// The timeout for what has come about within this time, unless the default will do.
+pub(super) fn timeout_for(thinking_time: Duration) -> Option<Duration> {
+    (thinking_time > DEFAULT_TIMEOUT / 2).then(|| (2 * thinking_time).min(MAX_WAIT))
 }
 
 /// A wait for the window or dialog of a step, unless the last step was there too.

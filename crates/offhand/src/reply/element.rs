@@ -23,6 +23,9 @@ pub struct Element {
     /// What to pass as a target: `@e12`, or `w1` for a window.
     #[serde(rename = "ref")]
     pub reference: String,
+    /// From `find` and `pick`, a selector that means this element alone in its window. None if no such one is sure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
     /// Its ARIA role.
     pub role: String,
     /// Its name or label.

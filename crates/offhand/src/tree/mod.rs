@@ -8,6 +8,7 @@ pub(crate) mod dialogs;
 pub(crate) mod diff;
 pub(crate) mod distill;
 pub(crate) mod folding;
+pub(crate) mod hit;
 pub(crate) mod namer;
 pub(crate) mod outline;
 pub(crate) mod pixel_nodes;

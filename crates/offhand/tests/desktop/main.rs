@@ -20,6 +20,7 @@ macro_rules! in_each_toolkit {
 }
 
 mod bookkeeping;
+mod clerk;
 mod cli;
 mod clipboard;
 mod compositor;
@@ -27,6 +28,7 @@ mod confirmation;
 mod contract;
 mod current_apps;
 mod current_desktops;
+mod demonstration;
 mod desk;
 mod desktops;
 mod differential;

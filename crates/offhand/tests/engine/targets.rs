@@ -6,10 +6,10 @@ use offhand_core::States;
 use offhand_testkit::memory::widgets::*;
 use offhand_testkit::memory::{App, Event};
 use offhand_testkit::{assert_contains, hint, items, message};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::apps;
-use crate::desk::{with_desk, with_orders};
+use crate::desk::{Desk, with_desk, with_orders};
 
 #[test]
 fn each_kind_of_selector_names_its_element() {
@@ -186,5 +186,45 @@ fn a_twin_among_the_rows_that_a_snapshot_leaves_out_makes_a_name_ambiguous() {
         desk.ok("click 'Buyer 170'");
         assert_eq!(desk.once("pick")["order"], "A-00170");
         assert_eq!(orders.received().len(), 1);
+    });
+}
+
+/// Every selector that `find` gives has to lead back to its element. Gives how many there were, and how many matches.
+fn count_sound_selectors(desk: &Desk, arguments: &str) -> (usize, usize) {
+    let found = desk.ok(&format!("find {arguments} --limit 200"))["elements"].take();
+    let found = found.as_array().unwrap();
+    let with_selector = found.iter().filter_map(|element| Some((element, element["selector"].as_str()?)));
+    let check = |(element, selector): &(&Value, &str)| {
+        let reached = desk.ok(&format!("snapshot --root '{selector}'"))["tree"][0].take();
+        assert_eq!(reached["ref"], element["ref"], "{selector}");
+    };
+    (with_selector.inspect(check).count(), found.len())
+}
+
+#[test]
+fn the_selector_of_each_match_means_that_element() {
+    with_desk(|desk| {
+        desk.open(apps::orders(3));
+        let (sound, all) = count_sound_selectors(desk, "");
+        assert!(sound == all && all > 20, "{sound} of {all}");
+    });
+}
+
+#[test]
+fn a_selector_tells_a_match_from_twins_in_far_rows_or_is_left_out() {
+    with_desk(|desk| {
+        let rows = (1..=60).map(|n| row(&[format!("A-{n}"), if n % 29 == 0 { "Twin" } else { "Other" }.to_owned()]));
+        let parts = [table("Orders", &["Order", "Kind"], rows), button("Twin").key("one"), button("Twin").key("two")];
+        desk.open(App::new("twins", window("Twins", parts)));
+        assert_eq!(count_sound_selectors(desk, "Twin"), (4, 4));
+    });
+}
+
+#[test]
+fn a_desktop_that_cannot_follow_the_person_says_so() {
+    with_orders(|desk, _| {
+        for line in ["record start --person --app orders", "pick"] {
+            desk.fails(line, "ACTION_NOT_SUPPORTED never");
+        }
     });
 }

@@ -8,6 +8,7 @@
 
 mod contract;
 mod controls;
+mod demonstration;
 mod desk;
 mod entries;
 mod everyday;

@@ -36,7 +36,7 @@ impl ForegroundUse {
 }
 
 /// The keymap of the keyboard that this connection means.
-pub(super) fn read_keymap(conn: &RustConnection) -> XResult<Keymap> {
+pub(in crate::x11) fn read_keymap(conn: &RustConnection) -> XResult<Keymap> {
     let first = conn.setup().min_keycode;
     let last = conn.setup().max_keycode;
     let reply = conn.get_keyboard_mapping(first, last - first + 1)?.reply()?;

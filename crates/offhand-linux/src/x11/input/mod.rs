@@ -20,3 +20,4 @@ mod session;
 mod state;
 
 pub(crate) use self::devices::X11Input;
+pub(super) use self::key_listener::read_keymap;

@@ -151,6 +151,7 @@ impl Define for Find {
         let mut matches = ranked_matches(cx, &searched, &wanted, suits)?;
         let total = matches.len().max(searched.scanned_matches);
         matches.truncate(self.limit.unwrap_or(DEFAULT_LIMIT));
+        searched.add_selectors(cx, &mut matches);
         let matches = with_details(cx, &searched, matches)?;
 
         let elements = matches.iter().map(|found| found.describe(cx, &searched.window)).collect();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use offhand_core::{Limits, LogError, NodeId, Pixels, Result, Role, Traits, Window, quote};
 
 use crate::context::Context;
+use crate::controls::selectors::Selectors;
 use crate::desktop::memory::recall::find_remembered;
 use crate::reply::element::Element;
 use crate::text::{names, ocr_match};
@@ -53,6 +54,8 @@ pub(super) struct SearchedWindow {
     pub window: Window,
     pixels: Pixels,
     view: Arc<View>,
+    /// As it is without its far rows, in which a command looks first.
+    first_view: Arc<View>,
     /// The lists that lack their far rows, and have been scrolled through.
     scanned_lists: Vec<NodeId>,
     /// How many of their rows match, whether or not they are in the reading.
@@ -63,6 +66,7 @@ impl SearchedWindow {
     pub fn read(cx: &Context, window: Window, pixels: Pixels, wanted: &str) -> Result<Self> {
         let read_deeply = || cx.reader.read(&window, Limits { pixels, ..cx.reader.deep_limits() });
         let mut view = cx.reader.read_soon(&window, Limits { pixels, ..Limits::default() })?;
+        let first_view = view.clone();
         if view.is_cut() {
             view = read_deeply()?;
         }
@@ -80,12 +84,22 @@ impl SearchedWindow {
                 view = read_deeply()?;
             }
         }
-        Ok(Self { window, pixels, view, scanned_lists, scanned_matches })
+        Ok(Self { window, pixels, view, first_view, scanned_lists, scanned_matches })
     }
 
     /// The window's front dialog, or else the window.
     pub fn front(&self) -> Window {
         self.view.front().map_or(self.window.clone(), |front| front.window().clone())
+    }
+
+    /// Gives the best matches their selectors. Each takes several searches of the whole reading.
+    pub fn add_selectors(&self, cx: &Context, matches: &mut [Match]) {
+        const MAX_ELEMENTS_SEARCHED: usize = 1_000_000;
+        let count = MAX_ELEMENTS_SEARCHED / self.view.everything().count().max(1);
+        let selectors = Selectors::new(cx, &self.view, &self.first_view);
+        for found in matches.iter_mut().take(count.max(1)) {
+            found.selector = selectors.of(&found.element);
+        }
     }
 
     /// Whether all of it could be searched.
@@ -115,6 +129,7 @@ pub(super) struct Match {
     remembered_as: Option<String>,
     /// Whether it has such a name, or has been acted on before.
     is_known: bool,
+    selector: Option<String>,
 }
 
 impl Match {
@@ -130,6 +145,7 @@ impl Match {
             place.map(|place| format!("in {place}"))
         };
         element.note = element.note.or(note);
+        element.selector.clone_from(&self.selector);
         element
     }
 
@@ -161,7 +177,7 @@ pub(super) fn ranked_matches(
         let rank = if remembered_as.is_some() { Some(Rank::WholeName) } else { own_rank };
         if let Some(rank) = rank {
             let is_known = remembered_as.is_some() || used.contains(&element);
-            matches.push(Match { element, rank, remembered_as, is_known });
+            matches.push(Match { element, rank, remembered_as, is_known, selector: None });
         }
     }
     // A plain list stays in reading order.

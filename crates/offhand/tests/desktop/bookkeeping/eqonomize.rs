@@ -11,7 +11,7 @@ use super::{
 use crate::desk::Desk;
 use crate::person::Person;
 
-const DATE_FORMAT: &str = "%-d %b %Y";
+pub(super) const DATE_FORMAT: &str = "%-d %b %Y";
 
 const FLOW: &str = "
 type Description ${memo}
@@ -25,7 +25,7 @@ expect --cleared Description
 ";
 
 /// With one currency only, the app does not go online for exchange rates.
-fn empty_books() -> String {
+pub(super) fn empty_books() -> String {
     let mut books = String::from("<EqonomizeDoc version=\"1.5.4\">\n");
     for (id, name) in (1..).zip(PAYMENTS) {
         books += &format!("<account id=\"{id}\" name=\"{name}\" type=\"cash\"/>\n");
@@ -36,7 +36,7 @@ fn empty_books() -> String {
     books + "</EqonomizeDoc>\n"
 }
 
-fn saved_expenses(desk: &Desk) -> Vec<Expense> {
+pub(super) fn saved_expenses(desk: &Desk) -> Vec<Expense> {
     let accounts = xml_elements(desk, "books.eqz", "account");
     let categories = xml_elements(desk, "books.eqz", "category");
     let as_expense = |booking: &Attributes| Expense {

@@ -11,7 +11,7 @@ use super::{
 use crate::desk::Desk;
 use crate::person::Person;
 
-const DATE_FORMAT: &str = "%m/%d/%y";
+pub(super) const DATE_FORMAT: &str = "%m/%d/%y";
 
 const FLOW: &str = "
 type Date ${date}
@@ -24,7 +24,7 @@ click button:Add
 expect --cleared Payee
 ";
 
-fn empty_books() -> String {
+pub(super) fn empty_books() -> String {
     let mut books = String::from(
         r#"<?xml version="1.0"?>
 <homebank v="1.4" d="050602">

@@ -6,6 +6,7 @@ mod eqonomize;
 mod examples;
 mod hledger_web;
 mod homebank;
+mod shown;
 mod sweet_home_3d;
 
 use std::collections::HashMap;
