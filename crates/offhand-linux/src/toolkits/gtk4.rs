@@ -292,7 +292,7 @@ fn refine(element: &Element, node: &mut Node, is_canvas: bool) {
     }
 }
 
-/// From 4.16 what is in a cell has the cell's corner, whatever its padding. That puts a check box half off its mark.
+/// In 4.18 and later, what is in a cell has the cell's corner, whatever its padding. That puts a check box half off its mark.
 fn padding_of_cell(element: &Element) -> (i32, i32) {
     const MAX_PADDING: i32 = 12;
     let Some((own, (x, y, _, height))) = element.extents().zip(element.ancestry.layout.parent_extents) else {
@@ -353,7 +353,11 @@ fn pass_down_with_offset(element: &Element, node: &Node, inside: &mut Ancestry) 
     let outside = element.ancestry.layout;
     let (right, down) = padding_of_cell(element);
     inside.layout.offset = (outside.offset.0.saturating_sub(right), outside.offset.1.saturating_sub(down));
-    inside.layout.parent_extents = element.extents().map(|own| (own.x, own.y, own.width, own.height));
+    // In 4.14 a cell begins below its row, because its corner is that of its content already.
+    let is_outer_edge =
+        |own: &Rect| element.role != Role::Cell || outside.parent_extents.is_some_and(|row| row.1 == own.y);
+    inside.layout.parent_extents =
+        element.extents().filter(is_outer_edge).map(|own| (own.x, own.y, own.width, own.height));
     let corner = element.reported_extents.map(|own| (own.x, own.y));
     inside.layout.parent_corner = corner.unwrap_or_default();
     if let Some((x, y)) = corner
