@@ -97,6 +97,8 @@ fn spawn(display: &Display, program: &Path, launch: &Launch, package: Option<&Pa
         offhand_unix::private_folder(profile)?;
     }
     let mut command = Command::new(program);
+    // This closes all descriptors, so it comes before any are passed.
+    offhand_unix::detach(&mut command);
     let mut added = additions.args;
     if additions.devtools {
         added.push(offhand_backend::devtools::FLAG.into());
@@ -106,7 +108,7 @@ fn spawn(display: &Display, program: &Path, launch: &Launch, package: Option<&Pa
         Some(package) => package.arguments(spec, added, profile),
         None => [added, spec.args.clone()].concat(),
     };
-    offhand_unix::detach(&mut command).args(args).current_dir(&spec.folder);
+    command.args(args).current_dir(&spec.folder);
     set_environment(&mut command, spec, display);
     command.envs(additions.variables);
     command.stdin(Stdio::null()).stdout(output(spec)).stderr(output(spec));
