@@ -12,7 +12,6 @@ use zbus::Connection;
 use super::desktop::{Desktop, property};
 use super::grant::Consent;
 use super::identity::{self, PORTAL, PORTAL_PATH};
-use super::shortcut::Binding;
 use crate::host;
 use crate::wayland::errors::TIMEOUT;
 
@@ -36,6 +35,16 @@ impl Places {
         let entries = shared.unwrap_or_else(|| data.into()).join("applications");
         Self { address: None, data: data.into(), entries, control_groups: "/proc/self/cgroup".into() }
     }
+}
+
+/// Where the pause chord stands.
+#[derive(Clone, Default, PartialEq)]
+pub(super) enum Binding {
+    #[default]
+    Unbound,
+    Asking,
+    /// With the name of the keys.
+    Bound(String),
 }
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ use futures_util::{FutureExt, StreamExt};
 use offhand_core::{Chord, Deadline, Error, LogError, Modifiers, Person, Result};
 
 use super::answers;
-use super::client::{Portal, Shared};
+use super::client::{Binding, Portal, Shared};
 use super::desktop::{Desktop, kde_restores_shortcuts};
 use super::errors::unanswered;
 use crate::{keymap, wait};
@@ -20,15 +20,6 @@ use crate::{keymap, wait};
 const ID: &str = "pause";
 /// KDE reports a held chord again and again. No keyboard waits longer than this before it repeats.
 const REPEAT_TIME: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Default, PartialEq)]
-pub(super) enum Binding {
-    #[default]
-    Unbound,
-    Asking,
-    /// With the name of the keys.
-    Bound(String),
-}
 
 /// A chord as the shortcuts specification writes it: `CTRL+ALT+period`.
 fn trigger(chord: Chord) -> Option<String> {

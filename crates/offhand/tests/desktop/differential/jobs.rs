@@ -6,7 +6,6 @@
 use serde_json::{Value, json};
 
 use super::hand::{Done, Hand};
-use crate::versions::GTK4_MINOR;
 
 const GTK: &[&str] = &["gtk3", "gtk4", "adw"];
 const GTK_4: &[&str] = &["gtk4", "adw"];
@@ -210,11 +209,7 @@ fn choice_jobs(toolkit: &str) -> Vec<Job> {
             hand.click_end("Port")?;
             hand.click("Gdansk")?;
             // The current GTK loses the first click after this drop-down.
-            if hand.is_in(&["adw"]) || hand.is_in(&["gtk4"]) && *GTK4_MINOR >= 18 {
-                hand.click("First")
-            } else {
-                Ok(())
-            }
+            if hand.is_in(GTK_4) { hand.click("First") } else { Ok(()) }
         })
         .repeating(stepped),
         Job::new("Check box", &["check 'Gift wrap'"], json!({"Gift wrap": true}), |hand| hand.click_start("Gift wrap")),
