@@ -35,7 +35,10 @@ fn lend_portal_dialogs(windows: &mut [Window]) {
     // A dialog comes after its owner, which may be one too.
     for index in 0..windows.len() {
         let dialog = &windows[index];
-        let owner = windows.iter().find(|owner| Some(owner.id) == dialog.owner).filter(|_| is_portals(dialog));
+        if !is_portals(dialog) {
+            continue;
+        }
+        let owner = windows.iter().find(|owner| Some(owner.id) == dialog.owner);
         if let Some(Window { app, package, .. }) = owner.cloned() {
             windows[index].app = app;
             windows[index].package = package;

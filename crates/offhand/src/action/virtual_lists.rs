@@ -129,9 +129,13 @@ impl VirtualLists<'_> {
             return Err(Error::unsupported(format!("the list cannot be scrolled: {why}"), "use `scroll`"));
         }
 
-        // The list may end before the position.
-        let moved = self.reader.scroll_position(list)?.map_or(0.0, |later| (later.at[1] - now.at[1]).abs());
-        let is_far = if is_in_view { moved >= stride.far } else { distance > stride.far };
+        let is_far = if is_in_view {
+            // The list may end before the position.
+            let moved = self.reader.scroll_position(list)?.map_or(0.0, |later| (later.at[1] - now.at[1]).abs());
+            moved >= stride.far
+        } else {
+            distance > stride.far
+        };
         let patience = Deadline::after(if is_far { FOLLOW_TIME } else { FOLLOW_TIME / 10 });
         let pulse = self.call.platform().pulse();
         while sample()? == old {

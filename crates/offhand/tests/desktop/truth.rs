@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 
 use crate::desk::{Desk, app_path, signal};
 use crate::person::{KEY_A, Person};
+use crate::versions;
 
 /// Launches one of the forms, and gives its process.
 fn open(form: &str, locale: &str) -> (Desk, Person, Value) {
     let desk = Desk::attended();
     let python = match form {
-        "adwaita" => format!("{}/bin/python", std::env::var("OFFHAND_TEST_GTK").unwrap()),
+        "adwaita" => versions::python_in("OFFHAND_TEST_GTK"),
         _ => "/usr/bin/python3".into(),
     };
     let pid =

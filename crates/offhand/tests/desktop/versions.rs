@@ -11,7 +11,7 @@ pub fn is_current() -> bool {
     std::env::var_os("OFFHAND_TEST_CURRENT").is_some()
 }
 
-fn python_in(variable: &str) -> String {
+pub fn python_in(variable: &str) -> String {
     let folder = std::env::var(variable)
         .expect("scripts/test and scripts/test-current install the toolkits, and name their folders");
     format!("{folder}/bin/python")
