@@ -28,7 +28,7 @@ pub use error::{Code, Error, Result, Retry};
 pub use geometry::{Point, Rect};
 pub use hearing::{Gesture, Heard, Hearing};
 pub use keys::{Button, Chord, Held, Key, Modifiers};
-pub use node::{ChildAt, Grid, Limits, Node, NodeId, OcrInfo, Pixels, States, Traits, cell_address};
+pub use node::{ChildAt, Grid, Limits, Node, NodeId, OcrInfo, Pixels, Recall, States, Traits, cell_address};
 pub use platform::{
     Accessibility, Capability, Clipboards, Exit, Frame, InputDevices, InstalledApp, LaunchSpec, Launcher, Monitor,
     NotificationCenter, Panel, Person, Platform, ScrollPosition, Text, UserState, WindowSystem,

@@ -278,8 +278,28 @@ pub struct Limits {
     /// Set for a snapshot, which shows only this many rows of a list that has over `rows`, and the selected ones. The
     /// others may be left out, and so may all that a row's line does not show of its cells.
     pub shown_rows: Option<usize>,
-    /// What is known not to have changed since an earlier fetch may be taken from that. Never set for an action.
-    pub recall: bool,
+    /// What may be taken from an earlier fetch.
+    pub recall: Recall,
+}
+
+/// Whether a fetch may leave out the calls for what is known not to have changed. A back end is free to ask for all.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Recall {
+    /// All is asked for.
+    Never,
+    /// The same, as an action looks for its target. Its later fetches may draw on this one.
+    ActionBegins,
+    /// For those. Only a toolkit that tells of each change at once is taken at its word.
+    InAction,
+    /// For a look, which may wait for a change to be painted.
+    InLook,
+}
+
+impl Recall {
+    /// The one for a look, which is `fresh` if it is to ask for all.
+    pub fn for_look(fresh: bool) -> Self {
+        if fresh { Self::Never } else { Self::InLook }
+    }
 }
 
 impl Limits {
@@ -290,7 +310,7 @@ impl Limits {
 
     /// The usual ones, for a look that may draw on an earlier one.
     pub fn recalling() -> Self {
-        Self { recall: true, ..Self::default() }
+        Self { recall: Recall::InLook, ..Self::default() }
     }
 }
 
@@ -307,7 +327,7 @@ impl Default for Limits {
             until: None,
             pixels: Pixels::Blanks,
             shown_rows: None,
-            recall: false,
+            recall: Recall::Never,
         }
     }
 }

@@ -215,6 +215,12 @@ pub trait Launcher {
 
 /// What is in an app's windows, and acting on it without input.
 pub trait Accessibility {
+    /// Whether a window's app has handled all that it was sent, and has then done nothing for a few frames. False if
+    /// that cannot be told.
+    fn has_caught_up(&self, _: &Window, _: Deadline) -> bool {
+        false
+    }
+
     /// A window's tree without what is hidden, marked where it was cut.
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node>;
 

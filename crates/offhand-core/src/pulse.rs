@@ -26,11 +26,17 @@ struct Counts {
     desktop: u64,
     /// The value of `all` at each app's last event.
     apps: HashMap<u32, u64>,
+    /// The same for its last repaint.
+    paints: HashMap<u32, u64>,
 }
 
 impl Counts {
-    fn last(&self, pid: u32) -> u64 {
+    fn last_event(&self, pid: u32) -> u64 {
         self.desktop.max(self.apps.get(&pid).copied().unwrap_or(0))
+    }
+
+    fn last_event_or_paint(&self, pid: u32) -> u64 {
+        self.last_event(pid).max(self.paints.get(&pid).copied().unwrap_or(0))
     }
 }
 
@@ -45,8 +51,17 @@ impl Pulse {
                 counts.apps.insert(pid, now);
             }
             // This outdates every app's entry, so those of ended apps do not pile up.
-            None => *counts = Counts { all: now, desktop: now, apps: HashMap::new() },
+            None => *counts = Counts { all: now, desktop: now, ..Counts::default() },
         }
+        self.beat.notify_all();
+    }
+
+    /// Notes that an app has painted.
+    pub fn note_paint(&self, pid: u32) {
+        let mut counts = self.counts.lock();
+        counts.all += 1;
+        let now = counts.all;
+        counts.paints.insert(pid, now);
         self.beat.notify_all();
     }
 
@@ -69,11 +84,20 @@ impl Pulse {
         self.counts.lock().all
     }
 
-    /// Waits for an event of this app or of the desktop since `mark`. False if none came in time.
+    /// Waits for an event or a repaint of this app, or an event of the desktop, since `mark`. False if none came in time.
     pub fn wait(&self, pid: u32, mark: u64, deadline: Deadline) -> bool {
+        self.wait_until(deadline, |counts| counts.last_event_or_paint(pid) > mark)
+    }
+
+    /// The same for an event alone.
+    pub fn wait_for_event(&self, pid: u32, mark: u64, deadline: Deadline) -> bool {
+        self.wait_until(deadline, |counts| counts.last_event(pid) > mark)
+    }
+
+    fn wait_until(&self, deadline: Deadline, holds: impl Fn(&Counts) -> bool) -> bool {
         let mut counts = self.counts.lock();
-        self.beat.wait_while_until(&mut counts, |counts| counts.last(pid) <= mark, deadline.instant());
-        counts.last(pid) > mark
+        self.beat.wait_while_until(&mut counts, |counts| !holds(counts), deadline.instant());
+        holds(&counts)
     }
 }
 
@@ -93,5 +117,15 @@ mod tests {
         pulse.beat(None);
         assert!(pulse.wait(1, mark, now) && pulse.wait(2, mark, now));
         assert!(!pulse.wait(1, pulse.mark(), now));
+    }
+
+    #[test]
+    fn a_repaint_is_no_event() {
+        let pulse = Pulse::default();
+        let now = Deadline::after(Duration::ZERO);
+        let mark = pulse.mark();
+        pulse.note_paint(1);
+        assert!(pulse.wait(1, mark, now) && !pulse.wait(2, mark, now));
+        assert!(!pulse.wait_for_event(1, mark, now));
     }
 }

@@ -169,6 +169,14 @@ impl Launcher for Linux {
 }
 
 impl Accessibility for Linux {
+    fn has_caught_up(&self, window: &Window, deadline: Deadline) -> bool {
+        // Input takes its own way through a Wayland compositor, and a ping may overtake it.
+        !self.display.is_wayland()
+            && self.atspi.toolkit(window.pid, deadline).input.works_in_one_thread
+            && self.atspi.ping(window.pid, deadline).is_ok()
+            && crate::process::is_still(window.pid)
+    }
+
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
         self.exits.watch(window.pid);
         self.trees.fetch(&self.display, window, limits, deadline)

@@ -8,9 +8,12 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 
 /// The longest time between two checks.
 pub(crate) const INTERVAL: Duration = Duration::from_millis(10);
+/// Most of what is waited for takes no longer. The time doubles from here.
+const FIRST_INTERVAL: Duration = Duration::from_millis(1);
 
 /// Waits for something that the desktop is about to do, and checks at once after each of its events.
 pub(crate) fn until(pulse: &Pulse, deadline: Deadline, mut holds: impl FnMut() -> bool) -> bool {
+    let mut interval = FIRST_INTERVAL;
     loop {
         let mark = pulse.mark();
         if holds() {
@@ -19,7 +22,8 @@ pub(crate) fn until(pulse: &Pulse, deadline: Deadline, mut holds: impl FnMut() -
         if deadline.passed() {
             return false;
         }
-        pulse.wait(0, mark, deadline.at_most(INTERVAL));
+        pulse.wait(0, mark, deadline.at_most(interval));
+        interval = INTERVAL.min(2 * interval);
     }
 }
 

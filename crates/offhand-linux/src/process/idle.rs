@@ -8,6 +8,7 @@ use super::info;
 
 /// The time between the two samples in which no thread may have woken.
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(2);
+const TWO_FRAMES: Duration = Duration::from_millis(35);
 
 /// The main thread, and those whose names begin with `prefix`.
 fn input_threads(pid: u32, prefix: Option<&str>) -> Vec<Task> {
@@ -31,11 +32,22 @@ fn times_slept(thread: &Task) -> Option<u64> {
 /// Whether the threads that handle input sleep through a short while. `thread_prefix` names those besides the main
 /// one. `meanwhile` gets whatever they may be waiting for to answer.
 pub(crate) fn is_idle(pid: u32, thread_prefix: Option<&str>, meanwhile: impl FnOnce()) -> bool {
-    let threads = input_threads(pid, thread_prefix);
+    sleep_throughout(&input_threads(pid, thread_prefix), || {
+        std::thread::sleep(SAMPLE_INTERVAL);
+        meanwhile();
+    })
+}
+
+/// Whether the main thread sleeps for so long that no animation can be under way.
+pub(crate) fn is_still(pid: u32) -> bool {
+    let threads = input_threads(pid, None);
+    !threads.is_empty() && sleep_throughout(&threads, || std::thread::sleep(TWO_FRAMES))
+}
+
+fn sleep_throughout(threads: &[Task], pause: impl FnOnce()) -> bool {
     let sample = || threads.iter().map(times_slept).sum::<Option<u64>>();
     let before = sample();
-    std::thread::sleep(SAMPLE_INTERVAL);
-    meanwhile();
+    pause();
     before.is_some() && before == sample()
 }
 

@@ -7,7 +7,7 @@ mod info;
 mod name;
 
 pub(crate) use self::exits::Exits;
-pub(crate) use self::idle::{is_idle, is_working};
+pub(crate) use self::idle::{is_idle, is_still, is_working};
 pub(crate) use self::info::{
     age, all, arguments, executable, executable_name, is_own_user, is_running, lineage, mapped_files, open, session,
     variable, variables,

@@ -2,6 +2,7 @@
 
 use offhand_core::{Action, Node, Role, States, Traits};
 
+use super::chromium::CHROMIUM;
 use super::defaults::actions::{ActionRules, Control, ONLY_KEYS, skips_page_handlers};
 use super::defaults::input::InputRules;
 use super::defaults::launch::{Additions, Launch, LaunchRules};
@@ -31,6 +32,8 @@ pub(super) const FIREFOX: Toolkit = Toolkit {
         presence,
         pass_down,
         is_internal_action: |name| name == "clickAncestor",
+        can_be_mirrored: true,
+        lag_after_paint: CHROMIUM.tree.lag_after_paint,
         ..DEFAULT.tree
     },
     text: TextRules { counts_utf16: true, ..DEFAULT.text },

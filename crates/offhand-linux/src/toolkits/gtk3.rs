@@ -44,6 +44,7 @@ pub(super) const GTK3: Toolkit = Toolkit {
         cells_may_be_ticks: true,
         names_combos_after_values: true,
         can_be_mirrored: true,
+        tells_changes_at_once: true,
         ..DEFAULT.tree
     },
     text: DEFAULT.text,
@@ -64,6 +65,7 @@ pub(super) const GTK3: Toolkit = Toolkit {
         loses_track_of_focus: true,
         menu_opening_time: Duration::from_millis(520),
         defers_shortcuts: true,
+        works_in_one_thread: true,
         takes_characters_by_number: true,
         ..DEFAULT.input
     },

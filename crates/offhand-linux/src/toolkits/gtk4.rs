@@ -73,6 +73,7 @@ pub(super) const GTK4: Toolkit = Toolkit {
         // It has no call that focuses an element.
         focusing: Focusing::ClickOrTab,
         popups_deactivate: true,
+        works_in_one_thread: true,
         menu_bar_key: Some(Key::Function(10)),
         takes_characters_by_number: true,
         ..DEFAULT.input

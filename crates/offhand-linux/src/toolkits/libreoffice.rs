@@ -34,6 +34,7 @@ pub(super) const LIBREOFFICE: Toolkit = Toolkit {
         refine: |element, node| refine(element, node, gtk3::refine),
         pass_down,
         disguises_combo_boxes: true,
+        tells_changes_at_once: false,
         ..GTK3.tree
     },
     text: TextRules { keeps_selection: true, ..GTK3.text },
@@ -43,7 +44,7 @@ pub(super) const LIBREOFFICE: Toolkit = Toolkit {
         focus_holder: Some(focus_holder),
         ..GTK3.actions
     },
-    input: InputRules { moves_own_cursor: Some(moves_own_cursor), ..GTK3.input },
+    input: InputRules { moves_own_cursor: Some(moves_own_cursor), works_in_one_thread: false, ..GTK3.input },
     ..GTK3
 };
 
@@ -75,6 +76,7 @@ pub(super) const LIBREOFFICE_QT: Toolkit = Toolkit {
     input: InputRules {
         name_box_chord: Some(Chord { modifiers: Modifiers::CTRL.union(Modifiers::SHIFT), key: Key::Function(5) }),
         defers_shortcuts: true,
+        works_in_one_thread: false,
         ..QT.input
     },
     ..QT

@@ -19,7 +19,7 @@ mod tk;
 pub(crate) use self::defaults::actions::{Control, Expansion, FocusHolder};
 pub(crate) use self::defaults::input::{Activation, Focusing, Gesture, PointerTarget, is_pointing};
 pub(crate) use self::defaults::launch::Launch;
-pub(crate) use self::defaults::tree::{BulkCache, ComboValue, Mapping};
+pub(crate) use self::defaults::tree::{BulkCache, ComboValue, Mapping, TreeRules};
 pub(crate) use self::defaults::windows::{Coordinates, HitTest, Margins, OpenMenus};
 pub(crate) use self::defaults::{Identity, Toolkit};
 pub(crate) use self::registry::{

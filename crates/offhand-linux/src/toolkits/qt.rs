@@ -43,6 +43,7 @@ pub(super) const QT: Toolkit = Toolkit {
         refine,
         combo_value: ComboValue::Name,
         can_be_mirrored: true,
+        tells_changes_at_once: true,
         // It also calls a cell showing that lies under its header.
         cells_change_silently: true,
         ..DEFAULT.tree
@@ -66,6 +67,7 @@ pub(super) const QT: Toolkit = Toolkit {
         completer_takes_keyboard: true,
         activates_popups: true,
         answers_ping_early: true,
+        works_in_one_thread: true,
         ..DEFAULT.input
     },
 };

@@ -1,6 +1,9 @@
 //! The clipboard. Its owner keeps the content and converts it on request, so what offhand puts there is served by a
 //! thread until something else is copied or the service ends.
 
+use std::cell::Cell;
+use std::time::Duration;
+
 use offhand_core::{Clip, ClipKind, Clipboard, Deadline, Error, LogError};
 use rustix::event::PollFlags;
 use x11rb::connection::Connection;
@@ -24,12 +27,16 @@ const COMMANDS: &[&str] =
     &["TARGETS", "TIMESTAMP", "MULTIPLE", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY"];
 /// The most that is written to a property at once.
 const CHUNK_BYTES: usize = 200_000;
+/// After this a request is made again. The time doubles.
+const FIRST_ANSWER_TIME: Duration = Duration::from_millis(400);
 
 /// One reader or owner of the clipboard, with a connection of its own.
 struct SelectionClient {
     conn: RustConnection,
     window: Xid,
     selection: Atom,
+    /// How many it has made.
+    requests: Cell<u32>,
 }
 
 impl SelectionClient {
@@ -37,7 +44,7 @@ impl SelectionClient {
         let (conn, root) = connect()?;
         let window = helper_window(&conn, root)?;
         let selection = conn.intern_atom(false, b"CLIPBOARD")?.reply()?.atom;
-        Ok(Self { conn, window, selection })
+        Ok(Self { conn, window, selection, requests: Cell::new(0) })
     }
 
     fn atom(&self, name: &str) -> XResult<Atom> {
@@ -52,15 +59,16 @@ impl SelectionClient {
         Ok(self.conn.get_selection_owner(self.selection)?.reply()?.owner)
     }
 
-    fn next_event(&self, deadline: Deadline) -> XResult<Event> {
+    /// None once the deadline has passed.
+    fn next_event(&self, deadline: Deadline) -> XResult<Option<Event>> {
         self.conn.flush()?;
         while !deadline.passed() {
             if let Some(event) = self.conn.poll_for_event()? {
-                return Ok(event);
+                return Ok(Some(event));
             }
             wait::until_ready(self.conn.stream(), PollFlags::IN, deadline);
         }
-        Err(unresponsive().into())
+        Ok(None)
     }
 
     /// Reads a property of its own window, and deletes it.
@@ -74,7 +82,9 @@ impl SelectionClient {
     fn take_pieces(&self, property: Atom, deadline: Deadline) -> XResult<Vec<u8>> {
         let mut whole = Vec::new();
         while whole.len() <= MAX_BYTES {
-            if matches!(self.next_event(deadline)?, Event::PropertyNotify(change) if change.state == Property::NEW_VALUE)
+            if let Event::PropertyNotify(change) = self.next_event(deadline)?.ok_or_else(unresponsive)?
+                && change.atom == property
+                && change.state == Property::NEW_VALUE
             {
                 let piece = self.take_property(property)?.value;
                 if piece.is_empty() {
@@ -86,16 +96,35 @@ impl SelectionClient {
         Err(too_large().into())
     }
 
+    /// Asks the owner for a format until it answers. Gives the property that it has written to, or `NONE`.
+    ///
+    /// GTK drops a request that reaches it while its app copies anew. Each request names a property of its own, so
+    /// that a slow owner's answers do not mix.
+    fn request(&self, target: Atom, deadline: Deadline) -> XResult<Atom> {
+        let mut patience = FIRST_ANSWER_TIME;
+        while !deadline.passed() {
+            let number = self.requests.replace(self.requests.get() + 1);
+            let property = self.atom(&format!("OFFHAND_CLIP_{number}"))?;
+            self.conn.convert_selection(self.window, self.selection, target, property, CURRENT_TIME)?;
+            let limit = deadline.at_most(patience);
+            while let Some(event) = self.next_event(limit)? {
+                if let Event::SelectionNotify(answer) = event
+                    && answer.target == target
+                {
+                    return Ok(answer.property);
+                }
+            }
+            tracing::debug!("the clipboard's owner has not answered");
+            patience *= 2;
+        }
+        Err(unresponsive().into())
+    }
+
     /// None if the owner refuses.
     fn convert(&self, target: &str, deadline: Deadline) -> XResult<Option<Vec<u8>>> {
-        let property = self.atom("OFFHAND_CLIP")?;
-        self.conn.convert_selection(self.window, self.selection, self.atom(target)?, property, CURRENT_TIME)?;
-        loop {
-            match self.next_event(deadline)? {
-                Event::SelectionNotify(answer) if answer.property == NONE => return Ok(None),
-                Event::SelectionNotify(_) => break,
-                _ => {}
-            }
+        let property = self.request(self.atom(target)?, deadline)?;
+        if property == NONE {
+            return Ok(None);
         }
         let reply = self.take_property(property)?;
         if reply.type_ == self.atom("INCR")? {

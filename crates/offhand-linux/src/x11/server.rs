@@ -94,7 +94,7 @@ impl X11 {
                     self.pulse.beat(None);
                 }
                 // It comes once until the next look, however much is painted.
-                Event::DamageNotify(painted) => self.pulse.beat(Some(self.pid(painted.drawable))),
+                Event::DamageNotify(painted) => self.pulse.note_paint(self.pid(painted.drawable)),
                 Event::MapNotify(_) | Event::UnmapNotify(_) => self.pulse.beat(None),
                 _ => {}
             }

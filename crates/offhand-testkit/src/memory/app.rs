@@ -77,6 +77,12 @@ impl App {
         self
     }
 
+    /// It says that it has caught up whenever it is asked, and notes that among what it has received.
+    pub fn catching_up(mut self) -> Self {
+        self.0.behaviour.tells_catching_up = true;
+        self
+    }
+
     /// Its toolkit sits on each press for this long, and says so.
     pub fn lagging(mut self, lag: Duration) -> Self {
         self.0.behaviour.lag = lag;

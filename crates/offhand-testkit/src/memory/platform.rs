@@ -136,6 +136,15 @@ impl Launcher for MemoryDesktop {
 }
 
 impl Accessibility for MemoryDesktop {
+    fn has_caught_up(&self, window: &Window, _: Deadline) -> bool {
+        let mut state = self.state.lock();
+        let Some(ui) = state.apps.get_mut(&window.pid).filter(|ui| ui.behaviour.tells_catching_up) else {
+            return false;
+        };
+        ui.received.push("caught up?".into());
+        true
+    }
+
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
         self.ask_window(window, deadline, |_, surface| fetch::tree(surface, limits))
     }

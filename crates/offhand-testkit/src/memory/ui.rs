@@ -46,6 +46,7 @@ pub(super) struct Behaviour {
     pub needs_keys: bool,
     pub loses_replies: bool,
     pub lag: Duration,
+    pub tells_catching_up: bool,
 }
 
 /// A running app. Its methods name a control by its key, and panic if no window has it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use offhand_core::{Code, Deadline, Error, LaunchSpec, Limits, Result, Route, Window};
+use offhand_core::{Code, Deadline, Error, LaunchSpec, Limits, Recall, Result, Route, Window};
 
 use super::acting::Acting;
 use super::actor::{Actor, LongTextsRead};
@@ -37,6 +37,7 @@ impl<'a> Acting<'a> {
             hold_time: DEFAULT_HOLD,
             focus_guard: Some(actor.focus_guard(&before.windows)?),
             route: None,
+            peeked: None,
             lag: Deadline::after(Duration::ZERO),
             lock,
         })
@@ -74,6 +75,7 @@ impl<'a> Acting<'a> {
         search: &mut Search,
         may_be_disabled: impl Fn(&ElementRef) -> bool,
     ) -> Result<(Self, ElementRef)> {
+        search.limits.recall = Recall::ActionBegins;
         Self::begin_with(actor, actor.resolver.pid_for(&search.target), || {
             let found = actor.resolver.attempt(search)?;
             if let Ok(target) = &found
@@ -97,6 +99,7 @@ impl<'a> Acting<'a> {
         limits: &Limits,
         pick: impl Fn(ElementRef) -> Result<Result<ElementRef>>,
     ) -> Result<(Self, ElementRef)> {
+        let limits = Limits { recall: Recall::ActionBegins, ..limits.clone() };
         let pid = || actor.windows.scope_now().ok().map(|window| window.pid);
         Self::begin_with(actor, pid, || {
             let window = match actor.windows.scope_now() {

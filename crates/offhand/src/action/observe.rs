@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use offhand_core::{Code, Deadline, Error, Result, Role, Traits, Window, quote};
+use offhand_core::{Code, Deadline, Error, Limits, Recall, Result, Role, Route, Traits, Window, quote};
 
 use super::acting::Acting;
 use super::work::is_empty_page;
@@ -66,17 +66,35 @@ impl Acting<'_> {
 
     /// Waits for the app to fall quiet, and reads it. Its window may have closed.
     pub fn look(&mut self) -> Result<Arc<View>> {
+        if self.peeked.take().is_none_or(|mark| self.has_event_since(mark)) {
+            self.settle_and_read()?;
+        }
+        Ok(self.latest.clone())
+    }
+
+    /// The same, where a look follows. That takes this reading, unless something is sent or happens in between.
+    pub fn peek(&mut self) -> Result<Arc<View>> {
+        let mark = self.settle_and_read()?;
+        // A borrowed focus is handed back in between, at which a field may change.
+        self.peeked = if self.route == Some(Route::Foreground) { None } else { Some(mark) };
+        Ok(self.latest.clone())
+    }
+
+    /// Gives the moment at which the reading began.
+    fn settle_and_read(&mut self) -> Result<u64> {
         self.actor.call.wait_for("the app to settle and answer a reading");
         self.await_computed();
         let limit = Deadline::after(self.lag.left() + MAX_SETTLE_TIME);
         let mark = self.look_once(limit)?;
         // An app that has sent an event meanwhile may have been read half as it was and half as it is.
-        let has_sent_event =
-            self.actor.call.platform().pulse().wait(self.before.root.pid, mark, Deadline::after(Duration::ZERO));
-        if has_sent_event && self.latest.all().any(|element| element.has(Traits::WEB)) {
-            self.look_once(limit)?;
+        if self.has_event_since(mark) && self.latest.all().any(|element| element.has(Traits::WEB)) {
+            return self.look_once(limit);
         }
-        Ok(self.latest.clone())
+        Ok(mark)
+    }
+
+    fn has_event_since(&self, mark: u64) -> bool {
+        self.actor.call.platform().pulse().wait_for_event(self.before.root.pid, mark, Deadline::after(Duration::ZERO))
     }
 
     /// Waits for the app to fall quiet, where a reading is not needed.
@@ -98,7 +116,7 @@ impl Acting<'_> {
     fn await_last_event(&mut self, limit: Deadline) {
         let pulse = self.actor.call.platform().pulse();
         let pid = self.before.root.pid;
-        while pulse.wait(pid, pulse.mark(), self.lag.at_least(QUIET_TIME).min(limit)) && !limit.passed() {
+        while pulse.wait_for_event(pid, pulse.mark(), self.lag.at_least(QUIET_TIME).min(limit)) && !limit.passed() {
             self.restore_focus();
         }
         self.restore_focus();
@@ -109,9 +127,9 @@ impl Acting<'_> {
         self.await_last_event(limit);
         let mark = self.actor.call.platform().pulse().mark();
         let deadline = self.actor.call.next_deadline().at_least(VERIFY_TIME / 2);
-        let read_until = |deadline| {
-            self.actor.reader.read_until(&self.before.root, self.limits.clone(), TreeForm::Distilled, deadline)
-        };
+        let limits = Limits { recall: Recall::InAction, ..self.limits.clone() };
+        let read_until =
+            |deadline| self.actor.reader.read_until(&self.before.root, limits.clone(), TreeForm::Distilled, deadline);
         let reading = match read_until(deadline) {
             // The app answers, and waiting for its work has left too little time for what that has brought.
             Err(error) if error.code == Code::Timeout => read_until(Deadline::after(self.actor.call.timeout)),
@@ -275,7 +293,38 @@ impl Acting<'_> {
 
     /// The same after a later step, whose effect is what has changed since the step before it too.
     pub fn watch_after(&mut self, step: &Arc<View>) -> Result<Observed> {
+        self.watch_until(step, |_| Ok(false))
+    }
+
+    /// Waits for any change, but only until the app has caught up, unless the action may have given it a command. That
+    /// may be answered later, by a timer or a server. `may_be_command` is asked only if nothing has changed so far.
+    pub fn watch_input(&mut self, may_be_command: impl Fn(&Self) -> Result<bool>) -> Result<Observed> {
+        let mut is_command = None;
+        self.watch_until(&self.before.clone(), |acting| {
+            if is_command.is_none() {
+                is_command = Some(may_be_command(acting).map_err(|error| acting.qualify_error(error))?);
+            }
+            Ok(is_command == Some(false) && acting.has_caught_up())
+        })
+    }
+
+    fn has_caught_up(&self) -> bool {
+        // What another process draws or lays out is not done when the window's own sleeps.
+        let is_foreign = |element: ElementRef| element.has(Traits::WEB | Traits::FROM_PIXELS);
+        let call = self.actor.call;
+        self.lag.passed()
+            && !self.latest.all().any(is_foreign)
+            && call.platform().has_caught_up(&self.before.root, call.next_deadline())
+    }
+
+    /// Once `is_finished` holds of an app that has shown no change, the next reading is the last.
+    fn watch_until(
+        &mut self,
+        step: &Arc<View>,
+        mut is_finished: impl FnMut(&Self) -> Result<bool>,
+    ) -> Result<Observed> {
         let patience = Deadline::after(self.lag.left() + SHOW_TIME);
+        let mut is_last = false;
         loop {
             let mark = self.actor.call.platform().pulse().mark();
             let mut view = self.observe(Duration::ZERO, |_| Ok(true))?;
@@ -288,15 +337,15 @@ impl Acting<'_> {
             let effect = self.effect(&view);
             let is_new =
                 Arc::ptr_eq(&self.before, step) || self.work.was_seen || self.cause(step, &view) == Cause::Action;
-            let is_over = effect == Effect::Changed && is_new || patience.passed();
+            let is_over = effect == Effect::Changed && is_new || patience.passed() || is_last;
             if is_over && !self.awaits_promise(&view) || view.windows.is_empty() {
                 return Ok(Observed { effect, view });
             }
-            self.actor.call.platform().pulse().wait(
-                view.root.pid,
-                mark,
-                patience.at_least(QUIET_TIME).at_most(POLL / 2),
-            );
+            is_last = !is_over && is_finished(self)?;
+            if !is_last {
+                let next_look = patience.at_least(QUIET_TIME).at_most(POLL / 2);
+                self.actor.call.platform().pulse().wait_for_event(view.root.pid, mark, next_look);
+            }
         }
     }
 }

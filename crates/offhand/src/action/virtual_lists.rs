@@ -73,12 +73,15 @@ fn key(row: &Node) -> RowKey {
 
 /// Adds a batch's new rows, each after the known one that it follows.
 fn merge(all: &mut Vec<ScannedRow>, last_batch: &HashSet<RowKey>, batch: Vec<Node>, position: f64) {
-    let index_of: HashMap<RowKey, usize> = all
-        .iter()
-        .enumerate()
-        .map(|(index, row)| (key(&row.node), index))
-        .filter(|(key, _)| last_batch.contains(key))
-        .collect();
+    // The last batch's rows lie at the end, but for one or two that the toolkit keeps.
+    let mut unplaced: HashSet<RowKey> = batch.iter().map(key).filter(|key| last_batch.contains(key)).collect();
+    let mut index_of = HashMap::new();
+    for (index, row) in all.iter().enumerate().rev() {
+        if unplaced.is_empty() {
+            break;
+        }
+        index_of.extend(unplaced.take(&key(&row.node)).map(|key| (key, index)));
+    }
     let mut next = 0;
     let mut added = 0;
     for node in batch {

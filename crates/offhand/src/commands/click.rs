@@ -116,7 +116,8 @@ impl Click {
             acting.send(&what, &[click_at(&shown, point, self.button.into(), self.count())])?;
         }
         close_menu_left_open(&mut acting, &target)?;
-        let observed = acting.watch()?;
+        let is_label = target.role == Role::Text && target.lineage().all(|around| !around.role.is_control());
+        let observed = acting.watch_input(|_| Ok(!is_label || self.button != MouseButton::Left))?;
         Ok(acting.report("clicked", &target, observed))
     }
 }

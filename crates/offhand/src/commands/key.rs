@@ -10,7 +10,9 @@ use super::definition::Define;
 use crate::action::acting::Acting;
 use crate::behaviour::{ArgumentKind, Behaviour};
 use crate::context::Context;
-use crate::controls::key_sequence::{batches_of, is_character, new_focus, receiver_of_keys, send_batches, track_edit};
+use crate::controls::key_sequence::{
+    batches_of, is_character, may_give_command, new_focus, receiver_of_keys, send_batches, track_edit,
+};
 use crate::desktop::search::Search;
 use crate::input::held::not_held;
 use crate::ipc::link::Link;
@@ -147,7 +149,11 @@ impl Define for Key {
         let batches =
             if self.holds_or_releases() { vec![self.hold_steps()?] } else { batches_of(&chords, &target.view) };
         send_batches(cx, &mut acting, &target, batches)?;
-        let observed = acting.watch()?;
+        let observed = if self.holds_or_releases() {
+            acting.watch()?
+        } else {
+            acting.watch_input(|acting| may_give_command(acting, &chords))?
+        };
         track_edit(cx, &acting, &chords, &observed.view)?;
 
         let verb = if self.down {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use offhand_core::{Error, Limits, LogError, Pixels, Result, Traits, quote};
+use offhand_core::{Error, Limits, LogError, Pixels, Recall, Result, Traits, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -201,7 +201,9 @@ impl Snapshot {
             return Ok(None);
         }
 
-        let after = cx.reader.read(&window, Limits { until: None, recall: !self.fresh, ..before.limits.clone() })?;
+        let after = cx
+            .reader
+            .read(&window, Limits { until: None, recall: Recall::for_look(self.fresh), ..before.limits.clone() })?;
         cx.presenter.note_seen(&after);
         let (changes, omitted) = cx.presenter.changes(&differences(&before, &after));
         Ok(Some(Tree {
@@ -224,7 +226,7 @@ impl Snapshot {
             rows: self.whole_rows(),
             exact_rows: self.whole_rows(),
             shown_rows,
-            recall: !self.fresh,
+            recall: Recall::for_look(self.fresh),
             pixels,
             ..Limits::default()
         }

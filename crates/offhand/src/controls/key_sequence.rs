@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Chord, Code, Error, Input, Key, Result, Role, States, Traits};
+use offhand_core::{Chord, Code, Error, Input, Key, Limits, Modifiers, Result, Role, States, Traits};
 
 use super::keys::keys_on;
 use crate::action::acting::Acting;
@@ -50,6 +50,27 @@ pub(crate) fn send_batches(
         }
     }
     Ok(())
+}
+
+/// Whether one of these keys may press a button or a menu's item, by what the window tells of their shortcuts.
+pub(crate) fn may_give_command(acting: &Acting, chords: &[Chord]) -> Result<bool> {
+    let presses = |chord: &Chord| matches!(chord.key, Key::Enter | Key::Char(' ') | Key::Delete | Key::Menu);
+    if chords.iter().any(presses) || !acting.actor.held.modifiers().is_empty() {
+        return Ok(true);
+    }
+    let shortcuts: Vec<&Chord> = chords.iter().filter(|chord| chord.is_command() && !is_navigation(**chord)).collect();
+    if shortcuts.is_empty() {
+        return Ok(false);
+    }
+    let limits = Limits { folded: true, keys: true, ..acting.limits.clone() };
+    let view = match acting.actor.reader.read(&acting.before.root, limits) {
+        Err(error) if error.code == Code::WindowNotFound => return Ok(true),
+        view => view?,
+    };
+    let declared: Vec<Chord> = view.everything().flat_map(|element| element.keys.clone()).collect();
+    // A window that tells of mnemonics at most keeps its shortcuts to itself.
+    let tells_shortcuts = declared.iter().any(|chord| chord.is_command() && chord.modifiers != Modifiers::ALT);
+    Ok(!tells_shortcuts || shortcuts.iter().any(|chord| declared.iter().any(|own| own.is_like(**chord))))
 }
 
 /// The element that keys for a target have gone to. In a window that is the one which had the focus.

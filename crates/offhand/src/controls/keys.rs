@@ -84,8 +84,9 @@ pub(crate) fn replacing(element: &ElementRef, typed: Input) -> Vec<Input> {
     let mut keys = Vec::new();
     // Selecting it would take the selection from the person's own GTK app, which drops what they have marked.
     if element.has(Traits::CLICK_FOCUS) && element.length <= MAX_ERASED && !element.has(Traits::MULTILINE) {
-        keys.push(press(Key::End));
-        keys.extend(std::iter::repeat_n(press(Key::Backspace), element.length));
+        let mut erasing = vec![Key::End.into()];
+        erasing.extend(std::iter::repeat_n(Chord::from(Key::Backspace), element.length));
+        keys.push(Input::Burst(erasing));
     }
     keys.push(editing(element, Key::Char('a')));
     keys.push(if typed == Input::Text(String::new()) { press(Key::Backspace) } else { typed });

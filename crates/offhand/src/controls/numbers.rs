@@ -69,16 +69,16 @@ fn slide(acting: &mut Acting, field: &ElementRef, what: &str, wanted: f64) -> Re
 /// Types into a spin box. One that has not taken the number as it was typed is left, which makes it decide.
 fn type_number(cx: &Context, acting: &mut Acting, field: &ElementRef, what: &str, keys: &str) -> Result<()> {
     acting.send(what, &[keys_on(field, replacing(field, Input::Text(keys.into())))])?;
-    let has_taken =
-        |view: Arc<View>| view.get(&field.id).is_none_or(|now| !keys.is_empty() && same_value(&now, now.text(), keys));
-    if !field.has(Traits::WEB) && !has_taken(acting.look()?) {
+    let Some(typed) = acting.peek()?.get(&field.id) else { return Ok(()) };
+    let has_taken = !keys.is_empty() && same_value(&typed, typed.text(), keys);
+    if !field.has(Traits::WEB) && !has_taken {
         acting.leave(field, None)?;
-        if acting.look()?.get(&field.id).is_some_and(|now| now.number == field.number && now.value != field.value) {
+        if acting.peek()?.get(&field.id).is_some_and(|now| now.number == field.number && now.value != field.value) {
             acting.tab_out(field)?;
         }
         cx.edits.forget(&field.view);
-    } else if let Some(now) = acting.look()?.get(&field.id) {
-        acting.note_edit(&now, Some(keys))?;
+    } else {
+        acting.note_edit(&typed, Some(keys))?;
     }
     Ok(())
 }

@@ -107,6 +107,7 @@ fn copied(cx: &Context, sheet: &ElementRef, area: &Area) -> Result<Vec<Vec<Strin
     borrowed.copier = Some(sheet.window().app.clone());
     select_area(cx, &mut acting, &sheet, area)?;
     acting.send_input("copy the cells", sheet.window(), vec![editing(&sheet, Key::Char('c'))])?;
+    cx.call.wait_for("the app to put the cells on the clipboard");
     let copied = cx.call.retry(Deadline::after(COPY_TIME), || {
         if cx.clipboard.state()?.from != borrowed.copier {
             let error = Error::new(Code::NoEffect, "the app did not copy the cells", "take a `shot` of them");

@@ -302,7 +302,7 @@ fn write_lines(acting: &mut Acting, field: &ElementRef, what: &str, text: &str, 
 
 /// Drops what an app has put, selected, after the typed text to complete it.
 fn drop_completion(cx: &Context, acting: &mut Acting, field: &ElementRef, what: &str, wanted: &str) -> Result<()> {
-    if acting.look()?.get(&field.id).is_none_or(|now| now.length <= wanted.chars().count()) {
+    if acting.peek()?.get(&field.id).is_none_or(|now| now.length <= wanted.chars().count()) {
         return Ok(());
     }
     let now = cx.reader.unmasked_text(field.receiver())?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Code, Deadline, Limits, Node, Result, Traits, Window, WindowKind};
+use offhand_core::{Code, Deadline, Limits, Node, Recall, Result, Traits, Window, WindowId, WindowKind};
 
 use super::call::Call;
 use super::ocr::Ocr;
@@ -31,6 +31,8 @@ impl Fetcher<'_> {
         let can_block = |other: &Window| other.pid == root.pid || trees.iter().any(|(window, _)| window.id == other.id);
         let modal =
             all.iter().rfind(|other| other.modal && other.kind != WindowKind::Popup && can_block(other)).cloned();
+        // Whoever reads again within this view's limits decides that anew.
+        let limits = Limits { recall: Recall::Never, ..limits };
         let view = View::new(root, trees, modal, limits, form, &self.privacy.masker());
         if form == TreeForm::Distilled {
             self.keep_if_uncovered_page(&view);
@@ -42,7 +44,13 @@ impl Fetcher<'_> {
     /// The tree of each window of a family. Any but the first may close meanwhile.
     fn fetch_trees(&self, family: Vec<Window>, limits: &Limits, deadline: Deadline) -> Result<Vec<(Window, Node)>> {
         let mut trees: Vec<(Window, Node)> = Vec::new();
+        let blocked: Vec<WindowId> =
+            family.iter().filter(|window| window.modal).filter_map(|dialog| dialog.owner).collect();
+        let in_action = Limits { recall: Recall::InAction, ..limits.clone() };
         for window in family {
+            // No action can find its target behind a modal dialog.
+            let is_bystander = limits.recall == Recall::ActionBegins && blocked.contains(&window.id);
+            let limits = if is_bystander { &in_action } else { limits };
             let root_is_from_pixels = trees.first().is_some_and(|(_, tree)| tree.has(Traits::FROM_PIXELS));
             // Reading its pixels may have used up the time.
             let deadline = if root_is_from_pixels { self.call.next_deadline() } else { deadline };

@@ -2,8 +2,17 @@
 
 use offhand_testkit::{StandIn, wait_for};
 use serde_json::json;
+use x11rb::CURRENT_TIME;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    AtomEnum, ConnectionExt, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, SelectionRequestEvent,
+    WindowClass,
+};
+use x11rb::wrapper::ConnectionExt as _;
 
 use crate::desk::{Desk, Form};
+use crate::person::connect;
 
 fn pasted(desk: &Desk, format: &str) -> Vec<u8> {
     // xclip waits for good if the clipboard's owner goes away as it asks.
@@ -15,6 +24,46 @@ fn copy(desk: &Desk, format: &str, bytes: &[u8]) {
     desk.write("copied", bytes);
     desk.spawn(desk.command("xclip").args(["-selection", "clipboard", "-t", format, "copied"]));
     wait_for("the copy", || pasted(desk, format) == bytes);
+}
+
+/// As GTK does with one that comes while its app copies anew.
+#[test]
+fn a_request_that_the_owner_drops_is_made_again() {
+    let desk = Desk::private();
+    let x = connect(&desk);
+    let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+    let window = x.generate_id().unwrap();
+    let root = x.setup().roots[0].root;
+    x.create_window(0, window, root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &Default::default()).unwrap();
+    x.set_selection_owner(window, atom("CLIPBOARD"), CURRENT_TIME).unwrap().check().unwrap();
+    let answer = |request: SelectionRequestEvent| {
+        let SelectionRequestEvent { time, requestor, selection, target, property, .. } = request;
+        if target == atom("TARGETS") {
+            x.change_property32(PropMode::REPLACE, requestor, property, AtomEnum::ATOM, &[atom("UTF8_STRING")])
+                .unwrap();
+        } else {
+            x.change_property8(PropMode::REPLACE, requestor, property, target, b"Late").unwrap();
+        }
+        let response_type = SELECTION_NOTIFY_EVENT;
+        let event = SelectionNotifyEvent { response_type, sequence: 0, time, requestor, selection, target, property };
+        x.send_event(false, requestor, EventMask::NO_EVENT, event).unwrap();
+        x.flush().unwrap();
+    };
+    std::thread::scope(|scope| {
+        let reading = scope.spawn(|| desk.ok("clipboard get"));
+        let mut has_dropped = false;
+        wait_for("the reading", || {
+            while let Some(event) = x.poll_for_event().unwrap() {
+                if let Event::SelectionRequest(request) = event
+                    && std::mem::replace(&mut has_dropped, true)
+                {
+                    answer(request);
+                }
+            }
+            reading.is_finished()
+        });
+        assert_eq!(reading.join().unwrap()["text"], "Late");
+    });
 }
 
 #[test]

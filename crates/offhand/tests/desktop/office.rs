@@ -57,6 +57,21 @@ pub fn saved(desk: &Desk, person: &Person, file: &str) -> String {
 }
 
 #[test]
+fn find_searches_all_of_a_sheets_data_and_says_how_far_that_goes() {
+    let row = |number: usize| {
+        let cell = |text: String| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>");
+        format!("<table:table-row>{}{}</table:table-row>", cell(format!("A-{number}")), cell(format!("Buyer {number}")))
+    };
+    let rows: String = (1..=400).rev().map(row).collect();
+    let (desk, _person) =
+        open("a.fods", "spreadsheet", &format!("<table:table table:name='Stock'>{rows}</table:table>"));
+    let found = desk.ok("find 'Buyer 39' --limit 2");
+    assert_eq!((&found["total"], &found["range"], &found["complete"]), (&json!(11), &json!("A1:B400"), &json!(false)));
+    assert_eq!((&found["elements"][0]["name"], &found["elements"][1]["name"]), (&json!("B362"), &json!("B2")));
+    assert_eq!(desk.ok(&format!("read {}", found["elements"][0]["ref"]))["text"], "Buyer 39");
+}
+
+#[test]
 fn calc_is_read_and_gets_a_row_with_a_formula() {
     let text =
         |text: &str| format!("<table:table-cell office:value-type='string'><text:p>{text}</text:p></table:table-cell>");

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::desk::{Desk, app_path, signal};
 
@@ -36,10 +36,16 @@ fn next_request(listener: &TcpListener) -> TcpStream {
 
 impl Mutant {
     fn launch(desk: &Desk, toolkit: &str) -> Self {
-        if toolkit == "web" {
+        if ["web", "firefox"].contains(&toolkit) {
             let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-            let page = std::fs::read_to_string(app_path("mutants.html")).unwrap();
-            desk.open_page(&page.replace("\"ORDERS\"", &format!("\"http://{}\"", listener.local_addr().unwrap())));
+            let orders = format!("http://{}", listener.local_addr().unwrap());
+            if toolkit == "web" {
+                let page = std::fs::read_to_string(app_path("mutants.html")).unwrap();
+                desk.open_page(&page.replace("\"ORDERS\"", &format!("\"{orders}\"")));
+            } else {
+                desk.ok(&format!("launch {} -- log {orders}", app_path("mutants-firefox")));
+                desk.ok("wait document:Page");
+            }
             let request = next_request(&listener);
             return Self::Page(listener, request);
         }
@@ -95,6 +101,17 @@ fn difference(a: &Value, b: &Value) -> Option<String> {
     }
 }
 
+/// A tree may follow a while after its picture, so only a snapshot between two equal readings is judged.
+fn assert_snapshot_is_fresh(desk: &Desk, done: &[String]) {
+    wait_for("the window to come to rest", || {
+        let [before, kept, after] = ["snapshot --fresh", "snapshot", "snapshot --fresh"].map(|line| desk.ok(line));
+        if before == after {
+            assert_eq!(difference(&kept, &after), None, "after {done:?}");
+        }
+        before == after
+    });
+}
+
 fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
     let desk = Desk::private();
     let mut mutant = Mutant::launch(&desk, toolkit);
@@ -111,22 +128,43 @@ fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
             match CHANGES.get(change) {
                 Some(_) => mutant.change(&desk, done.last().unwrap()),
                 None => {
-                    desk.ok(if number % 2 == 0 { "click Go" } else { "do Tick toggle" });
+                    desk.ok(if number % 2 == 0 { "click Go" } else { "click Tick" });
                 }
             }
         }
-        // A page's tree follows a while after its picture, so only a snapshot between two equal readings is judged.
-        wait_for("the window to come to rest", || {
-            let [before, kept, after] = ["snapshot --fresh", "snapshot", "snapshot --fresh"].map(|line| desk.ok(line));
-            if before == after {
-                assert_eq!(difference(&kept, &after), None, "after {done:?}");
-            }
-            before == after
-        });
+        assert_snapshot_is_fresh(&desk, &done);
     }
 }
 
 in_each_toolkit!(a_snapshot_equals_a_fresh_reading_whatever_has_changed);
+
+/// An action's later readings draw on its first, so its reply has to hold all that a fresh reading shows to be new.
+fn an_action_tells_of_all_that_it_has_changed(toolkit: &str) {
+    let desk = Desk::private();
+    desk.run("mkfifo orders");
+    desk.ok(&format!("launch {} -- {toolkit} log orders", app_path("mutants")));
+    let steps = std::env::var("OFFHAND_TEST_STEPS").map_or(CHANGES.len(), |steps| steps.parse().unwrap());
+    let numbers = prop::collection::vec(0..1000, steps).new_tree(&mut TestRunner::deterministic()).unwrap().current();
+    for (change, number) in CHANGES.iter().cycle().zip(numbers) {
+        // This field's last key makes the change.
+        let order = format!("{change} {number}.");
+        assert_eq!(desk.ok(&format!("type Order '{order}'"))["effect"], "verified");
+        let missed = desk.ok("snapshot --diff --fresh");
+        assert_eq!(missed["changes"], json!([]), "after {order}");
+    }
+    let whole = counted(&desk, "find --role window").1;
+    let typing = counted(&desk, "type Order nothing").1;
+    assert!(2 * typing < 5 * whole, "{typing} calls, where a reading takes {whole}");
+}
+
+mod an_action_tells_of_all_that_it_has_changed {
+    in_each_toolkit!(@an_action_tells_of_all_that_it_has_changed: gtk3 qt6);
+}
+
+#[test]
+fn firefox_is_mirrored_too() {
+    a_snapshot_equals_a_fresh_reading_whatever_has_changed("firefox");
+}
 
 #[test]
 fn a_snapshot_shows_a_change_that_is_out_of_view_and_sends_no_event() {

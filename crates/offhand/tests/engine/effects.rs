@@ -66,6 +66,29 @@ fn a_toolkits_lag_is_waited_out() {
 }
 
 #[test]
+fn an_action_that_changes_nothing_ends_once_the_app_has_caught_up_unless_it_may_be_a_command() {
+    with_desk(|desk| {
+        let menus = menubar([menu("View", [menuitem("Reload").shortcut("ctrl+r")])]);
+        let app = desk.open(App::new("books", window("Books", [menus, label("Hint"), button("Sync")])).catching_up());
+        let times_asked = |line: &str| {
+            let before = app.received().len();
+            assert_eq!(desk.effect(line), "sent", "{line}");
+            app.received()[before..].iter().filter(|entry| *entry == "caught up?").count()
+        };
+        for line in ["key right", "key f9", "click Hint"] {
+            assert_eq!(times_asked(line), 1, "{line}");
+        }
+        for line in ["key ctrl+r", "key enter", "click Sync"] {
+            assert_eq!(times_asked(line), 0, "{line}");
+        }
+
+        let bare = desk.open(App::new("bare", window("Bare", [button("Sync")])).catching_up());
+        assert_eq!(desk.effect("key f9 --app bare"), "sent");
+        assert!(!bare.received().contains(&"caught up?".into()), "its shortcuts are not known");
+    });
+}
+
+#[test]
 fn a_clock_is_no_effect_but_a_count_is() {
     with_desk(|desk| {
         let parts =

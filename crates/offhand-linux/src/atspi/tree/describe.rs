@@ -21,12 +21,14 @@ pub(super) struct Described {
     pub by_rows: bool,
     /// What its children inherit.
     pub inside: Ancestry,
+    /// None if the object was not asked for them.
+    pub states: Option<RawStates>,
 }
 
 /// None if the object is hidden or has gone.
 pub(super) async fn describe(cx: &Context<'_>, object: &Object, ancestry: Ancestry) -> Answer<Described> {
     if let Some(node) = text_only_cell(object, &ancestry).await? {
-        return Ok(Some(Described { node, child_count: 0, by_rows: false, inside: ancestry }));
+        return Ok(Some(Described { node, child_count: 0, by_rows: false, inside: ancestry, states: None }));
     }
     let rules = &object.toolkit().tree;
     let Some(mut element) = read_role_and_states(cx, object, ancestry).await? else { return Ok(None) };
@@ -59,7 +61,8 @@ pub(super) async fn describe(cx: &Context<'_>, object: &Object, ancestry: Ancest
     let mut inside = inside_of(&element, &node);
     (rules.pass_down)(&element, &node, &mut inside);
     let child_count = if is_leaf(cx, object, &element, &node) { 0 } else { element.child_count };
-    Ok(Some(Described { node, child_count, by_rows: element.offers(TABLE) && !ancestry.in_page, inside }))
+    let by_rows = element.offers(TABLE) && !ancestry.in_page;
+    Ok(Some(Described { node, child_count, by_rows, inside, states: Some(element.states) }))
 }
 
 /// A cell of which only the text is wanted, if that is its name.
@@ -133,8 +136,8 @@ async fn read_properties(cx: &Context<'_>, object: &Object, element: &mut Elemen
     let extents = only_if(needs_place, object.extents());
     let (properties, interfaces, extents) = match cx.cache.get(&object.id) {
         Some(item) => (item.properties.clone(), item.interfaces.clone(), extents.await?),
-        None if is_only_text(cx, object, element) => {
-            let (properties, extents) = tokio::try_join!(cell_properties(cx, object), extents)?;
+        None if is_grid_cell(element) => {
+            let (properties, extents) = tokio::try_join!(cell_properties(cx, object, ancestry), extents)?;
             let interfaces = only_if(properties.name.is_empty(), object.interfaces()).await?;
             (properties, interfaces, extents)
         }
@@ -150,15 +153,14 @@ async fn read_properties(cx: &Context<'_>, object: &Object, element: &mut Elemen
     Ok(properties)
 }
 
-/// Whether it is a cell of which no more than the text matters, if it has any.
-fn is_only_text(cx: &Context, object: &Object, element: &Element) -> bool {
-    let ancestry = &element.ancestry;
-    let is_cell = element.role == Role::Cell && ancestry.in_grid && !ancestry.in_sheet;
-    is_cell && (cx.is_brief() || is_plain_cell(object, ancestry))
+/// Whether it is a cell of a table, whose interfaces matter only if it has no name.
+fn is_grid_cell(element: &Element) -> bool {
+    element.role == Role::Cell && element.ancestry.in_grid && !element.ancestry.in_sheet
 }
 
-async fn cell_properties(cx: &Context<'_>, cell: &Object) -> CallResult<Properties> {
-    if !cell.toolkit().tree.has_plain_cells {
+async fn cell_properties(cx: &Context<'_>, cell: &Object, ancestry: &Ancestry) -> CallResult<Properties> {
+    let is_enough = cx.is_brief() && cell.toolkit().tree.has_plain_cells || is_plain_cell(cell, ancestry);
+    if !is_enough {
         return cell.properties().await;
     }
     let (name, description) = tokio::try_join!(cell.name(), only_if(!cx.is_brief(), cell.description()))?;

@@ -5,9 +5,9 @@ use std::mem::{Discriminant, discriminant};
 use std::ops::Range;
 use std::sync::Arc;
 
-use offhand_core::{Node, NodeId};
+use offhand_core::{Node, NodeId, Role};
 
-use crate::accessible::Ancestry;
+use crate::accessible::{Ancestry, RawStates};
 use crate::atspi::ids::cell_id;
 use crate::atspi::object::Object;
 
@@ -63,6 +63,8 @@ impl Job {
 pub(super) struct Found {
     pub node: Node,
     pub below: Vec<Job>,
+    /// The states that its object has told, if it was asked.
+    pub states: Option<RawStates>,
 }
 
 /// A job that has been done.
@@ -79,6 +81,13 @@ impl Visit {
 
     pub fn is_leaf(&self) -> bool {
         self.found.as_ref().is_some_and(|found| found.below.is_empty())
+    }
+
+    /// Whether it is a table's cell that says no more than its name and states.
+    pub fn is_plain_cell(&self) -> bool {
+        let is_plain = |node: &Node| node.role == Role::Cell && !node.name.is_empty() && node.value.is_none();
+        let has_told_states = self.found.as_ref().is_some_and(|found| found.states.is_some());
+        self.job.ancestry.in_grid && self.is_leaf() && has_told_states && self.node().is_some_and(is_plain)
     }
 
     pub fn keys_below(&self) -> impl Iterator<Item = JobKey> {

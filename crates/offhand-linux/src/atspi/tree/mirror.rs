@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::try_join_all;
-use offhand_core::{Limits, LogError, Node, NodeId, Rect, Role, Traits, Window, WindowId, WindowKind};
+use offhand_core::{Limits, LogError, Node, NodeId, Recall, Rect, Role, Traits, Window, WindowId, WindowKind};
 use parking_lot::Mutex;
 
 use super::context::Context;
@@ -17,7 +17,7 @@ use super::suspects;
 use super::visit::visit;
 use super::walk::Walk;
 use crate::atspi::bus::Bus;
-use crate::atspi::object::Object;
+use crate::atspi::object::{Object, only_if};
 use crate::atspi::transport::{Answer, CallResult};
 use crate::repaints::Repaints;
 
@@ -38,11 +38,12 @@ pub(super) struct MirrorKey {
 impl MirrorKey {
     /// None where nothing is to be recalled. What is in a menu has no certain place.
     pub fn of(window: &Window, limits: &Limits, siblings: &[Window]) -> Option<Self> {
-        if !limits.recall || limits.until.is_some() || siblings.iter().any(|own| own.kind == WindowKind::Popup) {
+        let has_popup = siblings.iter().any(|own| own.kind == WindowKind::Popup);
+        if limits.recall == Recall::Never || limits.until.is_some() || has_popup {
             return None;
         }
         let siblings = siblings.iter().map(|own| (own.id, own.bounds, own.active)).collect();
-        Some(Self { window: window.id, limits: limits.clone(), siblings })
+        Some(Self { window: window.id, limits: Limits { recall: Recall::Never, ..limits.clone() }, siblings })
     }
 }
 
@@ -61,7 +62,7 @@ impl PaintLog {
     }
 
     /// What was painted since the last call, or no more than `lag` before that.
-    fn take(&mut self, lag: Duration) -> Option<Vec<Rect>> {
+    pub fn take(&mut self, lag: Duration) -> Option<Vec<Rect>> {
         let painted = self.repaints.take().or_log("ask what was painted")?;
         self.recent.extend(painted.into_iter().map(|area| (Instant::now(), area)));
         let all = self.recent.iter().map(|(_, area)| *area).collect();
@@ -167,7 +168,8 @@ impl Mirror {
         })
     }
 
-    /// Takes in a whole walk. None if part of it is another process's, or an office document, which is drawn in one piece.
+    /// Takes in a whole walk. None if part of it is another process's, or an office document, whose app changes its
+    /// status bar with no sign that points to the part.
     pub fn filled(self, visits: Visits, tree: &Node) -> Option<Self> {
         let is_plain = |node: &Node| self.top_level.app.owns(&node.id) && !node.has(Traits::SHEET | Traits::PARAGRAPHS);
         if !tree.walk().all(is_plain) {
@@ -185,18 +187,29 @@ impl Mirror {
         self.visits.values().any(|visit| visit.job.object.id == *id || visit.node().is_some_and(|node| node.id == *id))
     }
 
-    /// The cells whose text is another now, in a toolkit that tells of none.
-    async fn silently_changed_cells(&self) -> CallResult<Vec<NodeId>> {
-        if !self.top_level.toolkit().tree.cells_change_silently {
-            return Ok(Vec::new());
-        }
-        let check = async |visit: &Arc<Visit>| -> Answer<NodeId> {
-            let Some(node) = visit.node() else { return Ok(None) };
-            let is_same = visit.job.is_direct() && visit.job.object.name().await? == node.name;
-            Ok(if is_same { None } else { Some(node.id.clone()) })
+    /// The cells that have changed with no sign, which two calls tell where describing one takes six.
+    async fn changed_cells(
+        &self,
+        stale: &HashSet<JobKey>,
+        out_of_view: &HashSet<JobKey>,
+    ) -> CallResult<HashSet<JobKey>> {
+        let may_be_silent = self.top_level.toolkit().tree.cells_change_silently;
+        let check = async |(key, visit): (&JobKey, &Arc<Visit>)| -> Answer<JobKey> {
+            let Some(found) = &visit.found else { return Ok(None) };
+            if !visit.job.is_direct() {
+                return Ok(Some(key.clone()));
+            }
+            let cell = &visit.job.object;
+            let asks_states = out_of_view.contains(key);
+            let (name, states) = tokio::try_join!(cell.name(), only_if(asks_states, cell.states()))?;
+            let is_same = name == found.node.name && (!asks_states || states == found.states);
+            Ok(if is_same { None } else { Some(key.clone()) })
         };
-        let cells = self.visits.values().filter(|visit| visit.job.ancestry.in_grid);
-        Ok(try_join_all(cells.map(check)).await?.into_iter().flatten().collect())
+        let is_in_doubt = |(key, visit): &(&JobKey, &Arc<Visit>)| {
+            !stale.contains(*key) && (out_of_view.contains(*key) || may_be_silent && visit.job.ancestry.in_grid)
+        };
+        let changed = try_join_all(self.visits.iter().filter(is_in_doubt).map(check)).await?;
+        Ok(changed.into_iter().flatten().collect())
     }
 
     /// The jobs that events and repaints point to. None if they say too much, or too little.
@@ -210,7 +223,7 @@ impl Mirror {
         let Some(painted) = self.paint.take(app.toolkit.tree.lag_after_paint) else {
             return walk_anew("its repaints are not known");
         };
-        let Some(mut changes) = bus.with_peer(&app.name, |peer| peer.events.since(self.events)).flatten() else {
+        let Some(changes) = bus.with_peer(&app.name, |peer| peer.events.since(self.events)).flatten() else {
             return walk_anew("it has sent too many events");
         };
         self.events = changes.count;
@@ -220,7 +233,6 @@ impl Mirror {
         if !changes.shown_or_hidden.iter().all(|id| self.knows(id)) {
             return walk_anew("something new was shown or hidden");
         }
-        changes.all.extend(self.silently_changed_cells().await?);
         Ok(Some(suspects::touched(&self.visits, &changes.all, &painted)))
     }
 
@@ -240,12 +252,14 @@ impl Mirror {
     /// The tree as it is now. None if only a whole walk can tell.
     pub async fn refresh(&mut self, bus: &Bus, limits: &Limits) -> Answer<Node> {
         let Some(mut stale) = self.touched(bus).await? else { return Ok(None) };
-        stale.extend(suspects::out_of_view(&self.visits, &Job::root(&self.top_level).key()));
+        let mut out_of_view = suspects::out_of_view(&self.visits, &Job::root(&self.top_level).key());
+        stale.extend(out_of_view.extract_if(|key| self.visits.get(key).is_none_or(|visit| !visit.is_plain_cell())));
         // A whole walk has the app's bulk cache to help it. A row that is only checked for selection costs little.
         let costly = stale.iter().filter(|(.., ancestry)| !ancestry.if_selected).count();
-        if costly > 40.max(self.visits.len() / 3) {
+        if costly > 40.max(self.visits.len() / 2) {
             return walk_anew("much of it has changed or is out of view");
         }
+        stale.extend(self.changed_cells(&stale, &out_of_view).await?);
         let cx = Context::new(limits, self.projection, Vec::new());
         let differences = self.revisit(&cx, stale.iter()).await?;
         if differences.has_moved {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Point, Result, Role, Window, WindowKind};
+use offhand_core::{Code, Deadline, Error, Limits, Node, NodeId, Point, Recall, Result, Role, Window, WindowKind};
 
 use super::context::Context;
 use super::job::Visits;
@@ -18,7 +18,7 @@ use crate::atspi::transport::{Answer, CallResult};
 use crate::errors::window_gone;
 use crate::process;
 use crate::repaints::Repaints;
-use crate::toolkits::{self, HitTest};
+use crate::toolkits::{self, HitTest, TreeRules};
 
 /// How long after its start an app may take to show a tree.
 const START_UP_TIME: Duration = Duration::from_secs(4);
@@ -74,13 +74,25 @@ fn is_starting(pid: u32) -> bool {
 }
 
 impl Fetch<'_> {
+    fn may_recall(&self, rules: &TreeRules) -> bool {
+        match self.limits.recall {
+            Recall::Never | Recall::ActionBegins => false,
+            Recall::InAction => rules.tells_changes_at_once,
+            Recall::InLook => true,
+        }
+    }
+
     async fn tree(&mut self, bus: &Bus) -> Answer<Node> {
         let key =
             if self.is_viewable { MirrorKey::of(self.window, self.limits, &self.placement.siblings) } else { None };
         let mut paint = None;
         if let Some(mut mirror) = key.as_ref().and_then(|key| self.mirrors.take(key)) {
             self.app = Some(mirror.top_level.app.clone());
-            if let Some(tree) = mirror.refresh(bus, self.limits).await? {
+            let rules = &mirror.top_level.toolkit().tree;
+            if !self.may_recall(rules) {
+                // The walk will see all that has been painted so far.
+                mirror.paint.take(rules.lag_after_paint);
+            } else if let Some(tree) = mirror.refresh(bus, self.limits).await? {
                 self.mirrors.put_back(mirror);
                 return Ok(Some(tree));
             }
@@ -111,7 +123,7 @@ impl Fetch<'_> {
     /// `paint` is that of the window's last mirror, if there was one.
     fn begin_mirror(&self, bus: &Bus, key: MirrorKey, top_level: &Match, paint: Option<PaintLog>) -> Option<Mirror> {
         let rules = &top_level.object.toolkit().tree;
-        if !rules.can_be_mirrored {
+        if !rules.can_be_mirrored || self.limits.recall != Recall::InLook && !rules.tells_changes_at_once {
             return None;
         }
         let paint = match paint {

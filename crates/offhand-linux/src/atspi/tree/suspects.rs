@@ -47,7 +47,10 @@ pub(super) fn touched(visits: &Visits, with_events: &HashSet<NodeId>, painted: &
     let unexplained: Vec<Rect> = painted.iter().copied().filter(|area| !is_explained(*area)).collect();
     let is_touched = |visit: &Visit| {
         let areas = if is_solid(visit) { painted } else { &unexplained };
-        id_of(visit).is_some_and(|id| with_events.contains(id))
+        // What loses the focus may show no sign of it.
+        let has_focus = is_solid(visit) && visit.node().is_some_and(|node| node.is(States::FOCUSED));
+        has_focus
+            || id_of(visit).is_some_and(|id| with_events.contains(id))
             || bounds_of(visit).is_some_and(|own| areas.iter().any(|area| area.intersect(own).is_some()))
     };
     with_parts(visits, visits.iter().filter(|(_, visit)| is_touched(visit)).map(|(key, _)| key.clone()))

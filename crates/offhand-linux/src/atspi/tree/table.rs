@@ -144,7 +144,7 @@ pub(super) async fn row(
     let node = row_node(row_id(&first.id), index);
     let ancestry = Ancestry { table: ancestry.parent, ..inside_row(ancestry) };
     let job = |(index, cell): (usize, Option<Object>)| Some(Job { task: Task::Object, object: cell?, index, ancestry });
-    Ok(Some(Found { node, below: columns.zip(cells).filter_map(job).collect() }))
+    Ok(Some(Found { node, below: columns.zip(cells).filter_map(job).collect(), states: None }))
 }
 
 /// The columns of a row that the engine has asked for by name.
@@ -165,6 +165,7 @@ fn row_by_positions(cx: &Context, table: &Object, index: usize, columns: Range<u
     Found {
         node: row_node(row_id(&cell_id(&table.id, index, 0)), index),
         below: columns.into_iter().map(job).collect(),
+        states: None,
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) async fn visit(cx: &Context<'_>, job: &Job) -> Answer<Found> {
         Task::Row(columns) => return table::row(cx, &job.object, job.index, columns.clone(), ancestry).await,
         Task::Cell(row) => {
             let cell = table::cell(cx, &job.object, *row, job.index, ancestry).await?;
-            return Ok(cell.map(|node| Found { node, below: Vec::new() }));
+            return Ok(cell.map(|node| Found { node, below: Vec::new(), states: None }));
         }
     };
     let Some(object) = object else { return Ok(None) };
@@ -44,7 +44,7 @@ pub(super) async fn visit(cx: &Context<'_>, job: &Job) -> Answer<Found> {
 }
 
 async fn with_jobs_below(cx: &Context<'_>, object: &Object, described: Described) -> CallResult<Found> {
-    let Described { mut node, child_count, by_rows, inside } = described;
+    let Described { mut node, child_count, by_rows, inside, states } = described;
     if object.toolkit().tree.text_is_in_containers && inside.in_page {
         node.children = children::runs_of_text(cx, object, &node).await?;
     }
@@ -53,5 +53,5 @@ async fn with_jobs_below(cx: &Context<'_>, object: &Object, described: Described
     } else {
         children::jobs(cx, object, &mut node, child_count, inside).await?
     };
-    Ok(Found { node, below })
+    Ok(Found { node, below, states })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
-use offhand_core::{Limits, Node};
+use offhand_core::{Limits, Node, Recall};
 
 use super::context::{Cache, Context};
 use super::job::{Found, Job, Visit, Visits};
@@ -21,7 +21,7 @@ pub(super) struct Walk<'a> {
     context: Context<'a>,
     /// Jobs that need not be done again.
     known: Visits,
-    /// Every job that was reached, if [`Limits::recall`] is set.
+    /// Every job that was reached, unless [`Limits::recall`] is `Never`.
     reached: RefCell<Visits>,
 }
 
@@ -91,7 +91,7 @@ impl<'a> Walk<'a> {
             match found? {
                 None if is_optional => slots[parent].node.unread += 1,
                 // An app may list an object twice, or inside itself.
-                Some(Found { mut node, below }) if seen.insert(node.id.clone()) => {
+                Some(Found { mut node, below, .. }) if seen.insert(node.id.clone()) => {
                     node.parent = slots[parent].node.id.clone();
                     pending.extend(below.into_iter().rev().map(|job| (slots.len(), job)));
                     slots.push(Slot { parent, node });
@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
     }
 
     async fn recall_or_visit(&self, job: Job) -> Answer<Found> {
-        if !self.context.limits.recall {
+        if self.context.limits.recall == Recall::Never {
             return Box::pin(visit(&self.context, &job)).await;
         }
         let key = job.key();

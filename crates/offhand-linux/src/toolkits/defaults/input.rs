@@ -112,6 +112,8 @@ pub(crate) struct InputRules {
     pub answers_ping_early: bool,
     /// Whether it may run a shortcut only once it is idle, so that the next key would overtake it.
     pub defers_shortcuts: bool,
+    /// Whether its main thread does all that input leads to, and at once. It has then caught up when that sleeps.
+    pub works_in_one_thread: bool,
     /// How the names of the threads begin that handle input besides the main one.
     pub input_threads: Option<&'static str>,
 
@@ -145,6 +147,7 @@ impl InputRules {
         pings_by_bus: false,
         answers_ping_early: false,
         defers_shortcuts: false,
+        works_in_one_thread: false,
         input_threads: None,
         takes_characters_by_number: false,
         has_devtools: false,

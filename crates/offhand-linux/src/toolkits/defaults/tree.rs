@@ -107,6 +107,8 @@ pub(crate) struct TreeRules {
 
     /// Whether events and repaints have proved to cover all changes in view, so that a tree may be mirrored.
     pub can_be_mirrored: bool,
+    /// Whether they also come at once, so that an action may draw on the mirror after its first reading.
+    pub tells_changes_at_once: bool,
     /// How long after painting it may tell its tree of new places.
     pub lag_after_paint: Duration,
     /// Whether a cell's text changes with no event, where no repaint is sure to show it.
@@ -151,6 +153,7 @@ impl TreeRules {
         disguises_combo_boxes: false,
         tells_keys: true,
         can_be_mirrored: false,
+        tells_changes_at_once: false,
         lag_after_paint: Duration::ZERO,
         cells_change_silently: false,
     };

@@ -90,6 +90,9 @@ pub struct Found {
     pub total: usize,
     /// False if some rows could not be searched.
     pub complete: bool,
+    /// The cells of a spreadsheet that were searched. No app tells whether there is more data beyond a wide gap.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<String>,
     /// The file that shows the matches, if one was asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sheet: Option<PathBuf>,
@@ -137,7 +140,10 @@ impl Define for Find {
         let appearance = self.appearance()?;
         // Only pixels have shapes, and a canvas may be too small to be read unasked.
         let source = if self.source == Source::Auto && appearance.shape.is_some() { Source::All } else { self.source };
-        let searched = SearchedWindow::read(cx, window, source.into(), &wanted)?;
+        let mut searched = SearchedWindow::read(cx, window, source.into(), &wanted)?;
+        if role.is_none_or(|role| role == Role::Cell) {
+            searched.search_sheet(cx, &wanted)?;
+        }
 
         let front = searched.front();
         let needs_picture = appearance.color.is_some() || self.sheet.is_some();
@@ -159,7 +165,8 @@ impl Define for Find {
         if self.sheet.is_some() {
             png = sheet(cx, matches.iter().map(|found| &found.element), &front, &picture)?;
         }
-        Ok(Found { elements, total, complete: searched.is_complete(), sheet: None, png })
+        let complete = searched.is_complete();
+        Ok(Found { elements, total, complete, range: searched.searched_range, sheet: None, png })
     }
 }
 
@@ -177,6 +184,8 @@ impl Display for Found {
         }
         if self.complete {
             Ok(())
+        } else if let Some(range) = &self.range {
+            writeln!(f, "… of the sheet, {range} was searched")
         } else {
             writeln!(
                 f,

@@ -3,5 +3,6 @@
 mod appearance;
 mod command;
 mod ranking;
+mod sheet_search;
 
 pub use self::command::*;

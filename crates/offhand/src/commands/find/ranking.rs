@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Limits, LogError, NodeId, Pixels, Result, Role, Traits, Window, quote};
+use offhand_core::{Deadline, Limits, LogError, NodeId, Pixels, Result, Role, Traits, Window, quote};
 
+use super::sheet_search;
 use crate::context::Context;
 use crate::controls::selectors::Selectors;
 use crate::desktop::memory::recall::find_remembered;
@@ -19,6 +20,8 @@ enum Rank {
     StartOfName,
     StartOfWord,
     PartOfName,
+    /// All that a cell of a spreadsheet holds.
+    WholeValue,
     Value,
     DescriptionOrId,
     /// Text in pixels that matches but for what OCR may have misread.
@@ -36,6 +39,8 @@ fn rank(cx: &Context, element: &ElementRef, wanted: &str) -> Result<Option<Rank>
         Some(Rank::StartOfWord)
     } else if name.contains(wanted) {
         Some(Rank::PartOfName)
+    } else if element.is_sheet_cell() && names::normal(element.text()) == wanted {
+        Some(Rank::WholeValue)
     } else if element.value.is_some() && names::contains(&cx.reader.whole_text(element)?, wanted) {
         Some(Rank::Value)
     } else if element.ocr.is_some() {
@@ -60,6 +65,8 @@ pub(super) struct SearchedWindow {
     scanned_lists: Vec<NodeId>,
     /// How many of their rows match, whether or not they are in the reading.
     pub scanned_matches: usize,
+    /// The cells of its spreadsheet that have been searched, if those beyond the corner were.
+    pub searched_range: Option<String>,
 }
 
 impl SearchedWindow {
@@ -84,7 +91,26 @@ impl SearchedWindow {
                 view = read_deeply()?;
             }
         }
-        Ok(Self { window, pixels, view, first_view, scanned_lists, scanned_matches })
+        Ok(Self { window, pixels, view, first_view, scanned_lists, scanned_matches, searched_range: None })
+    }
+
+    /// Searches the rest of its spreadsheet's data, unless the text is the name of something in the window.
+    pub fn search_sheet(&mut self, cx: &Context, wanted: &str) -> Result<()> {
+        let is_named = |element: ElementRef| element.role != Role::Row && names::normal(&element.name) == wanted;
+        let is_readable = |element: &ElementRef| element.has(Traits::SHEET) && element.blank.is_none();
+        let Some(sheet) = self.view.all().find(is_readable) else { return Ok(()) };
+        if wanted.is_empty() || self.view.all().any(is_named) {
+            return Ok(());
+        }
+        let until = Deadline::after(cx.call.app_deadline.get().left() * 3 / 4);
+        let Some(found) = sheet_search::search(cx, &sheet, wanted, until)? else { return Ok(()) };
+        if !found.required_rows.is_empty() {
+            let limits = Limits { required_rows: found.required_rows, pixels: self.pixels, ..cx.reader.deep_limits() };
+            self.view = cx.reader.read(&self.window, limits)?;
+        }
+        self.scanned_matches += found.matches;
+        self.searched_range = Some(found.range);
+        Ok(())
     }
 
     /// The window's front dialog, or else the window.
