@@ -224,6 +224,8 @@ class Found(TypedDict):
     """How many matches there are, listed or not."""
     complete: bool
     """False if some rows could not be searched."""
+    range: NotRequired[str | None]
+    """The cells of a spreadsheet that were searched. No app tells whether there is more data beyond a wide gap."""
     sheet: NotRequired[str | None]
     """The file that shows the matches, if one was asked for."""
 

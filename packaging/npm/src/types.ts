@@ -272,6 +272,8 @@ export interface Found {
   total: number;
   /** False if some rows could not be searched. */
   complete: boolean;
+  /** The cells of a spreadsheet that were searched. No app tells whether there is more data beyond a wide gap. */
+  range?: string | null;
   /** The file that shows the matches, if one was asked for. */
   sheet?: string | null;
 }

@@ -235,6 +235,7 @@ impl Acting<'_> {
                     is_authorized[index] = true;
                 }
                 self.actor.call.wait_for(&format!("the app to take the action by the {route} route"));
+                self.work.sent_mark = self.actor.call.platform().pulse().mark();
                 let delivery = self.deliver(strategy, route);
                 log_delivery(strategy, route, &delivery);
                 match delivery? {

@@ -14,4 +14,5 @@ pub(crate) mod pending_edits;
 pub(crate) mod redraw;
 pub(crate) mod report;
 pub(crate) mod virtual_lists;
+mod watch;
 pub(crate) mod work;

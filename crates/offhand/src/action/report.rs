@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::Route;
+use offhand_core::{Route, quote};
 
 use super::acting::Acting;
 use super::actor::LongTextsRead;
@@ -69,7 +69,8 @@ impl Acting<'_> {
         } else if self.work.was_seen && differences.is_empty() {
             Some("the app was at work, and now shows the same as before".to_owned())
         } else {
-            None
+            let repeated = self.work.repeated.as_ref().filter(|_| effect == Effect::Sent);
+            repeated.map(|message| format!("the app has written {} again", quote(message.text())))
         };
 
         actor.call.session(|session| session.seen = Some(after));

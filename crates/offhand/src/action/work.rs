@@ -19,6 +19,10 @@ pub(crate) struct Work {
     /// Until when the app is waited for while it is at work.
     pub(super) deadline: Deadline,
     pub(super) last_sent: Instant,
+    /// The pulse's mark just before that.
+    pub(super) sent_mark: u64,
+    /// A message with which the app has answered, and that it showed before too.
+    pub(super) repeated: Option<ElementRef>,
     /// An app that was computing before, as for an animation, tells nothing by that.
     pub(super) was_working: bool,
     /// Whether it has shown that it is at work. It may end as it began.
@@ -38,6 +42,8 @@ impl Work {
             known_windows: actor.windows.including_hidden()?.iter().map(|window| window.id).collect(),
             was_working: actor.call.platform().is_working(pid),
             last_sent: Instant::now(),
+            sent_mark: actor.call.platform().pulse().mark(),
+            repeated: None,
             was_seen: false,
             promise: None,
             opened: None,

@@ -89,6 +89,22 @@ fn an_action_that_changes_nothing_ends_once_the_app_has_caught_up_unless_it_may_
 }
 
 #[test]
+fn a_message_that_is_written_again_is_told_and_is_no_change() {
+    with_desk(|desk| {
+        let app = App::new("books", window("Books", [button("Sync"), button("Idle"), label("Done").key("status")])).on(
+            Event::Press,
+            "Sync",
+            |ui| ui.set_text("status", "Done"),
+        );
+        desk.open(app);
+        let again = desk.ok("click Sync");
+        assert_eq!(again["effect"], "sent");
+        assert_eq!(again["note"], "the app has written \"Done\" again");
+        assert!(desk.ok("click Idle")["note"].is_null());
+    });
+}
+
+#[test]
 fn a_clock_is_no_effect_but_a_count_is() {
     with_desk(|desk| {
         let parts =
