@@ -6,7 +6,7 @@ import select
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 APPS = ROOT / "crates/offhand/tests/apps"
 OFFHAND = os.environ["OFFHAND_BINARY"]
 
+NOBODY = 65534
+
 Json = dict[str, Any]
 
 
@@ -22,6 +24,16 @@ def walk(elements: list[Json]) -> Iterator[Json]:
     for element in elements:
         yield element
         yield from walk(element["children"])
+
+
+def until(holds: Callable[[], bool], limit: float = 10) -> bool:
+    """False if it has not come to hold within so many seconds."""
+    end = time.monotonic() + limit
+    while not holds():
+        if time.monotonic() > end:
+            return False
+        time.sleep(0.005)
+    return True
 
 
 class Desk:
@@ -85,3 +97,32 @@ def desk(**variables: str) -> Iterator[Desk]:
                 name, value = line.rstrip("\n").split("=", 1)
                 env[name] = value
             yield Desk(home, env)
+
+
+@contextmanager
+def sway(on: Desk) -> Iterator[Desk]:
+    """A Wayland desktop without a screen, which has the buses of this one."""
+    env = {name: value for name, value in on.env.items() if name not in ("DISPLAY", "XAUTHORITY", "OFFHAND_DESKTOP")}
+    folder = on.home / "sway"
+    folder.mkdir()
+    config = 'output * resolution 1600x1000\nswaybg_command -\nfor_window [title=".*"] floating enable\nexec env >new && mv new variables\n'
+    (folder / "config").write_text(config)
+    # It does not run as root.
+    user = NOBODY if os.geteuid() == 0 else None
+    if user:
+        on.home.chmod(0o711)
+        os.chown(folder, user, user)
+    headless = {"WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman", "WLR_LIBINPUT_NO_DEVICES": "1"}
+    headless["XDG_RUNTIME_DIR"] = str(folder)
+    command = ["sway", "-c", "config"]
+    with subprocess.Popen(
+        command, cwd=folder, env=env | headless, user=user, group=user, stderr=subprocess.DEVNULL
+    ) as compositor:
+        try:
+            assert until((folder / "variables").exists), "sway has not started"
+            told = dict(line.split("=", 1) for line in (folder / "variables").read_text().splitlines())
+            env |= {"XDG_SESSION_TYPE": "wayland", "SWAYSOCK": told["SWAYSOCK"]}
+            env["WAYLAND_DISPLAY"] = str(folder / told["WAYLAND_DISPLAY"])
+            yield Desk(on.home, env)
+        finally:
+            compositor.terminate()
