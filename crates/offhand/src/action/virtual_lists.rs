@@ -15,6 +15,8 @@ const MAX_ROWS: usize = 100_000;
 /// How long rows get to follow the scroll bar.
 const FOLLOW_TIME: Duration = Duration::from_secs(3);
 const FOLLOW_POLL: Duration = Duration::from_millis(4);
+/// Long enough for a list to be laid out. No event tells that.
+const FRAME_TIME: Duration = Duration::from_millis(35);
 
 /// How a list is scrolled through, which depends on how many of its rows have objects.
 struct Stride {
@@ -165,6 +167,27 @@ impl VirtualLists<'_> {
         Ok(Move { position: now.at[1], has_followed, is_at_end })
     }
 
+    /// The rows that have objects now. Until its next frame a list may have blank ones that are no rows of its own, so
+    /// a batch with such a row counts only once it has outlasted a frame.
+    fn read_batch(&self, list: &ElementRef, body: &NodeId) -> Result<Vec<Node>> {
+        let patience = Deadline::after(FOLLOW_TIME);
+        let mut earlier = None;
+        loop {
+            let mut batch = self.reader.rows(body, 0..usize::MAX, 0..usize::MAX)?;
+            batch.retain(|row| row.role.is_item());
+            let keys: Vec<RowKey> = batch.iter().map(key).collect();
+            let has_blank_row = list.has(Traits::ROWS_IN_VIEW) && batch.iter().any(|row| row.name.is_empty());
+            if !has_blank_row || earlier.as_ref() == Some(&keys) {
+                return Ok(batch);
+            }
+            if patience.passed() {
+                return Err(Error::new(Code::Timeout, "the list's rows keep changing", "try again once it has loaded"));
+            }
+            earlier = Some(keys);
+            std::thread::sleep(FRAME_TIME);
+        }
+    }
+
     /// Reads at least `min_rows` of such a list, and leaves it there. None if it is no such list, or may not be
     /// scrolled.
     pub fn read_all(&self, list: &ElementRef, min_rows: usize) -> Result<Option<Scan>> {
@@ -187,8 +210,7 @@ impl VirtualLists<'_> {
             self.call.app_deadline.set(Deadline::after(self.call.timeout));
             let Move { position, has_followed, is_at_end } =
                 self.advance(list, last_position.map_or(0.0, |last| last + step))?;
-            let mut batch = self.reader.rows(&first.parent, 0..usize::MAX, 0..usize::MAX)?;
-            batch.retain(|row| row.role.is_item());
+            let batch = self.read_batch(list, &first.parent)?;
             let keys: HashSet<RowKey> = batch.iter().map(key).collect();
 
             if last_position.is_some() && keys.intersection(&last_keys).count() < overlap && step > 1.0 {

@@ -11,6 +11,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::desk::{Desk, app_path, signal};
+use crate::versions::python_in;
 
 const CHANGES: &[&str] = &[
     "status", "label", "text", "tick", "enable", "hide", "amount", "page", "scroll", "rows", "cell", "pick", "dialog",
@@ -176,6 +177,18 @@ fn a_snapshot_shows_a_change_that_is_out_of_view_and_sends_no_event() {
     signal(&launched["window"]["pid"], Signal::USR1);
     desk.once("renamed");
     assert!(desk.text("snapshot").contains("Renamed"));
+}
+
+#[test]
+fn a_long_list_of_current_gtk_is_read_with_each_row_once() {
+    let desk = Desk::private();
+    desk.ok(&format!("launch {} -- {} log 2000", python_in("OFFHAND_TEST_GTK"), app_path("orders-gtk4")));
+    let row = |number: usize| {
+        json!([format!("A-{number:05}"), format!("Buyer {number}"), format!("{}.50", number * 7 % 1000)])
+    };
+    let read = desk.ok("read 'Open orders'");
+    assert_eq!(read["rows"].as_array().unwrap().len(), 2000);
+    assert_eq!(read["rows"], (1..=2000).map(row).collect::<Value>());
 }
 
 #[test]
