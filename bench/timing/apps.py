@@ -45,6 +45,15 @@ def saved_orders(on: Desk) -> list[Json]:
     return [entry for entry in entries if entry["event"] == "save"]
 
 
+def xdotool_click(on: Desk, window: Json, target: str) -> str:
+    """The commands with which xdotool clicks an element."""
+    corner = next(own for own in on.ask("windows")["windows"] if own["id"] == window["id"])["bounds"]
+    at = on.ask("wait", target)["target"]["bounds"]
+    x = corner["x"] + at["x"] + at["width"] // 4
+    y = corner["y"] + at["y"] + at["height"] // 2
+    return f"mousemove {x} {y} mousedown 1 mouseup 1"
+
+
 def write_sheet(on: Desk, rows: int) -> str:
     """Writes the order form's table as a spreadsheet, and gives the file's name."""
 

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from desk import APPS, OFFHAND, ROOT, Desk, Json, until
 
-from .apps import REST, app, cpu_seconds, saved_orders
+from .apps import REST, app, cpu_seconds, saved_orders, xdotool_click
 from .report import ms, row, table
 
 ROWS = 20
@@ -92,15 +92,8 @@ def has_all_rows(on: Desk, job: Job) -> bool:
 
 def xdotool_words(on: Desk, job: Job, window: Json, key_delay: int, pause: float) -> list[str]:
     """One call of xdotool for all rows, since starting it for each step would take most of its time."""
-    corner = next(own for own in on.ask("windows")["windows"] if own["id"] == window["id"])["bounds"]
-
-    def click(target: str) -> str:
-        at = on.ask("wait", target)["target"]["bounds"]
-        x = corner["x"] + at["x"] + at["width"] // 4
-        y = corner["y"] + at["y"] + at["height"] // 2
-        return f"mousemove {x} {y} mousedown 1 mouseup 1"
-
-    clicks = {field.target: click(field.target) for field in job.fields} | {job.button: click(job.button)}
+    targets = [field.target for field in job.fields] + [job.button]
+    clicks = {target: xdotool_click(on, window, target) for target in targets}
     lines = []
     for entry in ENTRIES:
         for field, column in job.fields:

@@ -8,7 +8,7 @@ import time
 
 from desk import APPS, OFFHAND, Desk
 
-from .apps import REST, app, outside
+from .apps import REST, app, outside, xdotool_click
 from .report import median, ms
 
 
@@ -31,9 +31,12 @@ def wait(on: Desk) -> None:
     for toolkit in ("gtk3", "qt6"):
         with app(on, f"{APPS}/orders-{toolkit}", "log") as window, outside(on, "listen", window["pid"]) as listener:
             assert listener.stdout
+            # A click by offhand would itself wait for the save.
+            save = xdotool_click(on, window, "Save").split()
             lags = []
             for _ in range(9):
-                on.ask("click", "Save")
+                on.timed("xdotool", *save)
+                time.sleep(REST)
                 on.timed(OFFHAND, "wait", "--text", "Order saved")
                 noticed, heard = time.time(), float(listener.stdout.readline())
                 time.sleep(0.05)

@@ -197,7 +197,8 @@ def report_other(on: Desk, name: str, has_peer: bool, *command: str) -> None:
         start = median(3, lambda: on.timed(XA11Y, "--help")[0])
         peer = ms(median(3, lambda: on.timed(XA11Y, "tree", "--pid", str(pid))[0]) - start) if has_peer else "none"
         looks = [middle([first(on, pid) for _ in range(3)])]
-        time.sleep(REST)
+        # A browser's tree may follow its picture by a second, and is read whole for that long.
+        time.sleep(4 * REST)
         looks.append(middle([look(on, pid) for _ in range(9)]))
         looks.append(middle([look(on, pid, "--fresh") for _ in range(5)]))
     row(name, peer, *(ms(one.took) for one in looks), ", ".join(str(one.calls) for one in looks))
