@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use offhand_core::{Deadline, NodeId, Result, Traits};
+use offhand_core::{Deadline, Result, Traits};
 
 use super::acting::Acting;
 use super::observe::{Observed, QUIET_TIME};
@@ -94,15 +94,12 @@ impl Acting<'_> {
 
     /// A message that the app has written since the last sending, and that reads as it did before.
     fn repeated_message(&self, view: &Arc<View>) -> Option<ElementRef> {
-        let call = self.actor.call;
-        let is_rewritten = |node: &NodeId| call.platform().pulse().is_rewritten(node, self.work.sent_mark);
         view.all().find(|message| {
             is_message(message)
                 && !message.text().is_empty()
                 && !is_busy(message)
-                && (is_rewritten(&message.id) || is_rewritten(message.receiver()))
+                && self.actor.call.is_rewritten(message, self.work.sent_mark)
                 && self.before.get(&message.id).is_some_and(|old| old.text() == message.text())
-                && call.desktop.tickers.lock().ticks(message).is_none_or(|ticks| !ticks)
         })
     }
 

@@ -21,6 +21,12 @@ use crate::tree::view::{ElementRef, TreeForm, View};
 /// The most characters of one text that are read.
 pub(crate) const MAX_TEXT_LENGTH: usize = 16 << 20;
 
+/// How many rows of this many columns to ask for in one call.
+pub(crate) fn rows_per_chunk(columns: usize) -> usize {
+    const CHUNK_CELLS: usize = 1500;
+    (CHUNK_CELLS / columns.max(1)).max(1)
+}
+
 /// Reads windows and texts. A run's first reading of an app waits for its turn there.
 pub(crate) struct Reader<'a> {
     pub call: &'a Call<'a>,

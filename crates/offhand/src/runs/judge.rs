@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::{Code, Deadline, Error, Limits, NodeId, Result, Role, States, Traits, quote};
+use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, Traits, quote};
 
 use super::claims::{Claim, Claims, Finding, StateTest, row_count};
 use crate::desktop::search::Search;
@@ -100,10 +100,7 @@ impl Judge<'_> {
         if old.text() != message.text() {
             return Ok(true);
         }
-        let call = self.claims.call;
-        let is_ticker = call.desktop.tickers.lock().ticks(message) == Some(true);
-        let is_rewritten = |node: &NodeId| call.platform().pulse().is_rewritten(node, self.trail.action_mark);
-        Ok(!is_ticker && (is_rewritten(&message.id) || is_rewritten(message.receiver())))
+        Ok(self.claims.call.is_rewritten(message, self.trail.action_mark))
     }
 
     fn shows(&self, target: &str, value: Option<&str>, state: Option<StateTest>) -> Result<Finding> {

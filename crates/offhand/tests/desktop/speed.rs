@@ -129,7 +129,7 @@ fn a_snapshot_equals_a_fresh_reading_whatever_has_changed(toolkit: &str) {
             match CHANGES.get(change) {
                 Some(_) => mutant.change(&desk, done.last().unwrap()),
                 None => {
-                    desk.ok(if number % 2 == 0 { "click Go" } else { "click Tick" });
+                    desk.ok(if number % 2 == 0 { "click Go" } else { "do Tick toggle" });
                 }
             }
         }

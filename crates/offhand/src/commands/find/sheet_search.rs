@@ -4,12 +4,11 @@ use offhand_core::{ChildAt, Deadline, Node, Result, cell_address};
 
 use crate::context::Context;
 use crate::controls::sheet_ranges::requiring;
+use crate::desktop::reader::rows_per_chunk;
 use crate::desktop::sheet_extent::data_extent;
 use crate::text::names;
 use crate::tree::view::ElementRef;
 
-/// How many cells are asked for in one call.
-const CHUNK_CELLS: usize = 1500;
 /// The most matches that are read in full. The others are only counted.
 const MAX_KEPT: usize = 200;
 
@@ -28,13 +27,12 @@ pub(super) fn search(cx: &Context, sheet: &ElementRef, wanted: &str, until: Dead
     if extent.rows == 0 {
         return Ok(None);
     }
-    let rows_per_chunk = (CHUNK_CELLS / extent.columns).max(1);
     // Each cell with its row.
     let mut kept: Vec<(Node, Node)> = Vec::new();
     let mut matches = 0;
     let mut searched = 0;
     while searched < extent.rows && (searched == 0 || !until.passed()) {
-        let end = extent.rows.min(searched + rows_per_chunk);
+        let end = extent.rows.min(searched + rows_per_chunk(extent.columns));
         for mut row in cx.reader.rows(&sheet.id, searched..end, 0..extent.columns)? {
             for cell in std::mem::take(&mut row.children) {
                 if names::contains(cell.text(), wanted) {

@@ -5,14 +5,13 @@ use offhand_core::{Error, Grid, Result, Traits, cell_address};
 use super::paging::Page;
 use crate::context::Context;
 use crate::controls::sheet_reading::{formulas, shown};
+use crate::desktop::reader::rows_per_chunk;
 use crate::desktop::sheet_extent::data_extent;
 use crate::tree::area::Area;
 use crate::tree::distill::tables::cell_texts;
 use crate::tree::view::ElementRef;
 
 const PAGE_CELLS: usize = 400;
-/// How many cells are asked for in one call.
-const CHUNK_CELLS: usize = 1500;
 /// The most of one reply.
 const MAX_CELLS: usize = 1_000_000;
 const MAX_COLUMNS: usize = 256;
@@ -193,7 +192,7 @@ fn read_rows(cx: &Context, table: &ElementRef, area: &Area) -> Result<Vec<Vec<St
     let first_row = if table.has(Traits::SHEET) { None } else { known.first() };
     let body = first_row.map_or(&table.id, |row| &row.parent);
     let offset = first_row.map_or(0, |row| row.index);
-    let rows_per_chunk = (CHUNK_CELLS / columns.len().max(1)).max(1);
+    let rows_per_chunk = rows_per_chunk(columns.len());
     let mut cells = Vec::new();
     for start in rows.clone().step_by(rows_per_chunk) {
         let end = rows.end.min(start + rows_per_chunk);
