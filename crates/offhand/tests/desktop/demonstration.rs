@@ -120,7 +120,7 @@ fn only_the_person_starts_it_and_nothing_else_is_seen() {
     assert_contains(&desk.text("log"), &["began to record the person, confirmed by the person"]);
 }
 
-/// Nothing waits here for the app to be read.
+/// Nothing waits here for the recording to catch up.
 #[test]
 fn input_that_is_too_fast_is_right_or_missing() {
     let desk = Desk::attended();
@@ -129,8 +129,12 @@ fn input_that_is_too_fast_is_right_or_missing() {
         let spot = clerk.area_of(selector).center();
         format!("mousemove {} {} click --delay 0 1", spot.x, spot.y)
     };
-    let keys = "key --delay 1 A d a Tab h u n t e r Tab 7";
-    clerk.xdotool(&[&click("Customer"), keys, &click("Express"), &click("Save")].join(" "));
+    let (express, save) = (click("Express"), click("Save"));
+    clerk.click("Customer");
+    clerk.xdotool(&format!("key --delay 1 A d a Tab h u n t e r Tab 7 {express}"));
+    // The window manager holds a click back, and a move meanwhile would take its release elsewhere.
+    desk.ok("wait Express --state checked --timeout 30s");
+    clerk.xdotool(&save);
     desk.once("saved");
     let lines = clerk.finish("");
     let has_gap = lines.iter().any(|line| line.starts_with("# MISSING"));
