@@ -146,7 +146,12 @@ impl Accessibility for MemoryDesktop {
     }
 
     fn fetch(&self, window: &Window, limits: &Limits, deadline: Deadline) -> Result<Node> {
-        self.ask_window(window, deadline, |_, surface| fetch::tree(surface, limits))
+        let tree = self.ask_window(window, deadline, |_, surface| fetch::tree(surface, limits))?;
+        let task = self.state.lock().apps.get_mut(&window.pid).and_then(|ui| ui.after_reading.take());
+        if let Some(task) = task {
+            self.change_app(window.pid, task);
+        }
+        Ok(tree)
     }
 
     fn text(&self, id: &NodeId, range: Range<usize>, deadline: Deadline) -> Result<Text> {

@@ -33,7 +33,8 @@ pub enum Event {
 }
 
 pub(super) type Handler = Arc<dyn Fn(&mut Ui) + Send + Sync>;
-pub(super) type Timer = (Duration, Box<dyn FnOnce(&mut Ui) + Send>);
+pub(super) type Task = Box<dyn FnOnce(&mut Ui) + Send>;
+pub(super) type Timer = (Duration, Task);
 pub(super) type ScriptHandler = Arc<dyn Fn(&mut Ui, &str) -> Value + Send + Sync>;
 
 /// How an app and its toolkit differ from plain ones.
@@ -64,6 +65,8 @@ pub struct Ui {
     /// The nodes whose text the app has set since the desktop last looked.
     pub(super) rewritten: Vec<NodeId>,
     pub(super) timers: Vec<Timer>,
+    /// What the app does as soon as it has been read.
+    pub(super) after_reading: Option<Task>,
     pub(super) is_hung: bool,
     pub(super) exit: Exit,
 }
@@ -81,6 +84,7 @@ impl Ui {
             edited: None,
             rewritten: Vec::new(),
             timers: Vec::new(),
+            after_reading: None,
             is_hung: false,
             exit: Exit::Running,
         }
@@ -148,6 +152,11 @@ impl Ui {
     /// Does something later, also while the app hangs.
     pub fn after(&mut self, delay: Duration, work: impl FnOnce(&mut Self) + Send + 'static) {
         self.timers.push((delay, Box::new(work)));
+    }
+
+    /// Does something just after the next reading, which is thus outdated before anyone has looked at it.
+    pub fn after_next_reading(&mut self, work: impl FnOnce(&mut Self) + Send + 'static) {
+        self.after_reading = Some(Box::new(work));
     }
 
     /// Stops answering.

@@ -76,8 +76,8 @@ pub(crate) struct Acting<'a> {
     pub route: Option<Route>,
     /// Until when the toolkit is known to sit on what was sent.
     pub lag: Deadline,
-    /// When `latest` began, if that may serve as the next look's reading.
-    pub peeked: Option<u64>,
+    /// Whether `latest` may serve as the next look's reading.
+    pub has_peeked: bool,
     pub lock: Option<AppLock<'a>>,
 }
 
@@ -111,7 +111,7 @@ impl Acting<'_> {
 
     pub fn note_sent(&mut self, route: Route) {
         self.has_sent = true;
-        self.peeked = None;
+        self.has_peeked = false;
         self.route = self.route.max(Some(route));
         self.work.begin(self.actor.call.timeout);
         self.actor.call.audit.borrow_mut().route = self.route;

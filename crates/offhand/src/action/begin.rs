@@ -37,7 +37,7 @@ impl<'a> Acting<'a> {
             hold_time: DEFAULT_HOLD,
             focus_guard: Some(actor.focus_guard(&before.windows)?),
             route: None,
-            peeked: None,
+            has_peeked: false,
             lag: Deadline::after(Duration::ZERO),
             lock,
         })

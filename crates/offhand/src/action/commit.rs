@@ -127,7 +127,7 @@ impl Acting<'_> {
     pub fn leave(&mut self, field: &ElementRef, target: Option<&ElementRef>) -> Result<()> {
         let actor = self.actor;
         let permit = actor.gate.permit()?;
-        self.peeked = None;
+        self.has_peeked = false;
         actor.call.wait_for("the field that was typed into to lose the focus");
         let next = target.filter(|target| target.window().id == field.window().id).and_then(next_focus);
         let next = next.as_ref().map(|next| next.receiver());

@@ -63,7 +63,7 @@ impl Acting<'_> {
 
     /// Waits for the app to fall quiet, and reads it. Its window may have closed.
     pub fn look(&mut self) -> Result<Arc<View>> {
-        if self.peeked.take().is_none_or(|mark| self.has_event_since(mark)) {
+        if !std::mem::take(&mut self.has_peeked) || self.has_event_since_reading() {
             self.settle_and_read()?;
         }
         Ok(self.latest.clone())
@@ -71,27 +71,27 @@ impl Acting<'_> {
 
     /// The same, where a look follows. That takes this reading, unless something is sent or happens in between.
     pub fn peek(&mut self) -> Result<Arc<View>> {
-        let mark = self.settle_and_read()?;
+        self.settle_and_read()?;
         // A borrowed focus is handed back in between, at which a field may change.
-        self.peeked = if self.route == Some(Route::Foreground) { None } else { Some(mark) };
+        self.has_peeked = self.route != Some(Route::Foreground);
         Ok(self.latest.clone())
     }
 
-    /// Gives the moment at which the reading began.
-    fn settle_and_read(&mut self) -> Result<u64> {
+    fn settle_and_read(&mut self) -> Result<()> {
         self.actor.call.wait_for("the app to settle and answer a reading");
         self.await_computed();
         let limit = Deadline::after(self.lag.left() + MAX_SETTLE_TIME);
-        let mark = self.look_once(limit)?;
+        self.look_once(limit)?;
         // An app that has sent an event meanwhile may have been read half as it was and half as it is.
-        if self.has_event_since(mark) && self.latest.all().any(|element| element.has(Traits::WEB)) {
-            return self.look_once(limit);
+        if self.has_event_since_reading() && self.latest.all().any(|element| element.has(Traits::WEB)) {
+            self.look_once(limit)?;
         }
-        Ok(mark)
+        Ok(())
     }
 
-    fn has_event_since(&self, mark: u64) -> bool {
-        self.actor.call.platform().pulse().wait_for_event(self.before.root.pid, mark, Deadline::after(Duration::ZERO))
+    fn has_event_since_reading(&self) -> bool {
+        let pulse = self.actor.call.platform().pulse();
+        pulse.wait_for_event(self.before.root.pid, self.latest.mark, Deadline::after(Duration::ZERO))
     }
 
     /// Waits for the app to fall quiet, where a reading is not needed.
@@ -119,10 +119,8 @@ impl Acting<'_> {
         self.restore_focus();
     }
 
-    /// Gives the moment at which the reading began.
-    fn look_once(&mut self, limit: Deadline) -> Result<u64> {
+    fn look_once(&mut self, limit: Deadline) -> Result<()> {
         self.await_last_event(limit);
-        let mark = self.actor.call.platform().pulse().mark();
         let deadline = self.actor.call.next_deadline().at_least(VERIFY_TIME / 2);
         let limits = Limits { recall: Recall::InAction, ..self.limits.clone() };
         let read_until =
@@ -140,7 +138,7 @@ impl Acting<'_> {
             }
             Err(error) => return Err(self.qualify_error(error)),
         };
-        Ok(mark)
+        Ok(())
     }
 
     /// After an action on whole windows, reads the one that it has opened, and tells only of that.

@@ -93,14 +93,19 @@ impl Acting<'_> {
     }
 
     /// A message that the app has written since the last sending, and that reads as it did before.
-    fn repeated_message(&self, view: &Arc<View>) -> Option<ElementRef> {
-        view.all().find(|message| {
+    fn repeated_message(&self, view: &Arc<View>) -> Result<Option<ElementRef>> {
+        let is_as_before = |message: &ElementRef| {
             is_message(message)
                 && !message.text().is_empty()
                 && !is_busy(message)
-                && self.actor.call.is_rewritten(message, self.work.sent_mark)
                 && self.before.get(&message.id).is_some_and(|old| old.text() == message.text())
-        })
+        };
+        for message in view.all().filter(is_as_before) {
+            if self.actor.reader.is_written_again(&message, self.work.sent_mark)? {
+                return Ok(Some(message));
+            }
+        }
+        Ok(None)
     }
 
     /// Once `is_finished` holds of an app that has shown no change, the next reading is the last.
@@ -124,7 +129,7 @@ impl Acting<'_> {
             let effect = self.effect(&view);
             // Such a message is the app's answer only if it comes at once. Later it may be any timer's.
             if std::mem::take(&mut is_first) && effect == Effect::Sent {
-                self.work.repeated = self.repeated_message(&view);
+                self.work.repeated = self.repeated_message(&view).map_err(|error| self.qualify_error(error))?;
                 is_last = self.work.repeated.is_some();
             }
             let is_new =

@@ -17,7 +17,6 @@ use crate::ipc::protocol::Answer;
 use crate::policy::apps::AppNames;
 use crate::policy::rules::{Policy, denied};
 use crate::policy::{audit, pause};
-use crate::tree::view::ElementRef;
 
 /// How often to look when no event says to. Toolkits drop events, and some never send any.
 pub(crate) const POLL: Duration = Duration::from_millis(200);
@@ -192,13 +191,6 @@ impl<'a> Call<'a> {
         let starts_it = |entry: &InstalledApp| app.fit(entry.package.as_ref().unwrap_or(&entry.program));
         let is_terminal = || self.desktop.installed().iter().any(|entry| entry.terminal && starts_it(entry));
         !Policy::is_shell(app) && !is_terminal()
-    }
-
-    /// Whether the app has set a message's text since the pulse's `mark`, and the message is not known to be a clock.
-    pub fn is_rewritten(&self, message: &ElementRef, mark: u64) -> bool {
-        let pulse = self.platform().pulse();
-        let was_set = pulse.is_rewritten(&message.id, mark) || pulse.is_rewritten(message.receiver(), mark);
-        was_set && self.desktop.tickers.lock().ticks(message) != Some(true)
     }
 
     /// A window's pixels, through which nothing shows of an app that this client may not see.

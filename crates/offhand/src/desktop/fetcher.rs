@@ -22,6 +22,7 @@ pub(crate) struct Fetcher<'a> {
 
 impl Fetcher<'_> {
     pub fn fetch(&self, root: &Window, limits: Limits, form: TreeForm, deadline: Deadline) -> Result<Arc<View>> {
+        let mark = self.call.platform().pulse().mark();
         let all = self.windows.visible()?;
         let family = family(&all, root.id);
         let root = family.first().cloned().ok_or_else(|| closed(root))?;
@@ -33,7 +34,7 @@ impl Fetcher<'_> {
             all.iter().rfind(|other| other.modal && other.kind != WindowKind::Popup && can_block(other)).cloned();
         // Whoever reads again within this view's limits decides that anew.
         let limits = Limits { recall: Recall::Never, ..limits };
-        let view = View::new(root, trees, modal, limits, form, &self.privacy.masker());
+        let view = View::new(root, trees, modal, limits, mark, form, &self.privacy.masker());
         if form == TreeForm::Distilled {
             self.keep_if_uncovered_page(&view);
             self.trails.note_reading(&view);

@@ -6,7 +6,7 @@ use offhand_core::Limits;
 
 use super::call::Call;
 use super::turns::Turns;
-use crate::tree::dialogs::{dialog_around, place_of_action};
+use crate::tree::dialogs::place_of_action;
 use crate::tree::diff::differences;
 use crate::tree::trail::{Trail, add_once};
 use crate::tree::view::{ElementRef, View};
@@ -62,15 +62,8 @@ impl Trails<'_> {
         self.each_trail(|trail| add_once(&mut trail.typed, text.chars().take(200).collect()));
     }
 
-    /// Notes an element that the flow has looked for, and the dialog that it is in.
     pub fn note_expected(&self, element: &ElementRef) {
-        let dialog = dialog_around(element);
-        self.each_trail(|trail| {
-            if let Some(dialog) = &dialog {
-                add_once(&mut trail.expected, dialog.id.clone());
-            }
-            add_once(&mut trail.expected, element.id.clone());
-        });
+        self.each_trail(|trail| trail.note_expected(element));
     }
 
     /// What has proved one action cannot prove the next.

@@ -100,7 +100,7 @@ impl Judge<'_> {
         if old.text() != message.text() {
             return Ok(true);
         }
-        Ok(self.claims.call.is_rewritten(message, self.trail.action_mark))
+        self.claims.reader.is_written_again(message, self.trail.action_mark)
     }
 
     fn shows(&self, target: &str, value: Option<&str>, state: Option<StateTest>) -> Result<Finding> {

@@ -141,7 +141,7 @@ fn check_dialogs(view: &Arc<View>, row: &RowSoFar, leftovers: &VecDeque<Leftover
             .as_ref()
             .is_none_or(|patterns| patterns.iter().any(|pattern| names::glob(pattern, &title)));
         let is_leftover = leftovers.iter().any(|leftover| leftover.element == dialog.id);
-        if (!is_allowed || is_leftover) && !row.trail.expected.contains(&dialog.id) {
+        if (!is_allowed || is_leftover) && !row.trail.expected_dialogs.contains(&dialog.id) {
             let message = format!("the row would begin in {}", quoted_dialog(&dialog));
             let hint = "close it, or say how in an `on failure` block; if rows do begin there, name it in an `in` line";
             return Err(Error::new(Code::NotActionable, message, hint));

@@ -13,7 +13,7 @@ use crate::tree::view::{ElementRef, View};
 /// What the app objects to, in a message or a field's mark that has come during this row and is not expected.
 pub(crate) fn find_objection(judge: &Judge) -> Result<Option<Error>> {
     let Some(first) = judge.trail.first(judge.now.root.id) else { return Ok(None) };
-    for element in judge.now.all().filter(|element| !judge.trail.expected.contains(&element.id)) {
+    for element in judge.now.all().filter(|element| !judge.trail.expects(element)) {
         if has_become_invalid(&element, first) {
             let title = judge.claims.presenter.element(&element).title();
             return Ok(Some(row_error(format!("the app has marked {title} as invalid"))));
@@ -71,7 +71,7 @@ fn vanished_complaint(judge: &Judge) -> Option<ElementRef> {
     later.iter().flat_map(|view| view.all()).find(|element| {
         is_complaint(element, &judge.trail)
             && !shows_text(before, element.text())
-            && !judge.trail.expected.contains(&element.id)
+            && !judge.trail.expects(element)
             && new_dialog_around(element, before).is_none()
     })
 }

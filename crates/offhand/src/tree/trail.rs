@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use offhand_core::{NodeId, WindowId};
+use offhand_core::{NodeId, States, WindowId};
 
 use super::dialogs::{dialog_around, place_of_action};
 use super::view::{ElementRef, View};
@@ -29,6 +29,20 @@ struct Reading {
     view: Arc<View>,
 }
 
+/// An element, with all that an app may object by.
+#[derive(Clone, PartialEq)]
+struct Sighting {
+    id: NodeId,
+    text: String,
+    is_invalid: bool,
+}
+
+impl Sighting {
+    fn of(element: &ElementRef) -> Self {
+        Self { id: element.id.clone(), text: element.text().into(), is_invalid: element.is(States::INVALID) }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Trail {
     /// Oldest first. One that shows nothing new is left out.
@@ -49,8 +63,10 @@ pub(crate) struct Trail {
     pub set_controls: Vec<ElementRef>,
     /// The dialogs that an action has been in.
     pub used_dialogs: Vec<NodeId>,
-    /// The dialogs and messages that the flow has named, and so expects.
-    pub expected: Vec<NodeId>,
+    /// The dialogs that the flow has named, and so expects.
+    pub expected_dialogs: Vec<NodeId>,
+    /// The elements that it has looked for, as they were then. A status line may say something else later.
+    expected: Vec<Sighting>,
     pub typed: Vec<String>,
 }
 
@@ -61,6 +77,19 @@ pub(crate) fn add_once<T: PartialEq>(all: &mut Vec<T>, one: T) {
 }
 
 impl Trail {
+    /// Notes an element that the flow has looked for, and the dialog that it is in.
+    pub fn note_expected(&mut self, element: &ElementRef) {
+        if let Some(dialog) = dialog_around(element) {
+            add_once(&mut self.expected_dialogs, dialog.id.clone());
+        }
+        add_once(&mut self.expected, Sighting::of(element));
+    }
+
+    /// Whether the flow has looked for an element as it is here.
+    pub fn expects(&self, element: &ElementRef) -> bool {
+        self.expected.contains(&Sighting::of(element))
+    }
+
     fn of(&self, root: WindowId) -> impl DoubleEndedIterator<Item = &Reading> {
         self.readings.iter().filter(move |reading| reading.view.root.id == root)
     }

@@ -27,6 +27,8 @@ pub(crate) struct View {
     /// A modal dialog of the app, which may belong to another of its windows.
     pub modal: Option<Window>,
     pub limits: Limits,
+    /// That of the pulse as the reading began. It may lack what the app has done since.
+    pub mark: u64,
     items: Vec<Item>,
     by_id: HashMap<NodeId, usize>,
     /// Each native node's parent and index there, wrappers included.
@@ -58,6 +60,7 @@ impl View {
         trees: Vec<(Window, Node)>,
         modal: Option<Window>,
         limits: Limits,
+        mark: u64,
         form: TreeForm,
         masker: &Masker,
     ) -> Arc<Self> {
@@ -78,7 +81,7 @@ impl View {
         }
 
         let mut view =
-            Self { root, windows: Vec::new(), modal, limits, items: Vec::new(), by_id: HashMap::new(), places };
+            Self { root, windows: Vec::new(), modal, limits, mark, items: Vec::new(), by_id: HashMap::new(), places };
         view.add_windows(prepared, form);
         Arc::new(view)
     }
@@ -152,12 +155,13 @@ impl View {
     }
 
     pub fn of(root: Window, trees: Vec<(Window, Node)>) -> Arc<Self> {
-        Self::new(root, trees, None, Limits::default(), TreeForm::Distilled, &Masker::default())
+        Self::new(root, trees, None, Limits::default(), 0, TreeForm::Distilled, &Masker::default())
     }
 
     /// What is left to see of a window that has closed.
     pub fn closed(&self) -> Arc<Self> {
-        Self::new(self.root.clone(), Vec::new(), None, self.limits.clone(), TreeForm::Distilled, &Masker::default())
+        let limits = self.limits.clone();
+        Self::new(self.root.clone(), Vec::new(), None, limits, self.mark, TreeForm::Distilled, &Masker::default())
     }
 
     /// Every element, folded ones too.

@@ -105,6 +105,18 @@ fn a_message_that_is_written_again_is_told_and_is_no_change() {
 }
 
 #[test]
+fn a_message_that_is_replaced_just_after_a_reading_is_a_change() {
+    with_desk(|desk| {
+        let fail = |ui: &mut Ui| ui.after_next_reading(|ui| ui.set_text("status", "Failed"));
+        let window = window("Books", [button("Sync"), label("Done").key("status")]);
+        desk.open(App::new("books", window).on(Event::Press, "Sync", fail));
+        let reply = desk.ok("click Sync");
+        assert_eq!(reply["changes"][0]["after"]["name"], "Failed", "{reply}");
+        assert!(reply["note"].is_null(), "{reply}");
+    });
+}
+
+#[test]
 fn a_clock_is_no_effect_but_a_count_is() {
     with_desk(|desk| {
         let parts =

@@ -1,7 +1,10 @@
 //! A row is `ok` only with proof that came during it.
 
+use std::time::Duration;
+
 use offhand_testkit::flows::{ENTER, EXPECT, RUN, cause, prepare, statuses, stored};
-use offhand_testkit::memory::widgets::row;
+use offhand_testkit::memory::widgets::{button, label, row, textbox, window};
+use offhand_testkit::memory::{App, Event, Ui};
 use offhand_testkit::{assert_contains, assert_lacks, message};
 
 use super::recording::record_booking;
@@ -50,6 +53,36 @@ fn a_closing_wait_proves_a_row_only_if_its_message_is_new() {
     with_bookings("", |desk| {
         prepare(desk, &format!("# offhand flow 1\n{ENTER}wait --text Booked\n"), &["Ada", "Bo,ignore", "Cy"]);
         assert_eq!(statuses(&desk.reply(RUN)), ["ok", "unconfirmed", "ok"]);
+    });
+}
+
+#[test]
+fn an_old_message_that_is_replaced_just_after_a_reading_proves_nothing() {
+    with_desk(|desk| {
+        let refuse = |ui: &mut Ui| ui.after_next_reading(|ui| ui.set_text("status", "Error: the period is closed"));
+        // By then the click has ended, and `expect` is waiting.
+        let enter = move |ui: &mut Ui| ui.after(Duration::from_millis(1500), refuse);
+        let window = window("Books", [textbox("Name"), button("Enter"), label("Booked").key("status")]);
+        desk.open(App::new("books", window).on(Event::Press, "Enter", enter));
+        prepare(desk, "type Name ${name}\nclick Enter\nexpect --text Booked --timeout 30s\n", &["Ada"]);
+        let reply = desk.reply(RUN);
+        assert_eq!(statuses(&reply), ["in_doubt"], "{reply}");
+        assert_contains(cause(&reply, 1), &["the period is closed"]);
+    });
+}
+
+#[test]
+fn an_error_counts_in_the_status_line_that_has_proved_an_earlier_step() {
+    with_desk(|desk| {
+        let controls = [textbox("Name"), button("Enter"), button("Close day"), label("Ready").key("status")];
+        let app = App::new("books", window("Books", controls))
+            .on(Event::Press, "Enter", |ui| ui.set_text("status", "Entered"))
+            .on(Event::Press, "Close day", |ui| ui.set_text("status", "Error: the day is locked"));
+        desk.open(app);
+        prepare(desk, "type Name ${name}\nclick Enter\nexpect --text Entered\nclick 'Close day'\n", &["Ada"]);
+        let reply = desk.reply(RUN);
+        assert_eq!(statuses(&reply), ["in_doubt"], "{reply}");
+        assert_contains(cause(&reply, 1), &["the day is locked"]);
     });
 }
 
