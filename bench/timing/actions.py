@@ -11,7 +11,7 @@ from desk import APPS, Desk, until
 from tokens import tokenizer
 
 from .apps import REST, app, cpu_seconds, saved_orders
-from .peers import XA11Y, cua_driver, offhand_mcp
+from .peers import XA11Y, cua_driver, offhand_mcp, xa11y_start_time
 from .report import median, ms, row, table
 
 RUNS = 3
@@ -32,7 +32,7 @@ class Filling(NamedTuple):
 
 def by_xa11y(on: Desk, pid: int, order: Order) -> Filling:
     """It reads the tree after each step, since an action tells nothing of its effect."""
-    start = median(3, lambda: on.timed(XA11Y, "--help")[0])
+    start = xa11y_start_time(on)
     steps = [
         ("set-value", "text_field:nth(1)", "--value", order.customer),
         ("set-numeric-value", "spin_button", "--value", str(order.quantity)),

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from desk import OFFHAND, Desk, Json, until
 
+from .report import median
+
 XA11Y = str(Path(sys.executable).with_name("xa11y"))
 CUA_DRIVER = f"{sysconfig.get_path('purelib')}/cua_driver/bin/cua-driver"
 # No telemetry and no check for updates. Nor is it to tell apps that a screen reader runs.
@@ -22,6 +24,15 @@ CUA_SETTINGS = {
     "CUA_DRIVER_RS_UPDATE_CHECK": "false",
     "CUA_DRIVER_RS_DISABLE_A11Y_ADVERTISE": "1",
 }
+
+
+def xa11y_start_time(on: Desk) -> float:
+    """What each of its commands takes before it does anything. That is not counted against it."""
+    return median(3, lambda: on.timed(XA11Y, "--help")[0])
+
+
+def xa11y_tree_time(on: Desk, pid: int) -> float:
+    return median(3, lambda: on.timed(XA11Y, "tree", "--pid", str(pid))[0]) - xa11y_start_time(on)
 
 
 class Reply(NamedTuple):

@@ -13,7 +13,7 @@ from desk import APPS, OFFHAND, ROOT, Desk, Json, sway, walk
 from tokens import tokenizer
 
 from .apps import OFFICE, OUTSIDE, REST, app, cpu_seconds, outside, write_sheet
-from .peers import XA11Y, cua_driver, offhand_mcp
+from .peers import XA11Y, cua_driver, offhand_mcp, xa11y_tree_time
 from .report import median, ms, row, table
 
 WINDOWS = {
@@ -141,11 +141,11 @@ class Figures:
 def measure(on: Desk, command: list[str], count: Callable[[str], int]) -> Figures:
     with app(on, *command) as window:
         pid = window["pid"]
-        starts = median(3, lambda: on.timed(XA11Y, "--help")[0]), median(3, lambda: on.timed(*OUTSIDE, "walk", "0")[0])
+        plain_start = median(3, lambda: on.timed(*OUTSIDE, "walk", "0")[0])
         # Toolkits make their objects for whoever asks first, which is none of the runs that count.
         text = on.timed(XA11Y, "tree", "--pid", str(pid))[1]
-        peer = median(3, lambda: on.timed(XA11Y, "tree", "--pid", str(pid))[0]) - starts[0]
-        plain = on.timed(*OUTSIDE, "walk", str(pid))[0] - starts[1]
+        peer = xa11y_tree_time(on, pid)
+        plain = on.timed(*OUTSIDE, "walk", str(pid))[0] - plain_start
         whole = median(3, lambda: first(on, pid, "--all").took)
         over_mcp = median(3, lambda: first_by_cua_driver(on, pid)), median(3, lambda: first_over_mcp(on, pid))
         firsts = [first(on, pid) for _ in range(5)]
@@ -194,8 +194,7 @@ def report_other(on: Desk, name: str, has_peer: bool, *command: str) -> None:
     with app(on, *command) as window:
         pid = window["pid"]
         on.ask("wait", "--stable")
-        start = median(3, lambda: on.timed(XA11Y, "--help")[0])
-        peer = ms(median(3, lambda: on.timed(XA11Y, "tree", "--pid", str(pid))[0]) - start) if has_peer else "none"
+        peer = ms(xa11y_tree_time(on, pid)) if has_peer else "none"
         looks = [middle([first(on, pid) for _ in range(3)])]
         # A browser's tree may follow its picture by a second, and is read whole for that long.
         time.sleep(4 * REST)
