@@ -62,13 +62,16 @@ fn find_searches_all_of_a_sheets_data_and_says_how_far_that_goes() {
         let cell = |text: String| format!("<table:table-cell><text:p>{text}</text:p></table:table-cell>");
         format!("<table:table-row>{}{}</table:table-row>", cell(format!("A-{number}")), cell(format!("Buyer {number}")))
     };
-    let rows: String = (1..=400).rev().map(row).collect();
+    let mut rows: String = (1..=400).rev().map(row).collect();
+    rows += "<table:table-row><table:table-cell><text:p>Data</text:p></table:table-cell></table:table-row>";
     let (desk, _person) =
         open("a.fods", "spreadsheet", &format!("<table:table table:name='Stock'>{rows}</table:table>"));
     let found = desk.ok("find 'Buyer 39' --limit 2");
-    assert_eq!((&found["total"], &found["range"], &found["complete"]), (&json!(11), &json!("A1:B400"), &json!(false)));
+    assert_eq!((&found["total"], &found["range"], &found["complete"]), (&json!(11), &json!("A1:B401"), &json!(false)));
     assert_eq!((&found["elements"][0]["name"], &found["elements"][1]["name"]), (&json!("B362"), &json!("B2")));
     assert_eq!(desk.ok(&format!("read {}", found["elements"][0]["ref"]))["text"], "Buyer 39");
+    // A menu has that name too.
+    assert_eq!(desk.ok("find Data --role cell")["elements"][0]["name"], "A401");
 }
 
 #[test]

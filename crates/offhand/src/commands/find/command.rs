@@ -140,8 +140,8 @@ impl Define for Find {
         let appearance = self.appearance()?;
         // Only pixels have shapes, and a canvas may be too small to be read unasked.
         let source = if self.source == Source::Auto && appearance.shape.is_some() { Source::All } else { self.source };
-        let mut searched = SearchedWindow::read(cx, window, source.into(), &wanted)?;
-        if role.is_none_or(|role| role == Role::Cell) {
+        let mut searched = SearchedWindow::read(cx, window, source.into(), &wanted, role)?;
+        if role.map_or_else(|| !searched.has_control_named(&wanted), |role| role == Role::Cell) {
             searched.search_sheet(cx, &wanted)?;
         }
 
@@ -189,7 +189,7 @@ impl Display for Found {
         } else {
             writeln!(
                 f,
-                "… part of the window was not searched: long lists need a longer --timeout, and `snapshot` marks what has no tree"
+                "… part of the window was not searched: long lists need --role or a longer --timeout, and `snapshot` marks what has no tree"
             )
         }
     }

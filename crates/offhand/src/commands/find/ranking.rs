@@ -70,7 +70,7 @@ pub(super) struct SearchedWindow {
 }
 
 impl SearchedWindow {
-    pub fn read(cx: &Context, window: Window, pixels: Pixels, wanted: &str) -> Result<Self> {
+    pub fn read(cx: &Context, window: Window, pixels: Pixels, wanted: &str, role: Option<Role>) -> Result<Self> {
         let read_deeply = || cx.reader.read(&window, Limits { pixels, ..cx.reader.deep_limits() });
         let mut view = cx.reader.read_soon(&window, Limits { pixels, ..Limits::default() })?;
         let first_view = view.clone();
@@ -81,8 +81,11 @@ impl SearchedWindow {
         let lists: Vec<ElementRef> = view.all().filter(|element| element.has(Traits::PARTIAL)).collect();
         let mut scanned_lists = Vec::new();
         let mut scanned_matches = 0;
+        let is_best_match = |element: ElementRef| {
+            role.is_none_or(|role| element.role == role) && names::normal(&element.name) == wanted
+        };
         for list in &lists {
-            if wanted.is_empty() || view.all().any(|element| names::normal(&element.name) == wanted) {
+            if wanted.is_empty() || view.all().any(is_best_match) {
                 break;
             }
             if let Some(count) = scroll_to_best_match(cx, list, wanted)? {
@@ -94,12 +97,16 @@ impl SearchedWindow {
         Ok(Self { window, pixels, view, first_view, scanned_lists, scanned_matches, searched_range: None })
     }
 
-    /// Searches the rest of its spreadsheet's data, unless the text is the name of something in the window.
+    /// Whether a text is the whole name of something in it.
+    pub fn has_control_named(&self, wanted: &str) -> bool {
+        self.view.all().any(|element| element.role != Role::Row && names::normal(&element.name) == wanted)
+    }
+
+    /// Searches the rest of its spreadsheet's data.
     pub fn search_sheet(&mut self, cx: &Context, wanted: &str) -> Result<()> {
-        let is_named = |element: ElementRef| element.role != Role::Row && names::normal(&element.name) == wanted;
         let is_readable = |element: &ElementRef| element.has(Traits::SHEET) && element.blank.is_none();
         let Some(sheet) = self.view.all().find(is_readable) else { return Ok(()) };
-        if wanted.is_empty() || self.view.all().any(is_named) {
+        if wanted.is_empty() {
             return Ok(());
         }
         let until = Deadline::after(cx.call.app_deadline.get().left() * 3 / 4);
