@@ -79,9 +79,11 @@ fn a_stock_desktop_gives_the_tree_or_says_what_to_do() {
         ("chromium", "--force-renderer-accessibility"),
     ] {
         until("the window", || desk.ok(&format!("windows --app {app}"))["windows"].get(0).cloned());
-        let reply = desk.reply(&format!("snapshot --app {app}"));
-        let has_tree = reply["data"]["tree"].to_string().contains("Customer");
-        assert!(has_tree || reply.to_string().contains(remedy), "{reply}");
+        // A browser's window comes before its page.
+        wait_for(&format!("the tree of {app}, or a hint of {remedy}"), || {
+            let reply = desk.reply(&format!("snapshot --app {app}"));
+            reply["data"]["tree"].to_string().contains("Customer") || reply.to_string().contains(remedy)
+        });
     }
     assert!(desk.text("doctor").contains("NO_AT_BRIDGE"));
 
