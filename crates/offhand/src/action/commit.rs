@@ -181,6 +181,7 @@ impl Acting<'_> {
 
         self.leave(&field, Some(target))?;
         let mut after = self.reset_baseline()?;
+        actor.trails.note_field_left();
         if !is_in_reading {
             after = self.read_window_of(&edit).unwrap_or(after);
         }

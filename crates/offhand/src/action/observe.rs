@@ -89,7 +89,7 @@ impl Acting<'_> {
         Ok(())
     }
 
-    fn has_event_since_reading(&self) -> bool {
+    pub(super) fn has_event_since_reading(&self) -> bool {
         let pulse = self.actor.call.platform().pulse();
         pulse.wait_for_event(self.before.root.pid, self.latest.mark, Deadline::after(Duration::ZERO))
     }

@@ -8,6 +8,7 @@ use offhand_core::{Deadline, Result, Traits};
 use super::acting::Acting;
 use super::observe::{Observed, QUIET_TIME};
 use crate::desktop::call::POLL;
+use crate::desktop::rewrites::is_written_again;
 use crate::reply::acted::Effect;
 use crate::tree::ambient::{Cause, TICK_TIME, may_tick};
 use crate::tree::dialogs::{is_busy, is_message};
@@ -101,7 +102,7 @@ impl Acting<'_> {
                 && self.before.get(&message.id).is_some_and(|old| old.text() == message.text())
         };
         for message in view.all().filter(is_as_before) {
-            if self.actor.reader.is_written_again(&message, self.work.sent_mark)? {
+            if is_written_again(self.actor.reader, &message, self.work.sent_mark)? {
                 return Ok(Some(message));
             }
         }
@@ -131,6 +132,10 @@ impl Acting<'_> {
             if std::mem::take(&mut is_first) && effect == Effect::Sent {
                 self.work.repeated = self.repeated_message(&view).map_err(|error| self.qualify_error(error))?;
                 is_last = self.work.repeated.is_some();
+                // More may have come since the reading, such as the rest of that answer.
+                if self.has_event_since_reading() {
+                    continue;
+                }
             }
             let is_new =
                 Arc::ptr_eq(&self.before, step) || self.work.was_seen || self.cause(step, &view) == Cause::Action;

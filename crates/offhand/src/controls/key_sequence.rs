@@ -58,8 +58,8 @@ pub(crate) fn may_give_command(acting: &Acting, chords: &[Chord]) -> Result<bool
     if chords.iter().any(presses) || !acting.actor.held.modifiers().is_empty() {
         return Ok(true);
     }
-    let shortcuts: Vec<&Chord> = chords.iter().filter(|chord| chord.is_command() && !is_navigation(**chord)).collect();
-    if shortcuts.is_empty() {
+    // Menus list Select All, which no timer or server answers.
+    if chords.iter().all(|chord| *chord == Chord::ctrl(Key::Char('a'))) {
         return Ok(false);
     }
     let limits = Limits { folded: true, keys: true, ..acting.limits.clone() };
@@ -70,7 +70,8 @@ pub(crate) fn may_give_command(acting: &Acting, chords: &[Chord]) -> Result<bool
     let declared: Vec<Chord> = view.everything().flat_map(|element| element.keys.clone()).collect();
     // A window that tells of mnemonics at most keeps its shortcuts to itself.
     let tells_shortcuts = declared.iter().any(|chord| chord.is_command() && chord.modifiers != Modifiers::ALT);
-    Ok(!tells_shortcuts || shortcuts.iter().any(|chord| declared.iter().any(|own| own.is_like(**chord))))
+    let may_be_untold = |chord: Chord| !tells_shortcuts && chord.is_command() && !is_navigation(chord);
+    Ok(chords.iter().any(|chord| may_be_untold(*chord) || declared.iter().any(|own| own.is_like(*chord))))
 }
 
 /// The element that keys for a target have gone to. In a window that is the one which had the focus.

@@ -19,6 +19,7 @@ pub(crate) mod presenter;
 pub(crate) mod privacy;
 pub(crate) mod reader;
 pub(crate) mod resolver;
+pub(crate) mod rewrites;
 pub(crate) mod search;
 pub(crate) mod session;
 pub(crate) mod sheet_extent;

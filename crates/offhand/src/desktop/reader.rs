@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use offhand_core::{
-    Code, Deadline, Limits, LogError, Node, NodeId, Result, ScrollPosition, Span, States, Text, Traits, Window,
+    Deadline, Limits, LogError, Node, NodeId, Result, ScrollPosition, Span, States, Text, Traits, Window,
 };
 
 use super::call::{Call, LAST_LOOK};
@@ -67,26 +67,6 @@ impl Reader<'_> {
     pub fn deep_limits(&self) -> Limits {
         let until = Some(Deadline::after(self.call.app_deadline.get().left() / 2));
         Limits { rows: 100_000, nodes: 500_000, until, ..Limits::default() }
-    }
-
-    /// Whether the app has set a message to the text that it has in its reading, since the pulse's `mark`. A clock does
-    /// not count.
-    pub fn is_written_again(&self, message: &ElementRef, mark: u64) -> Result<bool> {
-        let pulse = self.call.platform().pulse();
-        let was_set_since =
-            |mark| pulse.is_rewritten(&message.id, mark) || pulse.is_rewritten(message.receiver(), mark);
-        if !was_set_since(mark) || self.call.desktop.tickers.lock().ticks(message) == Some(true) {
-            return Ok(false);
-        }
-        if !was_set_since(message.view.mark) {
-            return Ok(true);
-        }
-        // The reading may be older than the writing, which may have given another text.
-        match self.read(&message.view.root, Limits::recalling()) {
-            Ok(later) => Ok(later.get(&message.id).is_some_and(|now| now.text() == message.text())),
-            Err(error) if error.code == Code::WindowNotFound => Ok(false),
-            Err(error) => Err(error),
-        }
     }
 
     /// All that an element says, beyond what a reading holds of it.

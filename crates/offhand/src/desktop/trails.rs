@@ -58,6 +58,12 @@ impl Trails<'_> {
         }
     }
 
+    /// Notes that an action has taken the focus from the field that was typed into, and has yet to be sent.
+    pub fn note_field_left(&self) {
+        let mark = self.call.platform().pulse().mark();
+        self.each_trail(|trail| trail.proof_mark = mark);
+    }
+
     pub fn note_text(&self, text: &str) {
         self.each_trail(|trail| add_once(&mut trail.typed, text.chars().take(200).collect()));
     }

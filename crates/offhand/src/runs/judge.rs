@@ -5,6 +5,7 @@ use std::sync::Arc;
 use offhand_core::{Code, Deadline, Error, Limits, Result, Role, States, Traits, quote};
 
 use super::claims::{Claim, Claims, Finding, StateTest, row_count};
+use crate::desktop::rewrites::is_written_again;
 use crate::desktop::search::Search;
 use crate::text::messages::{complains, negates};
 use crate::text::names;
@@ -89,7 +90,7 @@ impl Judge<'_> {
     }
 
     /// Whether a message that showed before has been given again: rewritten, or on a page that was loaded anew.
-    pub fn is_given_again(&self, message: &ElementRef, before: &Arc<View>) -> Result<bool> {
+    fn is_given_again(&self, message: &ElementRef, before: &Arc<View>) -> Result<bool> {
         let Some(old) = before.get(&message.id) else {
             let page = message.ancestors().find(|above| above.role == Role::Document);
             return Ok(before.page_modal().is_none() && page.is_some_and(|page| before.get(&page.id).is_none()));
@@ -100,7 +101,7 @@ impl Judge<'_> {
         if old.text() != message.text() {
             return Ok(true);
         }
-        self.claims.reader.is_written_again(message, self.trail.action_mark)
+        is_written_again(self.claims.reader, message, self.trail.proof_mark)
     }
 
     fn shows(&self, target: &str, value: Option<&str>, state: Option<StateTest>) -> Result<Finding> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use offhand_core::{Code, Error, Result, States, quote};
 
 use super::judge::Judge;
+use crate::desktop::rewrites::rewritten;
 use crate::text::messages::complains;
 use crate::tree::dialogs::{dialog_around, is_message, quoted_dialog};
 use crate::tree::trail::{Since, Trail};
@@ -18,10 +19,10 @@ pub(crate) fn find_objection(judge: &Judge) -> Result<Option<Error>> {
             let title = judge.claims.presenter.element(&element).title();
             return Ok(Some(row_error(format!("the app has marked {title} as invalid"))));
         }
-        if is_new_complaint(judge, &element, first)? {
-            let message = match new_dialog_around(&element, first) {
+        if let Some(complaint) = new_complaint(judge, &element, first)? {
+            let message = match new_dialog_around(&complaint, first) {
                 Some(dialog) => format!("the app shows {}", quoted_dialog(&dialog)),
-                None => format!("the app says {}", quote(element.text())),
+                None => format!("the app says {}", quote(complaint.text())),
             };
             return Ok(Some(row_error(message)));
         }
@@ -53,15 +54,19 @@ fn new_dialog_around(element: &ElementRef, before: &Arc<View>) -> Option<Element
     dialog_around(element).filter(|dialog| before.get(&dialog.id).is_none())
 }
 
-fn is_new_complaint(judge: &Judge, element: &ElementRef, before: &Arc<View>) -> Result<bool> {
+/// The complaint in an element, if the app has made it since an earlier reading.
+fn new_complaint(judge: &Judge, element: &ElementRef, before: &Arc<View>) -> Result<Option<ElementRef>> {
     if !is_complaint(element, &judge.trail) || is_label_in_form(element, &judge.trail) {
-        return Ok(false);
+        return Ok(None);
     }
     if !shows_text(before, element.text()) {
-        return Ok(true);
+        return Ok(Some(element.clone()));
     }
-    let stood_here = before.get(&element.id).is_some_and(|old| old.text() == element.text());
-    Ok(stood_here && judge.is_given_again(element, before)?)
+    if before.get(&element.id).is_none_or(|old| old.text() != element.text()) {
+        return Ok(None);
+    }
+    let latest = rewritten(judge.claims.reader, element, judge.trail.action_mark)?;
+    Ok(latest.filter(|latest| is_complaint(latest, &judge.trail)))
 }
 
 /// A complaint that came after the values were entered, and has gone again. What a dialog says is the flow's to answer.

@@ -33,7 +33,11 @@ struct Watched {
 
 /// The elements that have been seen to change by themselves, or not to.
 #[derive(Default)]
-pub(crate) struct Tickers(HashMap<NodeId, Watched>);
+pub(crate) struct Tickers {
+    watched: HashMap<NodeId, Watched>,
+    /// Whether a timer sets a message again and again to the text that it has.
+    refreshed: HashMap<NodeId, bool>,
+}
 
 fn name_and_value(element: &ElementRef) -> String {
     format!("{}\n{}", element.name, element.value.as_deref().unwrap_or_default())
@@ -68,7 +72,7 @@ impl Tickers {
         if !may_tick(old, new) {
             return Cause::Action;
         }
-        match self.0.get(&old.id) {
+        match self.watched.get(&old.id) {
             _ if is_turn_of_minute(new) => Cause::Ambient,
             Some(known) if known.ticks && known.text != name_and_value(old) => Cause::Ambient,
             Some(known) if !known.ticks && known.text == name_and_value(old) => Cause::Action,
@@ -98,21 +102,33 @@ impl Tickers {
 
     /// Whether an element changes by itself, if it has been watched for that.
     pub fn ticks(&self, element: &ElementRef) -> Option<bool> {
-        self.0.get(&element.id).map(|known| known.ticks)
+        self.watched.get(&element.id).map(|known| known.ticks)
     }
 
     /// Notes whether an element, as it is now, changes by itself.
     pub fn learn(&mut self, element: &ElementRef, ticks: bool) {
-        if self.0.len() >= MAX_WATCHED {
-            self.0.clear();
+        if self.watched.len() >= MAX_WATCHED {
+            self.watched.clear();
         }
-        self.0.insert(element.id.clone(), Watched { text: name_and_value(element), ticks });
+        self.watched.insert(element.id.clone(), Watched { text: name_and_value(element), ticks });
+    }
+
+    /// Whether a timer refreshes a message, if it has been watched for that.
+    pub fn is_refreshed(&self, message: &ElementRef) -> Option<bool> {
+        self.refreshed.get(&message.id).copied()
+    }
+
+    pub fn learn_refreshing(&mut self, message: &ElementRef, is_refreshed: bool) {
+        if self.refreshed.len() >= MAX_WATCHED {
+            self.refreshed.clear();
+        }
+        self.refreshed.insert(message.id.clone(), is_refreshed);
     }
 
     /// Keeps up with what an action has done to elements that do not tick.
     pub fn follow(&mut self, differences: &[Difference]) {
         for (old, new) in differences.iter().filter_map(|(old, new)| old.as_ref().zip(new.as_ref())) {
-            if self.0.get(&old.id).is_some_and(|known| !known.ticks && known.text == name_and_value(old)) {
+            if self.watched.get(&old.id).is_some_and(|known| !known.ticks && known.text == name_and_value(old)) {
                 self.learn(new, false);
             }
         }

@@ -57,6 +57,8 @@ pub(crate) struct Trail {
     is_committing: bool,
     /// The pulse's mark at the last action.
     pub action_mark: u64,
+    /// The same once that has left the field before it. A message that this has rewritten tells nothing of the action.
+    pub proof_mark: u64,
     /// Set from the first action on, until something is proved.
     pub is_under_way: bool,
     /// The controls that have been set.
@@ -157,6 +159,7 @@ impl Trail {
         if dialog.as_ref().is_none_or(is_form) || !self.is_under_way {
             self.action = self.count;
             self.action_mark = mark;
+            self.proof_mark = mark;
         }
         if !self.is_committing {
             self.commit = self.count;

@@ -68,7 +68,8 @@ fn a_toolkits_lag_is_waited_out() {
 #[test]
 fn an_action_that_changes_nothing_ends_once_the_app_has_caught_up_unless_it_may_be_a_command() {
     with_desk(|desk| {
-        let menus = menubar([menu("View", [menuitem("Reload").shortcut("ctrl+r")])]);
+        let items = [("Reload", "ctrl+r"), ("Next", "ctrl+pagedown"), ("Reply", "r")];
+        let menus = menubar([menu("View", items.map(|(name, keys)| menuitem(name).shortcut(keys)))]);
         let app = desk.open(App::new("books", window("Books", [menus, label("Hint"), button("Sync")])).catching_up());
         let times_asked = |line: &str| {
             let before = app.received().len();
@@ -78,7 +79,7 @@ fn an_action_that_changes_nothing_ends_once_the_app_has_caught_up_unless_it_may_
         for line in ["key right", "key f9", "click Hint"] {
             assert_eq!(times_asked(line), 1, "{line}");
         }
-        for line in ["key ctrl+r", "key enter", "click Sync"] {
+        for line in ["key ctrl+r", "key ctrl+pagedown", "key r", "key enter", "click Sync"] {
             assert_eq!(times_asked(line), 0, "{line}");
         }
 
@@ -113,6 +114,20 @@ fn a_message_that_is_replaced_just_after_a_reading_is_a_change() {
         let reply = desk.ok("click Sync");
         assert_eq!(reply["changes"][0]["after"]["name"], "Failed", "{reply}");
         assert!(reply["note"].is_null(), "{reply}");
+    });
+}
+
+#[test]
+fn what_comes_with_a_repeated_message_is_told() {
+    with_desk(|desk| {
+        let answer = |ui: &mut Ui| {
+            ui.set_text("status", "Done");
+            ui.set_text("count", "One new");
+        };
+        let window = window("Books", [button("Sync"), label("Done").key("status"), label("None").key("count")]);
+        desk.open(App::new("books", window).on(Event::Press, "Sync", move |ui| ui.after_next_reading(answer)));
+        let reply = desk.ok("click Sync");
+        assert_eq!(reply["changes"][0]["after"]["name"], "One new", "{reply}");
     });
 }
 

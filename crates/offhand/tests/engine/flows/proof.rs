@@ -12,6 +12,13 @@ use super::{EXPECT_SOON, with_bookings};
 use crate::apps;
 use crate::desk::with_desk;
 
+/// A form that ignores its button, and has this in its status line from before.
+fn idle_form(status: &str) -> App {
+    App::new("books", window("Books", [textbox("Name"), button("Enter"), label(status).key("status")]))
+}
+
+const ENTER_AND_EXPECT: &str = "type Name ${name}\nclick Enter\nexpect --text Booked --timeout 1s\n";
+
 #[test]
 fn a_refused_row_is_quoted_and_an_ignored_one_unconfirmed() {
     with_bookings("", |desk| {
@@ -62,12 +69,47 @@ fn an_old_message_that_is_replaced_just_after_a_reading_proves_nothing() {
         let refuse = |ui: &mut Ui| ui.after_next_reading(|ui| ui.set_text("status", "Error: the period is closed"));
         // By then the click has ended, and `expect` is waiting.
         let enter = move |ui: &mut Ui| ui.after(Duration::from_millis(1500), refuse);
-        let window = window("Books", [textbox("Name"), button("Enter"), label("Booked").key("status")]);
-        desk.open(App::new("books", window).on(Event::Press, "Enter", enter));
+        desk.open(idle_form("Booked").on(Event::Press, "Enter", enter));
         prepare(desk, "type Name ${name}\nclick Enter\nexpect --text Booked --timeout 30s\n", &["Ada"]);
         let reply = desk.reply(RUN);
         assert_eq!(statuses(&reply), ["in_doubt"], "{reply}");
         assert_contains(cause(&reply, 1), &["the period is closed"]);
+    });
+}
+
+#[test]
+fn a_message_that_a_timer_refreshes_proves_nothing() {
+    fn refresh(ui: &mut Ui) {
+        ui.set_text("status", "Booked");
+        ui.after(Duration::from_millis(200), refresh);
+    }
+    with_desk(|desk| {
+        desk.open(idle_form("Booked")).change(refresh);
+        prepare(desk, ENTER_AND_EXPECT, &["Ada"]);
+        assert_eq!(statuses(&desk.reply(RUN)), ["unconfirmed"]);
+    });
+}
+
+#[test]
+fn a_message_that_is_refreshed_as_a_field_is_left_does_not_prove_the_click() {
+    with_desk(|desk| {
+        desk.open(idle_form("Booked").on(Event::Commit, "Name", |ui| ui.set_text("status", "Booked")));
+        prepare(desk, ENTER_AND_EXPECT, &["Ada"]);
+        assert_eq!(statuses(&desk.reply(RUN)), ["unconfirmed"]);
+    });
+}
+
+#[test]
+fn an_old_error_that_is_replaced_by_another_just_after_the_last_reading_counts() {
+    with_desk(|desk| {
+        let refuse = |ui: &mut Ui| ui.after_next_reading(|ui| ui.set_text("status", "Error: the day is locked"));
+        // The first reading is that of the value, and the second that of the row's end.
+        let commit = move |ui: &mut Ui| ui.after_next_reading(refuse);
+        desk.open(idle_form("Error: no such name").on(Event::Commit, "Name", commit));
+        prepare(desk, "type Name ${name}\n", &["Ada"]);
+        let reply = desk.reply(RUN);
+        assert_eq!(statuses(&reply), ["failed"], "{reply}");
+        assert_contains(cause(&reply, 1), &["the day is locked"]);
     });
 }
 
