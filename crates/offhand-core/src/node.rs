@@ -108,6 +108,8 @@ bitflags::bitflags! {
         const HIDES_LENGTH = 1 << 41;
         /// A [`Self::PARTIAL`] list that exposes just the rows on screen. A row keeps its id while it stays there.
         const ROWS_IN_VIEW = 1 << 42;
+        /// A table whose app's dialogs take Enter and Space as presses even with Shift.
+        const SHIFT_PRESSES = 1 << 43;
     }
 }
 

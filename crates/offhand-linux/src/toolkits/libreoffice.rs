@@ -61,7 +61,7 @@ pub(super) const LIBREOFFICE_QT: Toolkit = Toolkit {
         edited_cell_ends_app: true,
         mapping: mapping_on_qt,
         pass_down: |_, node, inside| inside.in_tool_bar |= node.role == Role::ToolBar,
-        refine: |element, node| refine(element, node, QT.tree.refine),
+        refine: refine_on_qt,
         can_be_mirrored: false,
         ..QT.tree
     },
@@ -81,6 +81,11 @@ pub(super) const LIBREOFFICE_QT: Toolkit = Toolkit {
     },
     ..QT
 };
+
+fn refine_on_qt(element: &Element, node: &mut Node) {
+    refine(element, node, QT.tree.refine);
+    node.traits.set(Traits::SHIFT_PRESSES, node.role == Role::Table);
+}
 
 /// Leaves out two things that Qt's bridge exposes.
 fn mapping_on_qt(element: &Element) -> Mapping {

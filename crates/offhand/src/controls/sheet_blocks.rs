@@ -3,8 +3,10 @@
 //! An app that redraws for each cell takes minutes for a thousand, so the keys go in bursts. Only the keys that an open
 //! editor takes keep their order then, which rules the arrows out. Enter is out too, since it would answer a dialog that
 //! the app has opened for a cell. That leaves Tab and Shift+Enter, so the rows of a burst go from the bottom up.
+//! Where even that would answer a dialog, each cell is read back before the next is typed.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use offhand_core::{Chord, Code, Error, Input, Key, Limits, Modifiers, Node, Result, Retry, Role, Traits, quote};
 
@@ -20,7 +22,7 @@ use crate::ipc::options::LONG_TIMEOUT;
 use crate::reply::acted::Effect;
 use crate::tree::area::Area;
 use crate::tree::dialogs::dialogs;
-use crate::tree::view::ElementRef;
+use crate::tree::view::{ElementRef, View};
 
 const MAX_CELLS: usize = 20_000;
 const MAX_COLUMNS: usize = 256;
@@ -174,9 +176,41 @@ impl Block<'_> {
         self.cx.call.extend_deadline(LONG_TIMEOUT);
         let before = self.read(first..first + rows.len())?;
         self.check_none_is_skipped(&before)?;
+        if self.sheet.has(Traits::SHIFT_PRESSES) {
+            self.enter_each_cell(acting, &before, rows)
+        } else {
+            self.enter_at_once(acting, &before, rows)
+        }
+    }
+
+    fn enter_at_once(&self, acting: &mut Acting, before: &[Node], rows: &[Vec<&str>]) -> Result<bool> {
         acting.send_input("enter the block", self.sheet.window(), steps_for(&before[rows.len() - 1], rows))?;
         acting.check_no_new_window()?;
-        self.check(acting, &before, rows)
+        match self.check(acting, before, rows) {
+            // A cell is still being edited: the app is slow, or its dialog about that cell has yet to show.
+            Err(error) if error.code == Code::NotActionable => {
+                let first = before[0].index;
+                let is_new = |dialog: ElementRef| self.sheet.view.get(&dialog.id).is_none();
+                let has_answered = |view: &Arc<View>| dialogs(view).any(is_new) || self.read(first..first + 1).is_ok();
+                acting.observe(VERIFY_TIME, |view| Ok(has_answered(view)))?;
+                acting.check_no_new_window()?;
+                self.check(acting, before, rows)
+            }
+            checked => checked,
+        }
+    }
+
+    fn enter_each_cell(&self, acting: &mut Acting, before: &[Node], rows: &[Vec<&str>]) -> Result<bool> {
+        let mut is_verified = true;
+        for (row, texts) in before.iter().zip(rows) {
+            for ((cell, column), text) in row.children.iter().zip(self.columns.clone()).zip(texts) {
+                self.cx.call.extend_deadline(LONG_TIMEOUT);
+                let single = Self { cx: self.cx, sheet: self.sheet.clone(), columns: column..column + 1 };
+                let row = Node { children: vec![cell.clone()], ..row.clone() };
+                is_verified &= single.enter_at_once(acting, &[row], &[vec![text]])?;
+            }
+        }
+        Ok(is_verified)
     }
 
     /// Pastes rows from this one on, and reads them back.
