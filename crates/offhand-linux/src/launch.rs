@@ -96,7 +96,7 @@ fn spawn(display: &Display, program: &Path, launch: &Launch, package: Option<&Pa
     if let Some(profile) = profile {
         offhand_unix::private_folder(profile)?;
     }
-    let mut command = Command::new(program);
+    let mut command = Command::new(package.map_or(program, |package| package.launcher(program)));
     // This closes all descriptors, so it comes before any are passed.
     offhand_unix::detach(&mut command);
     let mut added = additions.args;

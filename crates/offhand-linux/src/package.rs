@@ -12,6 +12,7 @@ use crate::process::file_name;
 /// As deep as `usr/lib/firefox/libxul.so`.
 const MAX_DEPTH: usize = 4;
 const MAX_FILES: usize = 50_000;
+const FORWARD_FILES: &str = "--file-forwarding";
 const SNAP_FOLDERS: [&str; 2] = ["/snap", "/var/lib/snapd/snap"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,20 +84,34 @@ impl Package {
         entries.flatten().map(|entry| entry.file_name().to_owned()).collect()
     }
 
+    /// Whether the program is the script that Flatpak puts on the path for an app. That takes none of Flatpak's options.
+    fn is_flatpak_script(&self) -> bool {
+        self.kind == Kind::Flatpak && self.launcher_args == 0
+    }
+
+    /// The program that gets the [`Self::arguments`], given the one that was found on the path.
+    pub fn launcher<'a>(&self, found: &'a Path) -> &'a Path {
+        if self.is_flatpak_script() { Path::new("flatpak") } else { found }
+    }
+
     /// The whole command's arguments. `added` go to the app before the caller's, and it may write to `profile`.
     pub fn arguments(&self, spec: &LaunchSpec, added: Vec<String>, profile: Option<&Path>) -> Vec<String> {
         let (launchers, apps) = spec.args.split_at(self.launcher_args);
-        let mut all = launchers.to_vec();
-        let is_flatpak_run = self.kind == Kind::Flatpak && !launchers.is_empty();
-        if is_flatpak_run && let Some(profile) = profile {
+        if self.kind == Kind::Snap {
+            return [launchers, &added, apps].concat();
+        }
+        let mut all = if self.is_flatpak_script() { vec!["run".into(), self.id.clone()] } else { launchers.to_vec() };
+        if !all.iter().any(|arg| arg == FORWARD_FILES) {
+            all.insert(1, FORWARD_FILES.into());
+        }
+        if let Some(profile) = profile {
             all.insert(1, format!("--filesystem={}", profile.display()));
         }
         all.extend(added);
         // Between these marks Flatpak lets the app open a file, as it does for a double click.
-        let forwards_files = launchers.iter().any(|arg| arg == "--file-forwarding");
         let has_marks = apps.iter().any(|arg| arg.starts_with("@@"));
         for arg in apps {
-            if forwards_files && !has_marks && spec.folder.join(arg).is_file() {
+            if !has_marks && spec.folder.join(arg).is_file() {
                 all.extend(["@@".to_owned(), arg.clone(), "@@".to_owned()]);
             } else {
                 all.push(arg.clone());
@@ -147,6 +162,12 @@ mod tests {
             arguments("/usr/bin/flatpak run --file-forwarding a.b.C --new Cargo.toml"),
             "run --filesystem=/own --file-forwarding a.b.C --added --new @@ Cargo.toml @@"
         );
+        for launcher in ["/usr/bin/flatpak run a.b.C", "/var/lib/flatpak/exports/bin/a.b.C"] {
+            assert_eq!(
+                arguments(&format!("{launcher} Cargo.toml")),
+                "run --filesystem=/own --file-forwarding a.b.C --added @@ Cargo.toml @@"
+            );
+        }
         assert_eq!(arguments("/usr/bin/env A=1 /snap/bin/c Cargo.toml"), "A=1 /snap/bin/c --added Cargo.toml");
     }
 }

@@ -89,9 +89,15 @@ fn an_electron_app_gets_its_switch_and_a_profile_that_it_can_write_to() {
     install_runtime(&desk);
     let script = "#!/bin/sh\n: > \"${2#*=}/written\" && echo \"$1 ${ELECTRON_RUN_AS_NODE-unset}\" > \"$3\"\nexit 1\n";
     install(&desk, "org.example.Chat", script, &["lib/chat/resources.pak"]);
-    let line = format!("launch Chat -- {}", desk.path("shared/arguments").display());
-    desk.offhand(&line).env("ELECTRON_RUN_AS_NODE", "1").output().unwrap();
-    assert_eq!(desk.read("shared/arguments"), "--force-renderer-accessibility unset\n");
     let profiles = format!("{}/profiles", desk.env["OFFHAND_DESKTOP_MARKER"]);
-    assert!(std::fs::exists(format!("{profiles}/org.example.Chat/written")).unwrap());
+    let location = desk.run("flatpak info --show-location org.example.Chat");
+    let installation = location.split("/app/").next().unwrap();
+    // Its desktop entry, and the script that some systems have on the path.
+    for program in ["Chat".to_owned(), format!("{installation}/exports/bin/org.example.Chat")] {
+        let line = format!("launch {program} -- {}", desk.path("shared/arguments").display());
+        desk.offhand(&line).env("ELECTRON_RUN_AS_NODE", "1").output().unwrap();
+        assert_eq!(desk.read("shared/arguments"), "--force-renderer-accessibility unset\n", "{program}");
+        std::fs::remove_file(desk.path("shared/arguments")).unwrap();
+        std::fs::remove_file(format!("{profiles}/org.example.Chat/written")).unwrap();
+    }
 }
