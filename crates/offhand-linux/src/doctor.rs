@@ -4,6 +4,7 @@ use offhand_core::{Capability, Deadline, Error, LogError, Result, Window, Window
 
 use crate::atspi::Atspi;
 use crate::display::Display;
+use crate::process::app_name;
 use crate::x11::X11;
 use crate::{desktop, toolkits};
 
@@ -57,6 +58,13 @@ fn apps_without_tree(atspi: &Atspi, windows: &[Window], deadline: Deadline) -> V
     checks
 }
 
+/// The apps that offhand may not call. Where only apps tell of their windows, as on GNOME, nothing else shows them.
+fn forbidden_apps(atspi: &Atspi, deadline: Deadline) -> Vec<Capability> {
+    let forbidden = atspi.forbidden_processes(deadline).or_log("call the apps on the bus").unwrap_or_default();
+    let check = |(pid, error)| Some(Capability::checked(&format!("app {}", quote(&app_name(pid)?)), Err(error)));
+    forbidden.into_iter().filter_map(check).collect()
+}
+
 pub(crate) fn examine(
     display: &Display,
     atspi: &Atspi,
@@ -72,7 +80,8 @@ pub(crate) fn examine(
     checks.push(Capability::checked("accessibility bus", atspi.join(deadline).map(|()| "joined".to_owned())));
     checks.push(Capability::checked("accessibility switch", switch));
     // Before a repair, which may spend the deadline waiting for the person.
-    let apps = apps_without_tree(atspi, windows, deadline);
+    let mut apps = apps_without_tree(atspi, windows, deadline);
+    apps.extend(forbidden_apps(atspi, deadline));
     checks.extend(match display {
         Display::X11(x11, _) => x11_abilities(x11),
         Display::Wayland(wayland) => wayland.abilities(repair, deadline),

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use offhand_core::{Code, Deadline, Error, LogError, NodeId, Pulse, Result};
 use tokio::runtime::Runtime;
+use tokio::time::timeout;
 
 use super::bus::{self, Bus, no_bus};
 use super::ids;
@@ -14,6 +16,8 @@ use crate::errors::{element_gone, unresponsive};
 use crate::toolkits::{self, Toolkit};
 
 const SWITCH_TIME: Duration = Duration::from_secs(2);
+/// The bus itself refuses a forbidden call, so that answer comes at once.
+const PROBE_TIME: Duration = Duration::from_millis(500);
 
 pub(crate) struct Atspi {
     pub runtime: Runtime,
@@ -87,6 +91,17 @@ impl Atspi {
     pub fn processes(&self, deadline: Deadline) -> Result<Vec<u32>> {
         self.run(deadline, element_gone, async |bus| {
             Ok(bus.registered().await?.into_iter().map(|(_, pid)| pid).collect())
+        })
+    }
+
+    /// The processes on the bus that the system does not let offhand call, each with the error. A hung one is left out.
+    pub fn forbidden_processes(&self, deadline: Deadline) -> Result<Vec<(u32, Error)>> {
+        self.run(deadline, element_gone, async |bus| {
+            let refusal = async |(name, pid): (String, u32)| match timeout(PROBE_TIME, bus.app(&name)).await {
+                Ok(Err(CallError::Failed(error))) if error.code == Code::PermissionDenied => Some((pid, *error)),
+                _ => None,
+            };
+            Ok(join_all(bus.registered().await?.into_iter().map(refusal)).await.into_iter().flatten().collect())
         })
     }
 

@@ -299,3 +299,12 @@ fn a_dialog_that_comes_late_or_replaces_a_window_is_answered() {
         assert_eq!(answer["text"], format!("round-{round}"));
     }
 }
+
+#[test]
+fn an_app_that_the_system_forbids_to_answer_is_named_with_the_way_out() {
+    let desk = Desk::private();
+    desk.fails(&format!("launch {}", app_path("confined")), "PERMISSION_DENIED unsafe");
+    desk.fails("snapshot", "PERMISSION_DENIED never");
+    let told = desk.said("doctor");
+    assert_contains(&told, &["confined", "AppArmor"]);
+}
