@@ -58,11 +58,15 @@ pub(super) fn set_token(data: &Path, token: Option<&str>) {
     }
 }
 
-/// Whether the desktop knows the pause chord. None if the person has never been offered it.
+/// Whether the desktop knows the pause chord, or the person has declined it. None if it is to be offered.
 pub(super) fn is_shortcut_bound(data: &Path) -> Option<bool> {
     read(data, SHORTCUT_FILE).map(|Shortcut { bound }| bound)
 }
 
 pub(super) fn set_shortcut_bound(data: &Path, bound: bool) {
     write(data, SHORTCUT_FILE, Shortcut { bound });
+}
+
+pub(super) fn forget_shortcut(data: &Path) {
+    fs::remove_file(data.join(SHORTCUT_FILE)).or_log("remove the answer about the pause chord");
 }

@@ -27,7 +27,8 @@ const NOTICE_TIME: Duration = Duration::from_secs(2);
 
 /// Whether a list of control groups, as in `/proc/self/cgroup`, has a unit of systemd's that is named after an app.
 fn is_in_app_unit(groups: &str) -> bool {
-    groups.split(['/', '\n']).any(|unit| unit.starts_with("app-") && !unit.ends_with(".slice"))
+    let is_named = |unit: &str| unit.starts_with("app-") || unit.starts_with("snap.");
+    groups.split(['/', '\n']).any(|unit| is_named(unit) && !unit.ends_with(".slice"))
 }
 
 /// Moves this process out of the unit of the app that started it. `groups` is the file that lists its control groups.
@@ -94,6 +95,7 @@ mod tests {
         let is_named = |end| is_in_app_unit(&format!("0::/user.slice/user-1000.slice/user@1000.service/{end}\n"));
         assert!(is_named("app.slice/app-gnome-code-4242.scope"));
         assert!(is_named("app.slice/app-org.kde.konsole@1f.service/tab"));
+        assert!(is_named("app.slice/snap.code.code-1f.scope"));
         assert!(!is_named("app.slice/app-org.gnome.Terminal.slice/vte-spawn-1f.scope"));
         assert!(!is_named("app.slice/offhand-4242.scope"));
     }

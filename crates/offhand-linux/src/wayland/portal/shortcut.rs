@@ -55,11 +55,16 @@ async fn bind(
     let wanted = NewShortcut::new(ID, "Pause or resume offhand").preferred_trigger(trigger(chord).as_deref());
     let _question = shared.question.clone();
     let bound = portal.bind_shortcuts(session, &[wanted], None, Default::default()).await;
-    Ok(match bound.and_then(|request| request.response()).or_log("bind the pause chord") {
-        Some(bound) => keys_in(bound.shortcuts()),
-        // GNOME 48 answers a success with any code, and tells of it beforehand.
-        None => changes.next().now_or_never().flatten().and_then(|change| keys_in(change.shortcuts())),
-    })
+    let cause = match bound.and_then(|request| request.response()) {
+        Ok(bound) => return Ok(keys_in(bound.shortcuts())),
+        Err(cause) => cause,
+    };
+    // GNOME 48 answers a success with any code, and tells of it beforehand.
+    match changes.next().now_or_never().flatten() {
+        Some(change) => Ok(keys_in(change.shortcuts())),
+        None if matches!(cause, ashpd::Error::Response(_)) => Ok(None),
+        None => Err(cause),
+    }
 }
 
 /// Returns once the person has taken the chord away.
@@ -97,12 +102,16 @@ async fn report_presses(
 
 async fn hold_shortcut(shared: &Shared, person: &dyn Person) -> ashpd::Result<()> {
     let named = shared.named_bus().await;
-    // A desktop forgets the chord of an app without an id, and would ask each service.
+    // A desktop forgets the chord of an app without an id, so each service must offer it.
     let is_remembered = named.is_some();
     let portal = GlobalShortcuts::with_connection(named.unwrap_or(shared.bus().await?)).await?;
     let session = portal.create_session(Default::default()).await?;
     let keys = bind(shared, &portal, &session, person.pause_chord()).await?;
-    answers::set_shortcut_bound(&shared.places.data, is_remembered && keys.is_some());
+    if is_remembered || keys.is_none() {
+        answers::set_shortcut_bound(&shared.places.data, keys.is_some());
+    } else {
+        answers::forget_shortcut(&shared.places.data);
+    }
     if let Some(keys) = keys {
         report_presses(shared, &portal, person, keys).await?;
     }

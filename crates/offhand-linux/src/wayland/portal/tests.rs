@@ -22,7 +22,7 @@ use super::grant::Consent;
 use super::layout::tests::GERMAN_AND_RUSSIAN;
 use super::remote::Remote;
 use super::screenshot::take_picture;
-use super::{Places, Portal};
+use super::{Places, Portal, answers};
 use crate::host;
 use crate::wayland::devices::Devices;
 use crate::wayland::errors::TIMEOUT;
@@ -89,8 +89,20 @@ const AGREES: u32 = 0;
 const REFUSES: u32 = 1;
 const FAILS: u32 = 2;
 
-/// Answers one call as a portal would that gives this response to the question for input.
-async fn answer(bus: &Connection, call: &Message, outcome: u32, told: &Sender<String>) -> Option<()> {
+#[derive(Clone, Copy)]
+struct Conduct {
+    /// The response to the question for input.
+    input: u32,
+    /// The response to the question for the pause chord.
+    chord: u32,
+    /// A call that gets an error.
+    unknown_call: &'static str,
+}
+
+const WILLING: Conduct = Conduct { input: AGREES, chord: AGREES, unknown_call: "" };
+
+/// Answers one call as a portal would.
+async fn answer(bus: &Connection, call: &Message, conduct: Conduct, told: &Sender<String>) -> Option<()> {
     let header = call.header();
     let body = call.body();
     let member = header.member()?.as_str();
@@ -105,6 +117,9 @@ async fn answer(bus: &Connection, call: &Message, outcome: u32, told: &Sender<St
         format!("{PATH}/{kind}/{}/{token}", header.sender().unwrap()[1..].replace('.', "_"))
     };
     let mut results = HashMap::<&str, Value>::new();
+    if member == conduct.unknown_call {
+        return bus.reply_error(&header, "org.freedesktop.DBus.Error.UnknownMethod", &"").await.ok();
+    }
     match member {
         "Get" => return bus.reply(&header, &Value::from(2_u32)).await.ok(),
         "GetAll" => return bus.reply(&header, &HashMap::from([("version", Value::from(2_u32))])).await.ok(),
@@ -133,7 +148,12 @@ async fn answer(bus: &Connection, call: &Message, outcome: u32, told: &Sender<St
     }
     let request = ObjectPath::try_from(own("request", option("handle_token")?)).ok()?;
     bus.reply(&header, &request).await.ok()?;
-    let response = (if member == "Start" { outcome } else { AGREES }, results);
+    let code = match member {
+        "Start" => conduct.input,
+        "BindShortcuts" => conduct.chord,
+        _ => AGREES,
+    };
+    let response = (code, results);
     bus.emit_signal(None::<&str>, &request, "org.freedesktop.portal.Request", "Response", &response).await.ok()?;
     Some(())
 }
@@ -156,7 +176,7 @@ struct Desktop {
 }
 
 impl Desktop {
-    fn start(outcome: u32) -> Self {
+    fn start(conduct: Conduct) -> Self {
         let bus = Bus::start();
         let connection = bus.runtime.block_on(host::bus(Some(&bus.address))).unwrap();
         let desktop = Self { bus, connection, folder: tempfile::tempdir().unwrap(), told: channel() };
@@ -173,7 +193,7 @@ impl Desktop {
                 if call.header().member().is_some_and(|member| member == "StartTransientUnit") {
                     start_unit(&bus, &call, &control_groups, &told).await;
                 } else {
-                    answer(&bus, &call, outcome, &told).await;
+                    answer(&bus, &call, conduct, &told).await;
                 }
             }
         });
@@ -208,7 +228,7 @@ fn devices(portal: &Portal, may_ask: bool) -> Result<Remote> {
 
 #[test]
 fn consent_is_asked_for_once_and_its_token_is_kept_for_the_next_service() {
-    let desktop = Desktop::start(AGREES);
+    let desktop = Desktop::start(WILLING);
     assert_eq!(devices(&desktop.portal(), false).err().unwrap().code, Code::PermissionDenied);
     devices(&desktop.portal(), true).unwrap();
     devices(&desktop.portal(), false).unwrap();
@@ -224,7 +244,7 @@ fn consent_is_asked_for_once_and_its_token_is_kept_for_the_next_service() {
 
 #[test]
 fn a_refusal_stands_until_it_is_forgotten() {
-    let desktop = Desktop::start(REFUSES);
+    let desktop = Desktop::start(Conduct { input: REFUSES, ..WILLING });
     let portal = desktop.portal();
     for (forget, questions) in [(false, 1), (false, 0), (true, 1)] {
         if forget {
@@ -238,7 +258,7 @@ fn a_refusal_stands_until_it_is_forgotten() {
 
 #[test]
 fn a_fault_is_no_refusal_and_keeps_the_token() {
-    let desktop = Desktop::start(FAILS);
+    let desktop = Desktop::start(Conduct { input: FAILS, ..WILLING });
     fs::write(desktop.folder.path().join("portal.json"), r#"{"version":1,"restore_token":"kept"}"#).unwrap();
     let portal = desktop.portal();
     for _ in 0..2 {
@@ -249,7 +269,7 @@ fn a_fault_is_no_refusal_and_keeps_the_token() {
 
 #[test]
 fn the_devices_outlast_their_session_and_the_person_is_asked_again() {
-    let desktop = Desktop::start(AGREES);
+    let desktop = Desktop::start(WILLING);
     let portal = desktop.portal();
     let remote = devices(&portal, true).unwrap();
     let Consent::Given(grant) = portal.shared.consent.lock().clone() else { panic!("no consent") };
@@ -265,7 +285,7 @@ fn the_devices_outlast_their_session_and_the_person_is_asked_again() {
 
 #[test]
 fn the_service_leaves_its_clients_unit_before_it_asks_for_a_shot() {
-    let desktop = Desktop::start(AGREES);
+    let desktop = Desktop::start(WILLING);
     fs::write(desktop.folder.path().join("cgroup"), "0::/user@1000.service/app.slice/app-gnome-code-7.scope\n")
         .unwrap();
     assert!(desktop.portal().screenshot(Deadline::after(12 * TIMEOUT)).is_err(), "the stand-in has no picture");
@@ -283,7 +303,7 @@ fn a_screenshot_that_cannot_be_read_is_removed_too() {
 
 #[test]
 fn libei_gets_keys_by_the_active_layout_and_no_point_outside_its_regions() {
-    let desktop = Desktop::start(AGREES);
+    let desktop = Desktop::start(WILLING);
     let mut remote = devices(&desktop.portal(), true).unwrap();
     remote.read_keyboard(&Default::default).unwrap();
     assert!(!remote.has("q".parse().unwrap()));
@@ -307,24 +327,44 @@ fn libei_gets_keys_by_the_active_layout_and_no_point_outside_its_regions() {
     assert_eq!(desktop.heard()[1..], wanted);
 }
 
+struct Listener(Sender<String>);
+
+impl Person for Listener {
+    fn pressed(&self, meanings: &[Chord], _: bool) {
+        let _ = self.0.send(format!("pressed {}", meanings[0]));
+    }
+    fn stops_input(&self) -> bool {
+        false
+    }
+    fn pause_chord(&self) -> Chord {
+        "ctrl+alt+period".parse().unwrap()
+    }
+    fn set_pause_shortcut(&self, shortcut: Option<&str>) {
+        let _ = self.0.send(format!("{shortcut:?}"));
+    }
+}
+
+#[test]
+fn the_next_service_has_the_pause_chord_unless_the_person_has_declined_it() {
+    // What is stored decides: `Some(true)` binds at the start, `None` at the first input, `Some(false)` never.
+    for (conduct, stored) in [
+        (WILLING, Some(true)),
+        (Conduct { chord: REFUSES, ..WILLING }, Some(false)),
+        (Conduct { unknown_call: "BindShortcuts", ..WILLING }, None),
+        (Conduct { unknown_call: "Register", ..WILLING }, None),
+    ] {
+        let desktop = Desktop::start(conduct);
+        let portal = desktop.portal();
+        portal.listen_for_pause(Arc::new(Listener(desktop.told.0.clone())));
+        devices(&portal, true).unwrap();
+        portal.shortcut(Deadline::after(12 * TIMEOUT));
+        assert_eq!(answers::is_shortcut_bound(desktop.folder.path()), stored, "{}", conduct.unknown_call);
+    }
+}
+
 #[test]
 fn the_pause_chord_is_bound_once_it_is_offered_and_counts_once_while_it_is_held() {
-    struct Listener(Sender<String>);
-    impl Person for Listener {
-        fn pressed(&self, meanings: &[Chord], _: bool) {
-            let _ = self.0.send(format!("pressed {}", meanings[0]));
-        }
-        fn stops_input(&self) -> bool {
-            false
-        }
-        fn pause_chord(&self) -> Chord {
-            "ctrl+alt+period".parse().unwrap()
-        }
-        fn set_pause_shortcut(&self, shortcut: Option<&str>) {
-            let _ = self.0.send(format!("{shortcut:?}"));
-        }
-    }
-    let desktop = Desktop::start(AGREES);
+    let desktop = Desktop::start(WILLING);
     let portal = desktop.portal();
     portal.listen_for_pause(Arc::new(Listener(desktop.told.0.clone())));
     let deadline = Deadline::after(12 * TIMEOUT);
