@@ -40,6 +40,8 @@ const OPTIONS_WITH_VALUE: &[&str] = &[
 /// Parts of a path that say nothing of which app it is.
 const COMMON_FOLDERS: &[&str] = &["", ".", "app", "resources", "dist", "out", "build", "src", "lib"];
 
+const MAX_SPACES_IN_PATH: usize = 16;
+
 pub(crate) fn file_name(path: &str) -> &str {
     Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }
@@ -53,8 +55,17 @@ pub(crate) fn short_name(app_id: &str) -> String {
 /// The name of the process's executable, or of its script where that is an interpreter.
 pub(crate) fn app_name(pid: u32) -> Option<String> {
     let args = info::arguments(pid);
-    let executable = info::executable_name(pid).or_else(|| args.first().cloned())?;
+    let executable = info::executable_name(pid).or_else(|| program_in(&args).map(String::from))?;
     Some(name_from(&executable, &args).to_owned())
+}
+
+/// The program by the command line, for a process that hides its executable, as password managers do.
+fn program_in(args: &[String]) -> Option<&str> {
+    let [line] = args else { return args.first().map(String::as_str) };
+    // Chromium and Electron join their arguments into one as they start, and a path may have spaces of its own.
+    let starts = line.match_indices(' ').take(MAX_SPACES_IN_PATH).map(|(end, _)| &line[..end]);
+    let mut candidates = starts.chain([line.as_str()]);
+    candidates.find(|start| Path::new(start).is_file()).or_else(|| line.split(' ').next())
 }
 
 /// The id of the Flatpak app or snap that the process runs from.
@@ -118,6 +129,22 @@ mod tests {
         assert_eq!(snap_of("/snap/firefox/4793/usr/lib/firefox/firefox"), Some("firefox"));
         assert_eq!(snap_of("/var/lib/snapd/snap/code/9/usr/share/code/code"), Some("code"));
         assert_eq!(snap_of("/home/ada/snap/tool"), None);
+    }
+
+    #[test]
+    fn joined_arguments_do_not_name_an_app_that_hides_its_executable() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("My Vault");
+        std::fs::write(&program, "").unwrap();
+        for (line, name) in [
+            ("/usr/lib/electron34/electron /usr/lib/bitwarden/app.asar".to_owned(), "bitwarden"),
+            ("/app/Bitwarden/bitwarden-app --user-data-dir=/home/ada/other".to_owned(), "bitwarden-app"),
+            (format!("{} vault://open/item", program.display()), "My Vault"),
+            (program.display().to_string(), "My Vault"),
+        ] {
+            let args = [line];
+            assert_eq!(name_from(program_in(&args).unwrap(), &args), name);
+        }
     }
 
     #[test]
