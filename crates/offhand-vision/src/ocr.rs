@@ -224,6 +224,18 @@ mod tests {
     }
 
     #[test]
+    fn a_recognisers_characters_come_from_its_settings_in_their_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let characters = |settings: &str| {
+            std::fs::write(folder.path().join("lines.yml"), settings).unwrap();
+            characters_beside(&folder.path().join("lines.onnx"))
+        };
+        let listed = "PostProcess:\n  character_dict:\n  - '0'\n  - \'\'\'\'\n  - '~'\n  - y\n  - \\\n  - 저\n";
+        assert_eq!(characters(listed).unwrap(), ["0", "'", "~", "y", "\\", "저"]);
+        assert!(characters("PostProcess: {}").unwrap_err().message.contains("lists no characters"));
+    }
+
+    #[test]
     fn another_script_wins_over_letters_that_look_alike_and_not_over_latin() {
         let reading = |text: &str, confidence| Reading { text: text.into(), confidence };
         assert_eq!(better(reading("CoxpaHNTb", 0.95), reading("Сохранить", 0.93)).text, "Сохранить");
