@@ -12,7 +12,7 @@ use super::deed::Deed;
 use super::interpreter::Interpreter;
 use super::reading::Reading;
 use super::timeline::{Episode, Timeline};
-use super::wording::{HiddenValues, Writer, control_set_by, missing, target_of};
+use super::wording::{HiddenValues, Writer, missing, setting_of, target_of};
 use crate::context::{Context, Onlooker};
 use crate::desktop::call::POLL;
 use crate::desktop::persons_turn::TakenTurn;
@@ -113,7 +113,9 @@ impl Scribe {
     fn write(&mut self, cx: &Context, deed: &Deed, mark: u64) {
         let (action, is_missing) = match (deed, target_of(deed)) {
             (_, Some(target)) => {
-                let typed = self.transcript.typed_before(control_set_by(deed).as_ref());
+                let setting = setting_of(deed);
+                let typed = self.transcript.typed_before(setting.as_ref());
+                self.hidden.begin_step(self.transcript.has_just_set(setting.as_ref()));
                 let step = Writer { cx, typed, hidden: &mut self.hidden, remarks: Vec::new() }.step(deed, target);
                 let command = step.command.as_ref().map(|command| command.command);
                 self.transcript.add(cx.windows, step, mark);

@@ -1,6 +1,6 @@
 //! The step of a flow for a deed.
 
-use offhand_core::{Button, Chord, NodeId, Point, Role, Traits, quote};
+use offhand_core::{Button, Chord, Point, Role, Traits, quote};
 
 use super::deed::{Deed, Value};
 use crate::behaviour::ArgumentKind;
@@ -10,7 +10,7 @@ use crate::controls::states::is_switch;
 use crate::controls::typing::takes_typing;
 use crate::recording::command_line::CommandLine;
 use crate::recording::draft::{lasting_title, secret_name};
-use crate::recording::transcript::Step;
+use crate::recording::transcript::{Setting, Step};
 use crate::text::flow_format::MISSING;
 use crate::text::shell_words::{MARK, variable};
 use crate::tree::namer::{Among, Namer};
@@ -40,39 +40,46 @@ pub(super) fn target_of(deed: &Deed) -> Option<&ElementRef> {
     }
 }
 
-/// The control that a deed only sets.
-pub(super) fn control_set_by(deed: &Deed) -> Option<NodeId> {
-    match deed {
+/// What a deed only sets.
+pub(super) fn setting_of(deed: &Deed) -> Option<Setting> {
+    Some(match deed {
         // What is added to a text depends on what was there.
-        Deed::Type(text, _) if text.has(Traits::MULTILINE) => {
-            Some(NodeId(format!("{} {}", text.id.0, text.length).into()))
-        }
-        Deed::Type(control, _) | Deed::Choose(control, _) | Deed::Tick(control, _) | Deed::Expand(control, _) => {
-            Some(control.id.clone())
-        }
-        Deed::Select(item) => Some(item.parent.clone()),
-        _ => None,
-    }
+        Deed::Type(text, _) if text.has(Traits::MULTILINE) => Setting::TextAfter(text.id.clone(), text.length),
+        Deed::Type(control, _) | Deed::Choose(control, _) => Setting::Value(control.id.clone()),
+        Deed::Tick(control, _) => Setting::Tick(control.id.clone()),
+        Deed::Expand(item, _) => Setting::Expansion(item.id.clone()),
+        Deed::Select(item) => Setting::Selection(item.parent.clone()),
+        _ => return None,
+    })
 }
 
-/// The names that stand for what is not written down, each with its field.
+/// The names that stand for what is not written down. Each step has its own, since the values cannot be compared.
 #[derive(Default)]
-pub(super) struct HiddenValues(Vec<(NodeId, String)>);
+pub(super) struct HiddenValues {
+    names: Vec<String>,
+    /// How many names there were before the last step.
+    count_before_last_step: usize,
+}
 
 impl HiddenValues {
-    fn name_for(&mut self, field: &ElementRef) -> String {
-        if let Some((_, name)) = self.0.iter().find(|(own, _)| *own == field.id) {
-            return name.clone();
+    /// A step that takes the place of the last one frees its name.
+    pub fn begin_step(&mut self, replaces_last: bool) {
+        if replaces_last {
+            self.names.truncate(self.count_before_last_step);
         }
+        self.count_before_last_step = self.names.len();
+    }
+
+    fn name_for(&mut self, field: &ElementRef) -> String {
         let stem = secret_name(&field.name);
         let mut name = stem.clone();
         for number in 2.. {
-            if self.0.iter().all(|(_, taken)| *taken != name) {
+            if !self.names.contains(&name) {
                 break;
             }
             name = format!("{stem}_{number}");
         }
-        self.0.push((field.id.clone(), name.clone()));
+        self.names.push(name.clone());
         name
     }
 }
@@ -97,7 +104,7 @@ impl Writer<'_> {
             self.remarks =
                 vec![missing(&format!("what was done to the {} {}: {why}", target.role.name(), quote(&target.name)))];
         }
-        Step { command: worded.ok(), remarks: self.remarks, target: target.clone(), sets: control_set_by(deed) }
+        Step { command: worded.ok(), remarks: self.remarks, target: target.clone(), sets: setting_of(deed) }
     }
 
     fn command(&mut self, deed: &Deed) -> Worded {

@@ -19,22 +19,34 @@ use crate::tree::diff::differences;
 use crate::tree::trail::Trail;
 use crate::tree::view::{ElementRef, View};
 
+/// One thing about a control that a step sets.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Setting {
+    Value(NodeId),
+    /// What follows this many characters of a text.
+    TextAfter(NodeId, usize),
+    Tick(NodeId),
+    Expansion(NodeId),
+    /// Which of its items is selected.
+    Selection(NodeId),
+}
+
 pub(crate) struct Step {
     /// None if only its remarks are written.
     pub command: Option<CommandLine>,
     pub remarks: Vec<String>,
     /// What it was aimed at, as that was before.
     pub target: ElementRef,
-    /// The control that it sets. The next step takes its place if that sets the same one.
-    pub sets: Option<NodeId>,
+    /// The next step takes its place if that sets the same.
+    pub sets: Option<Setting>,
 }
 
 #[derive(Default)]
 pub(crate) struct Transcript {
     recording: Recording,
     trail: Trail,
-    /// The control that the last step has set, and the recording as it was before that.
-    checkpoint: Option<(NodeId, Recording)>,
+    /// What the last step has set, and the recording as it was before that.
+    checkpoint: Option<(Setting, Recording)>,
     /// The last reading since the last step in which the app said that it was at work.
     busy: Option<Arc<View>>,
     /// The wait for data that has come by itself since the last step.
@@ -46,10 +58,15 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    /// The values that were entered before a step that sets this control.
-    pub fn typed_before(&self, sets: Option<&NodeId>) -> &[String] {
+    /// Whether a step that sets this takes the place of the last one.
+    pub fn has_just_set(&self, sets: Option<&Setting>) -> bool {
+        self.checkpoint.as_ref().is_some_and(|(setting, _)| Some(setting) == sets)
+    }
+
+    /// The values that were entered before a step that sets this.
+    pub fn typed_before(&self, sets: Option<&Setting>) -> &[String] {
         match &self.checkpoint {
-            Some((control, earlier)) if Some(control) == sets => &earlier.typed,
+            Some((_, earlier)) if self.has_just_set(sets) => &earlier.typed,
             _ => &self.recording.typed,
         }
     }
@@ -97,12 +114,12 @@ impl Transcript {
         let place = place_of_action(&target).map(|place| Place { role: place.role, title: place.name.clone() });
         let mut line = Line { command, remarks, place, role: Some(target.role), ..Line::default() };
         match self.checkpoint.take() {
-            Some((control, earlier)) if Some(&control) == sets.as_ref() => self.recording = earlier,
+            Some((setting, earlier)) if Some(&setting) == sets.as_ref() => self.recording = earlier,
             _ => self.add_proof_or_wait(&target, &mut line),
         }
         self.recording.after = None;
         self.wait_for_data = None;
-        self.checkpoint = sets.clone().map(|control| (control, self.recording.clone()));
+        self.checkpoint = sets.clone().map(|setting| (setting, self.recording.clone()));
 
         let recording = &mut self.recording;
         if line.command.is_some() {

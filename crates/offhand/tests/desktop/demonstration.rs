@@ -86,6 +86,34 @@ fn menus_rows_and_dialogs_are_steps_and_a_drag_is_owned_up_to() {
 }
 
 #[test]
+fn two_passwords_in_one_field_are_two_secrets_unless_the_second_corrects_the_first() {
+    let desk = Desk::attended();
+    let clerk = Clerk::recorded(&desk, &launch_orders(&desk, "gtk3", "log"));
+    clerk.replace("textbox:PIN", "first");
+    clerk.click("checkbox:Express");
+    clerk.replace("textbox:PIN", "secodn");
+    clerk.replace("textbox:PIN", "second");
+    let lines = clerk.finish("");
+    let names: Vec<_> = lines.iter().filter_map(|line| line.split("--secret ").nth(1)?.split(' ').next()).collect();
+    assert_eq!(names, ["PIN", "PIN_2"], "{lines:#?}");
+}
+
+#[test]
+fn opening_a_branch_stays_a_step_when_an_item_in_it_is_selected() {
+    let desk = Desk::attended();
+    desk.open_page(
+        r#"<title>Page</title><ul role="tree" aria-label="Places">
+        <li role="treeitem" aria-label="Barn" aria-expanded="false" onclick="this.ariaExpanded = true; inner.hidden = false">
+        Barn<ul role="group" id="inner" hidden>
+        <li role="treeitem" aria-selected="false" onclick="this.ariaSelected = true">Loft</li></ul></li></ul>"#,
+    );
+    let clerk = Clerk::recorded(&desk, &desk.ok("windows")["windows"][0]["pid"].to_string());
+    clerk.click("treeitem:Barn");
+    clerk.click("treeitem:Loft");
+    assert_contains(&clerk.finish("").join("\n"), &["do Barn expand", "select Loft"]);
+}
+
+#[test]
 fn only_the_person_starts_it_and_nothing_else_is_seen() {
     let desk = Desk::attended();
     desk.set_profile(r#"{"approval": "agent", "overlay": "off"}"#);
