@@ -19,7 +19,9 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::behaviour::ArgumentKind;
     use crate::commands::lookup;
+    use crate::recording::command_line::Argument;
     use crate::recording::draft::Password;
     use crate::recording::line::Line;
     use crate::recording::script::flow;
@@ -37,12 +39,27 @@ mod tests {
         ];
         let passwords = [Password { name: "PASSWORD".into(), value: "hunter2".into() }];
         let recorded = flow(lines, &passwords, &[("hint", "it is hunter2")], &[]).unwrap();
-        for (language, from_environment) in
-            [(Language::Python, r#"hint=os.environ["HINT"]"#), (Language::TypeScript, r#"hint: variable("HINT")"#)]
-        {
+        for (language, from_environment) in [
+            (Language::Python, r#"hint=os.environ["JOB_HINT"]"#),
+            (Language::TypeScript, r#"hint: variable("JOB_HINT")"#),
+        ] {
             let script = write(&recorded, language);
             assert!(!script.contains("hunter2") && script.contains(from_environment), "{script}");
         }
+    }
+
+    #[test]
+    fn an_app_is_looked_up_again_after_a_window_that_was_known_by_its_title() {
+        let in_erp = |line| Line { shared: vec![Argument::flag("app", ArgumentKind::Text, "erp".into())], ..line };
+        let lines = vec![
+            line("launch", &json!({"app": "erp"})),
+            in_erp(line("wait", &json!({"title": "Print"}))),
+            line("key", &json!({"keys": ["esc"]})),
+            in_erp(line("key", &json!({"keys": ["f5"]}))),
+        ];
+        let script = write(&flow(lines, &[], &[], &[]).unwrap(), Language::Python);
+        let after_closing = script.split_once("esc").unwrap().1;
+        assert!(after_closing.contains(r#"desktop.window(app="erp")"#), "{script}");
     }
 
     #[test]

@@ -206,7 +206,8 @@ impl Printer<'_> {
         let value = |parameter: &Parameter| match &parameter.value {
             Some(value) => self.string(value),
             None => {
-                let name = self.string(&parameter.name.to_uppercase());
+                // Without the prefix, `user` or `home` would take the system's own variable.
+                let name = self.string(&format!("JOB_{}", parameter.name.to_uppercase()));
                 self.either(format!("os.environ[{name}]"), format!("variable({name})"))
             }
         };

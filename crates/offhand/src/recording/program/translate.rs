@@ -134,7 +134,12 @@ impl Translator {
     fn enter(&mut self, title: Option<&str>, app: Option<&str>, window: Expr) {
         let program = app.map(|app| Path::new(app).file_name().and_then(|name| name.to_str()).unwrap_or(app));
         let name = self.bind(title.or(program).unwrap_or_default(), "window", window.property("main"));
-        self.apps.extend(program.map(|program| (program.to_owned(), name.clone())));
+        if title.is_some() {
+            // This window or the one before it may close while their app goes on.
+            self.apps.clear();
+        } else {
+            self.apps.extend(program.map(|program| (program.to_owned(), name.clone())));
+        }
         self.current = Some(name);
     }
 
