@@ -131,6 +131,18 @@ def test_a_password_stays_out_of_the_reports(shared, open_form):
         assert "(hidden) is too short" in Path(name).read_text()
 
 
+def test_a_form_with_a_password_hides_only_that_however_it_is_quoted(shared, open_form):
+    orders = open_form("orders-gtk3")
+
+    def enter(_, row):
+        orders.window.fill({"Customer": row["Who"], "PIN": row["Key"]})
+        raise ValueError(f"{row['Key']!r} or {ascii(row['Key'])} is too short")
+
+    unfinished(shared, [{"Who": "Ada", "Key": "o'k\\\"é"}], enter, out="done.csv")
+    assert [(row["Who"], row["Key"]) for row in results()] == [("Ada", "(hidden)")]
+    assert "'(hidden)' or '(hidden)' is too short" in Path("done.csv.journal").read_text()
+
+
 def test_the_app_takes_the_field_that_a_function_has_typed_last(shared, open_form):
     controls = open_form("controls-gtk3")
 

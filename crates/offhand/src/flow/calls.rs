@@ -3,20 +3,22 @@
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use offhand_core::{Code, Error, Result, Retry, escape};
+use offhand_core::{Code, Error, Result, Retry};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::evidence::Evidence;
 use super::function::{Program, Returned, Role, Steps};
 use super::play::{MAX_PLAYED_STEPS, Player};
-use super::played::goes_into_secret;
+use super::played::{goes_into_secret, is_secret_field};
+use super::spellings::hide_spellings;
 use crate::behaviour::{ArgumentKind, Behaviour, Purpose};
 use crate::commands::definition::{Entry, Outcome};
+use crate::commands::fill::Fill;
 use crate::commands::probe::Probe;
 use crate::commands::ran::Step;
 use crate::ipc::link::Link;
 use crate::ipc::options::{InRun, Options};
-use crate::table::suspects::HIDDEN;
 use crate::text::secret_names::sounds_secret;
 
 /// How much of what a function has raised goes into the journal and the reports.
@@ -111,7 +113,11 @@ impl<'a> Calls<'_, 'a> {
         let types = behaviour.takes(ArgumentKind::TypedText);
         let is_secret = goes_into_secret(reply);
         self.last_typing = if types { Some(link.options.clone()) } else { None };
-        if types || is_secret {
+        if let (Some(controls), Ok(fill)) = (reply["fields"].as_array(), Fill::deserialize(args)) {
+            for (field, control) in fill.fields.iter().zip(controls) {
+                self.note_typed(&[&field.text], is_secret_field(control));
+            }
+        } else if types || is_secret {
             self.note_typed(&texts_in(args), is_secret);
         }
     }
@@ -149,9 +155,8 @@ impl<'a> Calls<'_, 'a> {
 fn without_secrets(message: &str, player: &Player) -> String {
     let mut message = message.to_owned();
     for (name, cell) in &player.settings.subject.cells {
-        let is_secret = sounds_secret(name) || player.played.typed.secret.contains(name);
-        if is_secret && !cell.trim().is_empty() {
-            message = message.replace(cell.trim(), HIDDEN).replace(&escape(cell.trim()), HIDDEN);
+        if sounds_secret(name) || player.played.typed.secret.contains(name) {
+            message = hide_spellings(&message, cell.trim());
         }
     }
     message.chars().take(MAX_MESSAGE_CHARS).collect()
@@ -159,6 +164,7 @@ fn without_secrets(message: &str, player: &Player) -> String {
 
 fn fail(player: &mut Player, mut error: Error) -> Error {
     error.message = format!("{}; {}", without_secrets(&error.message, player), player.played.describe_actions());
+    error.hint = without_secrets(&error.hint, player);
     if !player.played.acted.is_empty() {
         error = error.after_sending();
     }

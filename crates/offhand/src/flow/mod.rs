@@ -29,6 +29,7 @@ mod row;
 mod secrecy;
 pub(crate) mod settings;
 mod single;
+mod spellings;
 mod syntax;
 mod terminal;
 mod turn;

@@ -39,7 +39,12 @@ pub(crate) struct Played {
 
 /// Whether this is the reply of an action on a password field.
 pub(crate) fn goes_into_secret(reply: &Value) -> bool {
-    reply["target"]["states"].as_array().is_some_and(|states| states.contains(&"secret".into()))
+    is_secret_field(&reply["target"])
+}
+
+/// Whether this element of a reply is a password field.
+pub(super) fn is_secret_field(element: &Value) -> bool {
+    element["states"].as_array().is_some_and(|states| states.contains(&"secret".into()))
 }
 
 impl Played {
