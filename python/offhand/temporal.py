@@ -66,6 +66,10 @@ def _error_info(error: Error) -> dict[str, object]:
     return {"code": error.code, "retry": error.retry, "message": error.message, "hint": error.hint}
 
 
+def _is_of_teardown(error: Error) -> bool:
+    return error.message.startswith("the teardown")
+
+
 def _lost(number: int, cause: BaseException | None) -> dict[str, Any]:
     message = f"its worker has not said how it ended: {cause}"
     error = {"code": "TIMEOUT", "retry": "unsafe", "message": message, "hint": "see in the app whether it has the row"}
@@ -111,7 +115,10 @@ class _Desk:
         self._failures = 0
         self.given_up: asyncio.Future[Error] = asyncio.get_running_loop().create_future()
 
-    def _must_give_up(self, outcome: dict[str, Any]) -> bool:
+    def _must_give_up(self, outcome: dict[str, Any], error: Error) -> bool:
+        # The next row's teardown would save this one too, unknown to anybody.
+        if _is_of_teardown(error):
+            return True
         is_paused = outcome.get("error", {}).get("code") == "PAUSED"
         has_failed = outcome["status"] in ("failed", "in_doubt") and not self._keep_going
         return is_paused or has_failed or outcome["status"] == "not_run" or self._failures == MAX_FAILURES
@@ -122,10 +129,10 @@ class _Desk:
         except Error as error:
             status = "in_doubt" if error.retry == "unsafe" else "not_run"
             [outcome] = (error.data or {}).get("rows") or [{"status": status, "elapsed_ms": 0}]
-            if outcome["status"] in ("not_run", "in_doubt"):
+            if outcome["status"] in ("not_run", "in_doubt") or _is_of_teardown(error):
                 outcome.setdefault("error", _error_info(error))
             self._failures += 1
-            if self._must_give_up(outcome) and not self.given_up.done():
+            if self._must_give_up(outcome, error) and not self.given_up.done():
                 self.given_up.set_result(error)
                 # Otherwise the worker could take one more row.
                 await activity.wait_for_worker_shutdown()
@@ -176,7 +183,7 @@ async def serve_rows(
 ) -> None:
     """Enters the rows of a task queue on this desktop, one at a time. If cancelled, it finishes its row first.
 
-    It raises the error with which it gives up: that of the setup, of a pause, or without `keep_going` of a row.
+    It raises the error with which it gives up: that of the setup, the teardown, a pause, or without `keep_going` a row.
     """
     # The server is the journal. Of the desktop's own, each row replaces the last.
     name = f"{task_queue} {uuid.uuid4().hex}"

@@ -38,9 +38,13 @@ async def work(address, queue, name, folder):
         if name == "closing":
             desktop.close()
 
+    def save(*_):
+        raise OSError("the disk is full")
+
     client = await Client.connect(address, identity=name)
     with Desktop.private(timeout=60_000) as desktop:
-        await serve_rows(client, desktop, enter, task_queue=queue, setup=set_up)
+        teardown = save if name == "full" else None
+        await serve_rows(client, desktop, enter, task_queue=queue, setup=set_up, teardown=teardown)
 
 
 def free_port():
@@ -138,6 +142,18 @@ def test_a_worker_that_gives_up_costs_no_other_row(start_worker, enter, tmp_path
 
     assert statuses(asyncio.run(main())) == ["ok", "in_doubt", "ok"]
     assert sorted(stored(tmp_path / "stored")) == ["1", "3"]
+
+
+def test_a_worker_that_cannot_save_takes_no_more_rows(start_worker, enter):
+    async def main():
+        entering = asyncio.create_task(enter(table("", "")))
+        assert "the disk is full" in (await asyncio.to_thread(start_worker("full").communicate, timeout=120))[1]
+        start_worker("sound")
+        return await entering
+
+    saved, unsaved = sorted(asyncio.run(main()), key=lambda outcome: outcome["status"])
+    assert statuses([saved, unsaved]) == ["ok", "unconfirmed"]
+    assert "the disk is full" in unsaved["error"]["message"]
 
 
 def test_a_row_whose_desktop_ends_is_not_handed_on(start_worker, enter, tmp_path):
