@@ -51,8 +51,7 @@ export class LocatorAssertions extends Assertions {
   }
 
   async #toBeThere(claim: string, isThere: boolean, options?: WaitOptions): Promise<void> {
-    const gone = isThere === this.isNegated ? { target: undefined, gone: this.subject.selector } : {};
-    await this.wait(claim, { ...options, ...gone });
+    await this.wait(claim, { ...options, count: isThere === this.isNegated ? 0 : undefined });
   }
 
   /** It is in the window, though it may be scrolled out of view. */

@@ -301,7 +301,7 @@ export class Locator extends Container {
   }
 
   async waitFor({ state = "visible", ...options }: WaitOptions & { state?: "visible" | "hidden" } = {}): Promise<void> {
-    await this.commands.wait({ ...options, [state === "visible" ? "target" : "gone"]: this.selector });
+    await this.commands.wait({ ...options, target: this.selector, count: state === "visible" ? undefined : 0 });
   }
 
   /** Its tree, as `offhand snapshot` prints it. */

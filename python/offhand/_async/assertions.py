@@ -49,20 +49,32 @@ class LocatorAssertions(_Assertions):
         await self._wait("to be visible", {}, timeout)
 
     async def to_be_hidden(self, *, timeout: float | None = None) -> None:
-        await self._wait("to be hidden", {"target": None, "gone": self._target}, timeout)
+        await self._wait("to be hidden", {"count": 0}, timeout)
 
     async def not_to_be_visible(self, *, timeout: float | None = None) -> None:
         await self.to_be_hidden(timeout=timeout)
 
+    async def not_to_be_hidden(self, *, timeout: float | None = None) -> None:
+        await self.to_be_visible(timeout=timeout)
+
     async def to_have_state(self, state: str, *, timeout: float | None = None) -> None:
-        """Any state of a snapshot, such as `expanded`, or its opposite, such as `not-busy`."""
+        """Any state of a snapshot, such as `expanded`."""
         await self._wait(f"to be {state}", {"state": state}, timeout)
+
+    async def not_to_have_state(self, state: str, *, timeout: float | None = None) -> None:
+        await self._wait(f"not to be {state}", {"state": f"not-{state}"}, timeout)
 
     async def to_be_enabled(self, *, timeout: float | None = None) -> None:
         await self.to_have_state("enabled", timeout=timeout)
 
+    async def not_to_be_enabled(self, *, timeout: float | None = None) -> None:
+        await self.to_be_disabled(timeout=timeout)
+
     async def to_be_disabled(self, *, timeout: float | None = None) -> None:
         await self.to_have_state("disabled", timeout=timeout)
+
+    async def not_to_be_disabled(self, *, timeout: float | None = None) -> None:
+        await self.to_be_enabled(timeout=timeout)
 
     async def to_be_checked(self, *, timeout: float | None = None) -> None:
         await self.to_have_state("checked", timeout=timeout)
@@ -72,6 +84,9 @@ class LocatorAssertions(_Assertions):
 
     async def to_be_focused(self, *, timeout: float | None = None) -> None:
         await self.to_have_state("focused", timeout=timeout)
+
+    async def not_to_be_focused(self, *, timeout: float | None = None) -> None:
+        await self.not_to_have_state("focused", timeout=timeout)
 
     async def to_have_value(self, value: Value, *, timeout: float | None = None) -> None:
         """The app may write a number or a date its own way."""
@@ -88,6 +103,9 @@ class LocatorAssertions(_Assertions):
 
     async def to_be_empty(self, *, timeout: float | None = None) -> None:
         await self._wait("to be empty", {"value": ""}, timeout)
+
+    async def not_to_be_empty(self, *, timeout: float | None = None) -> None:
+        await self._wait("not to be empty", {"value": "", "negated": True}, timeout)
 
     async def to_have_rows(self, count: int, *, timeout: float | None = None) -> None:
         """A table or list has this many rows, in view or not."""

@@ -265,7 +265,7 @@ class Locator(Container):
         if state == "visible":
             await self._commands.wait(self._selector, timeout=timeout)
         else:
-            await self._commands.wait(gone=self._selector, timeout=timeout)
+            await self._commands.wait(self._selector, count=0, timeout=timeout)
 
     async def snapshot(self, **options: Unpack[CallOptions]) -> str:
         """Its tree, as `offhand snapshot` prints it."""

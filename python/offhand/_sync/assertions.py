@@ -50,20 +50,32 @@ class LocatorAssertions(_Assertions):
         self._wait("to be visible", {}, timeout)
 
     def to_be_hidden(self, *, timeout: float | None = None) -> None:
-        self._wait("to be hidden", {"target": None, "gone": self._target}, timeout)
+        self._wait("to be hidden", {"count": 0}, timeout)
 
     def not_to_be_visible(self, *, timeout: float | None = None) -> None:
         self.to_be_hidden(timeout=timeout)
 
+    def not_to_be_hidden(self, *, timeout: float | None = None) -> None:
+        self.to_be_visible(timeout=timeout)
+
     def to_have_state(self, state: str, *, timeout: float | None = None) -> None:
-        """Any state of a snapshot, such as `expanded`, or its opposite, such as `not-busy`."""
+        """Any state of a snapshot, such as `expanded`."""
         self._wait(f"to be {state}", {"state": state}, timeout)
+
+    def not_to_have_state(self, state: str, *, timeout: float | None = None) -> None:
+        self._wait(f"not to be {state}", {"state": f"not-{state}"}, timeout)
 
     def to_be_enabled(self, *, timeout: float | None = None) -> None:
         self.to_have_state("enabled", timeout=timeout)
 
+    def not_to_be_enabled(self, *, timeout: float | None = None) -> None:
+        self.to_be_disabled(timeout=timeout)
+
     def to_be_disabled(self, *, timeout: float | None = None) -> None:
         self.to_have_state("disabled", timeout=timeout)
+
+    def not_to_be_disabled(self, *, timeout: float | None = None) -> None:
+        self.to_be_enabled(timeout=timeout)
 
     def to_be_checked(self, *, timeout: float | None = None) -> None:
         self.to_have_state("checked", timeout=timeout)
@@ -73,6 +85,9 @@ class LocatorAssertions(_Assertions):
 
     def to_be_focused(self, *, timeout: float | None = None) -> None:
         self.to_have_state("focused", timeout=timeout)
+
+    def not_to_be_focused(self, *, timeout: float | None = None) -> None:
+        self.not_to_have_state("focused", timeout=timeout)
 
     def to_have_value(self, value: Value, *, timeout: float | None = None) -> None:
         """The app may write a number or a date its own way."""
@@ -89,6 +104,9 @@ class LocatorAssertions(_Assertions):
 
     def to_be_empty(self, *, timeout: float | None = None) -> None:
         self._wait("to be empty", {"value": ""}, timeout)
+
+    def not_to_be_empty(self, *, timeout: float | None = None) -> None:
+        self._wait("not to be empty", {"value": "", "negated": True}, timeout)
 
     def to_have_rows(self, count: int, *, timeout: float | None = None) -> None:
         """A table or list has this many rows, in view or not."""

@@ -260,7 +260,7 @@ class Locator(Container):
         if state == "visible":
             self._commands.wait(self._selector, timeout=timeout)
         else:
-            self._commands.wait(gone=self._selector, timeout=timeout)
+            self._commands.wait(self._selector, count=0, timeout=timeout)
 
     def snapshot(self, **options: Unpack[CallOptions]) -> str:
         """Its tree, as `offhand snapshot` prints it."""

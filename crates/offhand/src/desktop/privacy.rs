@@ -1,6 +1,6 @@
 //! Keeps masked text and secrets out of what commands read and of their pictures.
 
-use offhand_core::{Result, States};
+use offhand_core::{Limits, Result, States};
 
 use super::call::Call;
 use crate::policy::apps::AppNames;
@@ -30,6 +30,12 @@ impl Privacy<'_> {
 
     pub fn mask(&self, text: &str) -> String {
         self.masker().mask(text).into_owned()
+    }
+
+    /// Whether this text may be what one of these elements has masked. Its absence then shows nothing.
+    pub fn may_hide(&self, text: &str, mut elements: impl Iterator<Item = ElementRef>) -> bool {
+        // Of a long text, a reading has only the start.
+        self.mask(text) != text && elements.any(|element| element.masked != 0 || element.length > Limits::TEXT)
     }
 
     /// A secret to type into this element, which is a password field from now on.

@@ -113,9 +113,18 @@ impl<'a> Resolver<'a> {
             let message = format!("{} cannot be counted, since part of the window could not be read", quote(source));
             return Err(Error::unsupported(message, "give a longer --timeout, or `read` the list"));
         }
-        let mut found = self.matches(&selector, &view, &|_| true);
-        self.places.keep_in_place(&selector, &mut found).or_log("count in the step's place");
-        Ok(found.len())
+        if self.reader.privacy.may_hide(source, view.all()) {
+            let message = format!("{} cannot be counted, since such text is masked", quote(source));
+            return Err(Error::unsupported(message, "name it by a text that is shown"));
+        }
+        Ok(self.matches_in_place(&selector, &view).len())
+    }
+
+    /// What a selector matches in the step's place.
+    pub fn matches_in_place(&self, selector: &Selector, view: &Arc<View>) -> Vec<ElementRef> {
+        let mut found = self.matches(selector, view, &|_| true);
+        self.places.keep_in_place(selector, &mut found).or_log("keep to the step's place");
+        found
     }
 
     /// Looks for the target once.

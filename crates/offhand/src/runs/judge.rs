@@ -175,6 +175,9 @@ impl Judge<'_> {
             self.claims.trails.note_expected(element);
             return Ok(Finding::Unmet(format!("{} is still there", self.claims.presenter.element(element).title())));
         }
+        if self.claims.reader.privacy.may_hide(target, self.now.all()) {
+            return Ok(Finding::Unmet("some text is masked, and may be that".into()));
+        }
         let was_there = self.readings(Since::Start).iter().any(|view| !self.matches(target, view).is_empty());
         Ok(Finding::met(None, was_there && self.now.page_modal().is_none()))
     }

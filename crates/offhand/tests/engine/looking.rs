@@ -127,6 +127,11 @@ fn a_wait_counts_rows_and_matches_also_out_of_view_and_has_an_opposite() {
         }
         desk.ok("wait table: --rows 299 --not");
         desk.ok("wait --text 'Buyer 301' --not");
+        // `--gone` also goes by a part of a text.
+        desk.ok("wait Custom --count 0");
+        for unmet in ["--gone Custom", "Customer --count 0", "row:A-00299 --count 0"] {
+            desk.fails(&format!("wait {unmet} --timeout 1s"), "TIMEOUT safe");
+        }
         for bad in ["Save --not", "Save --rows 1", "e1 --count 1", "Save --count 1 --state disabled"] {
             desk.fails(&format!("wait {bad}"), "INVALID_ARGS never");
         }

@@ -44,6 +44,27 @@ fn what_is_redacted_cannot_be_read_seen_or_probed() {
 }
 
 #[test]
+fn what_is_masked_is_not_taken_for_absent() {
+    with_orders(|desk, _| {
+        desk.verified("type Customer ada@example.org");
+        desk.set_profile(r#"{"redact": ["email", "/Buyer 2/"]}"#);
+        for claim in [
+            "Customer --value ada@example.org --not",
+            "Customer --text ada@example.org --not",
+            "--text ada@example.org --not",
+            "--gone ada@example.org",
+            "'row:Buyer 2' --count 0",
+        ] {
+            desk.fails(&format!("wait {claim} --timeout 10ms"), "TIMEOUT safe");
+        }
+        desk.fails("wait 'row:Buyer 2' --count 1 --not", "ACTION_NOT_SUPPORTED never");
+        for claim in ["Customer --value Ada --not", "Code --text ada@example.org --not", "--gone Loading"] {
+            desk.ok(&format!("wait {claim}"));
+        }
+    });
+}
+
+#[test]
 fn a_raw_snapshot_bares_nothing_in_its_native_fields() {
     with_desk(|desk| {
         let parts = [

@@ -121,8 +121,10 @@ impl Wait {
             waited.window = Some(met!(pixels.changed(cx)));
         }
 
-        if let (Some(selector), Some(count)) = (&self.target, self.count) {
-            waited.window = Some(met!(watcher.count(selector, count, self.negated)));
+        match (&self.target, self.count) {
+            (Some(target), Some(0)) if !self.negated => met!(watcher.target_gone(target)),
+            (Some(selector), Some(count)) => waited.window = Some(met!(watcher.count(selector, count, self.negated))),
+            _ => {}
         }
 
         // What was read from pixels is gone once they have changed.

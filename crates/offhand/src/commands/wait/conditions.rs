@@ -1,5 +1,6 @@
 //! The conditions on windows, elements and notifications that can be waited for.
 
+use std::iter::once;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,6 +23,7 @@ const STABLE_TIME: Duration = Duration::from_millis(500);
 const DEEP_READ_INTERVAL: Duration = Duration::from_millis(1500);
 /// A shorter text is like too many others to be taken for one that OCR has misread.
 const MIN_MISREAD_LENGTH: usize = 6;
+const MAY_BE_MASKED: &str = "some text is masked, and may be that";
 
 /// What has met a condition, or else how things stand instead.
 pub(super) type Look<T> = Result<Result<T, String>>;
@@ -34,6 +36,14 @@ pub(super) struct TargetCondition<'a> {
     pub rows: Option<usize>,
     /// Set if it has to have another value, or another number of rows.
     pub is_negated: bool,
+}
+
+/// What has to go.
+#[derive(Clone, Copy)]
+enum Leaving<'a> {
+    /// Each element that has the text, and what it matches if it can be read as a selector.
+    Text(Option<&'a Selector>),
+    Matches(&'a Selector),
 }
 
 /// The last reading, and since when the window has been like that.
@@ -105,6 +115,7 @@ impl<'a> Watcher<'a> {
             Some(_) if element.is(States::UNKNOWN) => {
                 return Err(Error::unsupported("the app does not tell that value", "wait for something else"));
             }
+            Some(value) if condition.is_negated && self.cx.privacy.may_hide(value, once(element.clone())) => false,
             Some(value) => same_value(&element, &self.cx.reader.whole_text(&element)?, value) != condition.is_negated,
             None => true,
         };
@@ -144,6 +155,7 @@ impl<'a> Watcher<'a> {
         }
         match self.find_text(&view, outer.flatten().as_ref(), text)? {
             Some(element) => self.still_there(&element),
+            None if self.cx.privacy.may_hide(text, view.all().filter(is_in_scope)) => Ok(Err(MAY_BE_MASKED.into())),
             None => Ok(Ok(())),
         }
     }
@@ -175,9 +187,17 @@ impl<'a> Watcher<'a> {
     /// Whether a text, an element or a window is no longer there.
     pub fn gone(&mut self, gone: &str) -> Look<()> {
         match gone.parse() {
-            Ok(Target::Selector(selector)) => self.text_gone(gone, Some(&selector)),
+            Ok(Target::Selector(selector)) => self.all_gone(gone, Leaving::Text(Some(&selector))),
             Ok(_) => self.ref_gone(gone),
-            Err(_) => self.text_gone(gone, None),
+            Err(_) => self.all_gone(gone, Leaving::Text(None)),
+        }
+    }
+
+    /// Whether a target matches nothing any more. Unlike with [`Self::gone`], a part of a text does not count.
+    pub fn target_gone(&mut self, target: &str) -> Look<()> {
+        match target.parse()? {
+            Target::Selector(selector) => self.all_gone(target, Leaving::Matches(&selector)),
+            _ => self.ref_gone(target),
         }
     }
 
@@ -190,8 +210,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// `selector` is what the text means if it can be read as one.
-    fn text_gone(&mut self, text: &str, selector: Option<&Selector>) -> Look<()> {
+    fn all_gone(&mut self, text: &str, leaving: Leaving) -> Look<()> {
         let mut view = match self.read_scope() {
             Ok(Ok(view)) => view,
             Err(error) if !means_gone(&error) => return Err(error),
@@ -199,14 +218,17 @@ impl<'a> Watcher<'a> {
             Ok(Err(absent)) if self.pid == 0 => return Ok(Err(absent)),
             _ => return self.gone_unless_crashed(text),
         };
-        let may_be_in_rows = selector.is_none_or(|selector| selector.may_be_in_rows());
+        let may_be_in_rows = match leaving {
+            Leaving::Text(None) => true,
+            Leaving::Text(Some(selector)) | Leaving::Matches(selector) => selector.may_be_in_rows(),
+        };
         let may_hide_it =
             |element: &ElementRef| element.unread > 0 && (may_be_in_rows || !element.role.is_collection());
 
-        let mut found = self.find_remains(&view, text, selector)?;
+        let mut found = self.find_remains(&view, text, leaving)?;
         if found.is_none() && view.all().any(|element| may_hide_it(&element)) {
             view = self.read_deeply(&view)?;
-            found = self.find_remains(&view, text, selector)?;
+            found = self.find_remains(&view, text, leaving)?;
         }
         if let Some(element) = found {
             return self.still_there(&element);
@@ -216,19 +238,27 @@ impl<'a> Watcher<'a> {
         if view.all().any(is_unread) {
             return Ok(Err("part of the window could not be read".into()));
         }
+        if self.cx.privacy.may_hide(text, view.all()) {
+            return Ok(Err(MAY_BE_MASKED.into()));
+        }
         Ok(Ok(()))
     }
 
     /// An element that has a text, fits it as a selector, or may be it as OCR has misread it.
-    fn find_remains(&self, view: &Arc<View>, text: &str, selector: Option<&Selector>) -> Result<Option<ElementRef>> {
-        let by_selector = selector.and_then(|selector| self.cx.resolver.matches(selector, view, &|_| true).pop());
-        let by_text = self.find_text(view, None, &unquote(text).unwrap_or(text.into()))?;
+    fn find_remains(&self, view: &Arc<View>, text: &str, leaving: Leaving) -> Result<Option<ElementRef>> {
+        let resolver = self.cx.resolver;
+        let found = match leaving {
+            Leaving::Text(selector) => self
+                .find_text(view, None, &unquote(text).unwrap_or(text.into()))?
+                .or_else(|| resolver.matches(selector?, view, &|_| true).pop()),
+            Leaving::Matches(selector) => resolver.matches_in_place(selector, view).pop(),
+        };
         let is_misread = |element: &ElementRef| {
             element.ocr.is_some()
                 && text.chars().count() >= MIN_MISREAD_LENGTH
                 && ocr_match::nearly_contains(element.text(), text)
         };
-        Ok(by_text.or(by_selector).or_else(|| view.all().find(is_misread)))
+        Ok(found.or_else(|| view.all().find(is_misread)))
     }
 
     fn still_there(&self, element: &ElementRef) -> Look<()> {
