@@ -136,7 +136,7 @@ def test_a_form_with_a_password_hides_only_that_however_it_is_quoted(shared, ope
 
     def enter(_, row):
         orders.window.fill({"Customer": row["Who"], "PIN": row["Key"]})
-        raise ValueError(f"{row['Key']!r} or {ascii(row['Key'])} is too short")
+        raise ValueError(f"{row['Key']!r} or {row['Key']!a} is too short")
 
     unfinished(shared, [{"Who": "Ada", "Key": "o'k\\\"é"}], enter, out="done.csv")
     assert [(row["Who"], row["Key"]) for row in results()] == [("Ada", "(hidden)")]
