@@ -48,8 +48,8 @@ fn disturb(desk: &Desk, run: &mut Child, dice: &mut TestRng, rows_between: u32, 
         let victim = ["run", "service", "app"][kills.values().sum::<u32>() as usize % 3];
         let pid = match victim {
             "run" => json!(run.id()),
-            "service" => desk.reply("status")["data"]["pid"].take(),
-            _ => desk.reply("apps --app bookings")["data"]["apps"][0]["pid"].take(),
+            "service" => desk.reply("status")["data"]["pid"].clone(),
+            _ => desk.reply("apps --app bookings")["data"]["apps"][0]["pid"].clone(),
         };
         *kills.entry(victim).or_default() += u32::from(kill(&pid));
     }
