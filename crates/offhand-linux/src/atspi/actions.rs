@@ -319,3 +319,33 @@ impl<'a> Target<'a> {
         if is_refused { Delivery::declined("the app refused it") } else { Delivery::SENT }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn call() -> Message {
+        Message::method_call("/view", "SetCaretOffset").unwrap().build(&0).unwrap()
+    }
+
+    fn error(name: &str) -> Message {
+        Message::error(&call().header(), name).unwrap().build(&"").unwrap()
+    }
+
+    #[test]
+    fn an_error_or_false_is_a_refusal() {
+        let unsupported = error("org.freedesktop.DBus.Error.NotSupported");
+        // A direct connection hands over the message itself, and the bus an error made of it.
+        assert!(is_refusal(Ok(unsupported.clone())));
+        assert!(is_refusal(Err(unsupported.into())));
+
+        let answer = |taken: bool| Message::method_return(&call().header()).unwrap().build(&taken);
+        assert!(is_refusal(answer(false)));
+        assert!(!is_refusal(answer(true)));
+    }
+
+    #[test]
+    fn an_app_that_ends_inside_the_call_has_been_reached() {
+        assert!(!is_refusal(Err(error("org.freedesktop.DBus.Error.NoReply").into())));
+    }
+}
